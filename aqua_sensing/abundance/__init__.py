@@ -1,0 +1,1 @@
+"""From counts in the beam to the stock of a whole pond or cage."""

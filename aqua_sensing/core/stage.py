@@ -1,0 +1,60 @@
+"""The one interface that commands and nodes drive."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from typing import Generic, Protocol, TypeVar
+
+from aqua_sensing.core.context import FrameInfo
+
+
+class Stamped(Protocol):
+    @property
+    def info(self) -> FrameInfo: ...
+
+
+In = TypeVar("In", bound=Stamped)
+Out = TypeVar("Out")
+
+
+class Stage(ABC, Generic[In, Out]):
+    """Turns each input into outputs, now or after a lag, in order."""
+
+    @abstractmethod
+    def step(self, item: In) -> list[Out]: ...
+
+    def flush(self) -> list[Out]:
+        """Give up whatever is still held back."""
+        return []
+
+    def reset(self) -> None:  # noqa: B027 - a stage without state has nothing to forget
+        """Forget earlier frames."""
+
+    def run(self, items: Iterable[In]) -> Iterator[Out]:
+        for item in items:
+            yield from self.step(item)
+        yield from self.flush()
+
+
+class PerSegment(Stage[In, Out]):
+    """Flushes and resets a stage whenever a new segment begins."""
+
+    def __init__(self, stage: Stage[In, Out]) -> None:
+        self.stage = stage
+        self._segment: int | None = None
+
+    def step(self, item: In) -> list[Out]:
+        held: list[Out] = []
+        if self._segment not in (None, item.info.segment):
+            held = self.flush()
+            self.reset()
+        self._segment = item.info.segment
+        return held + self.stage.step(item)
+
+    def flush(self) -> list[Out]:
+        return self.stage.flush()
+
+    def reset(self) -> None:
+        self._segment = None
+        self.stage.reset()

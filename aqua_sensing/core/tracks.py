@@ -1,0 +1,58 @@
+"""The targets of one frame, with identities and clutter verdicts."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from enum import IntEnum
+
+import numpy as np
+
+from aqua_sensing.core.arrays import Flags, Floats, Ints
+from aqua_sensing.core.context import FrameInfo
+from aqua_sensing.core.detections import Boxes, Crowding
+
+
+class Verdict(IntEnum):
+    """What a target is taken to be. Bags store these numbers."""
+
+    PROVISIONAL = 0
+    FISH = 1
+    BRIEF = 2
+    """Nothing speaks against it, but it was seen too briefly to be confirmed."""
+    STATIC = 3
+    BUBBLES = 4
+    WRONG_SIZE = 5
+    OUTSIDE_WATER = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Tracks:
+    """A row for every detection of the frame, and for gaps that the tracker bridged."""
+
+    info: FrameInfo
+    boxes: Boxes
+    ids: Ints
+    """Never reused within a run, across segments too."""
+    velocities: Floats
+    """N x 2 float32: metres a second over the ground, along the sonar's x and y."""
+    observed: Flags
+    """False where the row bridges a missed detection."""
+    verdicts: Ints
+    ground_motion: Floats | None = None
+    crowding: Crowding = field(default_factory=Crowding)
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __getitem__(self, rows: Ints | np.ndarray | slice) -> Tracks:
+        return replace(
+            self,
+            boxes=self.boxes[rows],
+            ids=self.ids[rows],
+            velocities=self.velocities[rows],
+            observed=self.observed[rows],
+            verdicts=self.verdicts[rows],
+        )
+
+    def fish(self) -> Tracks:
+        return self[self.verdicts == Verdict.FISH]

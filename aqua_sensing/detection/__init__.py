@@ -1,0 +1,1 @@
+"""Detectors: pictures in, oriented boxes out."""

@@ -1,0 +1,1 @@
+"""Drivers for live equipment, free of ROS."""

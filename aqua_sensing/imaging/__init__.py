@@ -1,0 +1,1 @@
+"""From a polar ping to a denoised top-down picture and its background."""

@@ -1,0 +1,1 @@
+"""One short function per job, showing its stages in order."""

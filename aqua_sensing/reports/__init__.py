@@ -1,0 +1,1 @@
+"""CSV, JSON, HTML and video outputs."""

@@ -1,0 +1,7 @@
+"""Settings of the clutter filter."""
+
+from aqua_sensing.settings.base import Group
+
+
+class ClutterSettings(Group):
+    pass

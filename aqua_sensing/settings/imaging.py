@@ -1,0 +1,7 @@
+"""Settings of sonar preprocessing."""
+
+from aqua_sensing.settings.base import Group
+
+
+class ImagingSettings(Group):
+    pass

@@ -1,0 +1,159 @@
+"""The facts of one pond or cage, as written in `site.yaml`.
+
+The plan has x along the length and y across it. Its origin is a corner of a rectangle,
+the centre of a round pond or cage, and the apex of a sector. Depth runs down from the surface.
+"""
+
+from __future__ import annotations
+
+import datetime
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from aqua_sensing.core.errors import AquaError
+from aqua_sensing.settings.base import Group, load
+
+Lowercase = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)
+Span = Annotated[float, Field(gt=0, le=2000)]
+Aperture = Annotated[float, Field(ge=1, le=60)]
+
+_DIMENSIONS = {
+    "rectangle": ("length_m", "width_m"),
+    "round": ("diameter_m",),
+    "cage": ("diameter_m",),
+    "sector": ("radius_m", "angle_deg"),
+}
+
+
+class Enclosure(Group):
+    shape: Annotated[Literal["rectangle", "round", "cage", "sector"], Lowercase]
+    """`cage` is a round net pen; a square pen is a `rectangle`."""
+    depth_m: float = Field(gt=0, le=60)
+    """Water depth, or the depth of the net."""
+    length_m: Span | None = None
+    """A rectangle's side along x."""
+    width_m: Span | None = None
+    """A rectangle's side along y."""
+    diameter_m: Span | None = None
+    """Of a round pond or cage."""
+    radius_m: Span | None = None
+    """Of a sector, which opens along x."""
+    angle_deg: float | None = Field(None, gt=0, le=180)
+    """A sector's full opening."""
+
+    @model_validator(mode="after")
+    def _has_its_dimensions(self) -> Enclosure:
+        missing = [key for key in _DIMENSIONS[self.shape] if getattr(self, key) is None]
+        if missing:
+            raise ValueError(f"shape '{self.shape}' needs {' and '.join(missing)}")
+        return self
+
+
+class LengthWeight(Group):
+    """Weight in grams = a x (total length in centimetres) ^ b."""
+
+    a: float = Field(gt=0, lt=1)
+    """Grams at 1 cm."""
+    b: float = Field(ge=2, le=4)
+    """The exponent, near 3."""
+
+
+class Stock(Group):
+    length_m: float | None = Field(None, ge=0.02, le=3)
+    """Typical total length. Sets the picture's scale and the size filter."""
+    width_m: float | None = Field(None, gt=0, le=1)
+    """Width of a fish's echo. Unset: from the species, else measured from the echoes."""
+    species: str | None = None
+    """`largemouth bass` and `golden pompano` bring a body shape and a length-weight law."""
+    length_weight: LengthWeight | None = None
+    """Your own length-weight law, which overrides the species'."""
+
+
+class Sonar(Group):
+    vertical_aperture_deg: Aperture | dict[Literal["low", "high"], Aperture] | None = None
+    """From the data sheet: one value, or one for each frequency mode. Never guessed."""
+    tilt_deg: float = Field(0.0, ge=-60, le=60)
+    """Downward tilt of the fan from level."""
+    range_m: float | None = Field(None, gt=0, le=500)
+    """Far range, for videos, images and `counts.csv`."""
+    near_m: float | None = Field(None, ge=0, le=500)
+    """Near range, for videos, images and `counts.csv`."""
+    fov_deg: float | None = Field(None, gt=1, le=180)
+    """Horizontal opening, for videos, images and `counts.csv`."""
+    fps: float | None = Field(None, gt=0, le=1000)
+    """Frame rate of image folders and `counts.csv`, which have no time stamps."""
+    inverted: bool = False
+    """The head is mounted upside down, so port and starboard are swapped."""
+
+    def aperture_deg(self, mode: str) -> float:
+        given: Any = self.vertical_aperture_deg
+        if isinstance(given, dict):
+            if not mode:
+                raise AquaError(
+                    "the recording does not say which frequency mode it used: give one "
+                    "sonar.vertical_aperture_deg in site.yaml"
+                )
+            given = given.get(mode)
+        if given is None:
+            raise AquaError(
+                "site.yaml needs sonar.vertical_aperture_deg"
+                + (f" for the {mode}-frequency mode" if mode else "")
+                + ". It is not in the recording and it scales the estimate, so take it from "
+                "the sonar's data sheet (an Oculus M750d has 12 or 20 degrees)"
+            )
+        return float(given)
+
+
+class Station(Group):
+    x_m: float
+    """Position on the plan."""
+    y_m: float
+    """Position on the plan."""
+    heading_deg: float
+    """Where the sonar looks, anticlockwise from the plan's x axis."""
+
+
+class Mask(Group):
+    """A part of the plan that is not counted in, such as an aerator's plume."""
+
+    polygon_m: list[tuple[float, float]] = Field(min_length=3, max_length=1000)
+    """Corners on the plan."""
+    name: str = ""
+    """Shown on the plan."""
+    solid: bool = False
+    """It holds no fish, like a pier. Otherwise it is taken to hold as many as elsewhere."""
+
+
+class Factors(Group):
+    """Constants of `--method factors`. They hold only for the pond they were fitted to."""
+
+    occupancy: float = Field(gt=0, le=1)
+    """The share of the occupied layer that the beam covers."""
+    extrapolation: float | None = Field(None, gt=0)
+    """From that layer's count to the whole pond. Unset: from the tracks and depth profile."""
+
+
+class Site(Group):
+    format_version: Literal[1] = 1
+    """The layout of this file."""
+    name: str = ""
+    """Shown in reports."""
+    date: datetime.date | None = None
+    """The survey's day, as 2027-01-31. Unset: from the recording's time stamps."""
+    hours_since_feeding: float | None = Field(None, ge=0)
+    """Fish crowd the feeder for about an hour after a meal."""
+    enclosure: Enclosure | None = None
+    """The water. A stock estimate needs it."""
+    stock: Stock = Field(default_factory=Stock)
+    sonar: Sonar = Field(default_factory=Sonar)
+    stations: dict[str, Station] = Field(default_factory=dict)
+    """By the names in `tiers.csv`. Unset: the middle of a wall, looking inward."""
+    masks: list[Mask] = Field(default_factory=list, max_length=100)
+    """Zones that are left out of the count."""
+    factors: Factors | None = None
+
+
+def load_site(path: Path | None) -> Site:
+    return load(Site, path)

@@ -1,0 +1,7 @@
+"""Settings of the tracker."""
+
+from aqua_sensing.settings.base import Group
+
+
+class TrackingSettings(Group):
+    pass

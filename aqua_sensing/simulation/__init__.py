@@ -1,0 +1,1 @@
+"""Scenes with known truth, and stand-in devices that speak the real protocols."""

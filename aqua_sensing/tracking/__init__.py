@@ -1,0 +1,1 @@
+"""Identities, clutter verdicts and counts."""
