@@ -1,0 +1,15 @@
+import os
+from pathlib import Path
+
+import pytest
+
+CHECKOUT = Path(__file__).resolve().parents[1]
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    """The folder of public recordings, which the repository does not carry."""
+    folder = Path(os.environ.get("AQUA_TEST_DATA", CHECKOUT.parent / "shared" / "data"))
+    if not folder.is_dir():
+        pytest.skip("needs the public recordings: set AQUA_TEST_DATA to their folder")
+    return folder
