@@ -1,0 +1,119 @@
+"""The equipment of one live installation: sonar, rig, survey plan and operator page."""
+
+from __future__ import annotations
+
+import ipaddress
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field
+
+from aqua_sensing.settings.base import Group
+from aqua_sensing.settings.site import Lowercase
+
+
+def _ipv4(text: str) -> str:
+    try:
+        return text and str(ipaddress.IPv4Address(text.strip()))
+    except ValueError:
+        raise ValueError(f"'{text}' is not an IPv4 address such as 192.168.2.4") from None
+
+
+Address = Annotated[str, AfterValidator(_ipv4)]
+Port = Annotated[int, Field(ge=0, le=65535)]
+Depth = Annotated[float, Field(ge=0, le=60)]
+
+
+class FireSettings(Group):
+    """What the sonar is asked for. Each can change while it runs."""
+
+    range_m: float = Field(5.0, ge=0.1, le=200)
+    """Further samples more water, with coarser rows and more fish hidden behind others."""
+    gain_percent: float = Field(50.0, ge=0, le=100)
+    """Higher shows faint fish, and saturates near ones."""
+    mode: Annotated[Literal["low", "high"], Lowercase] = "low"
+    """The frequency: `high` is sharper, with a narrower fan and less range."""
+    rate_hz: Literal[2, 5, 10, 15, 40] = 10
+    """A ceiling on the ping rate. Higher follows fast fish, and fills the disk sooner."""
+    beams: Literal[256, 512] = 512
+    """512 resolves more across the fan, at twice the data."""
+    salinity_ppt: float = Field(0.0, ge=0, le=50)
+    """0 in fresh water, 35 at sea. Sets the sound speed, and with it every range."""
+
+
+class SonarLink(FireSettings):
+    address: Address = ""
+    """The Oculus's IPv4 address."""
+    discover: bool = False
+    """With no address, connect to the one sonar whose status broadcast is heard."""
+    port: Port = 52100
+    """The sonar's TCP port."""
+    status_port: Port = 52102
+    """The UDP port of its status broadcast."""
+    listen_address: Address = ""
+    """Where to listen for that status. Empty: every interface, or loopback for a stand-in."""
+    protocol_version: Literal[1, 2] = 2
+    """2 carries the time of each ping. Use 1 for firmware that does not answer it."""
+    silence_s: float = Field(5.0, gt=0, le=60)
+    """Reconnect after this long without a byte. Lower recovers sooner from a pulled cable."""
+
+
+class RigSettings(Group):
+    kind: Annotated[str, Lowercase] = "manual"
+    """`manual`, `grbl` or `topic`."""
+    max_depth_m: Depth | None = None
+    """The deepest that the rig may go. A `grbl` rig needs it."""
+    tolerance_m: float = Field(0.02, gt=0, le=1)
+    """How near its target the sonar must stay. Raise it for a vehicle that holds depth."""
+    timeout_s: float = Field(180.0, gt=0)
+    """Homing, or one move, that takes longer is a fault. A `manual` rig has no deadline."""
+    port: str = ""
+    """GRBL's serial device, such as /dev/ttyUSB0."""
+    baud: int = Field(115200, gt=0)
+    """GRBL's serial speed."""
+    axis: Annotated[Literal["x", "y", "z"], Lowercase] = "z"
+    """The GRBL axis. It homes at the top, and negative is down."""
+    home_depth_m: float | None = Field(None, ge=-10, le=60)
+    """The sonar's measured depth once GRBL has homed; negative above the water."""
+    speed_m_s: float = Field(0.05, gt=0, le=5)
+    """Of a GRBL move. Faster shortens the survey, and startles fish."""
+
+
+class SurveyPlan(Group):
+    top_m: Depth = 0.2
+    """The first tier's depth."""
+    bottom_m: Depth | None = None
+    """No tier is deeper. Unset: 0.2 m above the bottom of the site."""
+    step_m: float = Field(0.2, ge=0.06, le=60)
+    """Between tiers. Larger shortens a sweep, and may miss a thin layer of fish."""
+    dwell_s: float = Field(10.0, ge=0.5, le=3600)
+    """Counting time at each tier. For schooling fish, more sweeps beat longer tiers."""
+    settle_s: float = Field(2.0, ge=0.1, le=600)
+    """Not counted after each stop. Raise it for a sonar that swings on a rope."""
+    precision: float = Field(0.05, gt=0, lt=1)
+    """Stop once the 95% sampling error is within this share. Half takes four times as long."""
+    max_sweeps: int | None = Field(None, ge=1)
+    """Stop after this many sweeps, whatever the precision."""
+    time_limit_s: float = Field(3600.0, gt=0)
+    """Stop after this long, whatever the precision."""
+    max_pause_s: float = Field(300.0, gt=0)
+    """Give up after this long without pings."""
+    station: str = ""
+    """Which of the site's stations the rig stands at."""
+    autostart: bool = True
+    """Begin as soon as pings arrive. Otherwise wait for the Start button or the action."""
+
+
+class OperatorSettings(Group):
+    address: Address = "127.0.0.1"
+    """Where the page is served. For a phone, this computer's address on a trusted network."""
+    port: Port = 8642
+    """The page's port. 0 takes any free one, as does a port that is in use."""
+
+
+class Deployment(Group):
+    format_version: Literal[1] = 1
+    """The layout of this file."""
+    sonar: SonarLink = Field(default_factory=SonarLink)
+    rig: RigSettings = Field(default_factory=RigSettings)
+    survey: SurveyPlan = Field(default_factory=SurveyPlan)
+    operator: OperatorSettings = Field(default_factory=OperatorSettings)
