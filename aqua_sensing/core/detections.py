@@ -52,8 +52,8 @@ class Crowding:
 
     coverage: float = 0.0
     """The share of the fan's area that fish-like echoes cover."""
-    probes: Floats = field(default_factory=lambda: np.zeros((0, 3), np.float32))
-    """K x 3: x and y of each test echo added to this frame, and the detections it gained."""
+    probes: Floats = field(default_factory=lambda: np.zeros((0, 4), np.float32))
+    """K x 4 for test echoes added to this frame: x, y, detections gained, own area in m2."""
 
 
 @dataclass(frozen=True, eq=False)
