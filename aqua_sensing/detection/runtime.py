@@ -1,0 +1,126 @@
+"""Runs any supported network on a picture, without torch."""
+
+from __future__ import annotations
+
+import hashlib
+import logging
+from collections.abc import Collection
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from aqua_sensing.core.arrays import Floats, Pixels
+from aqua_sensing.core.detections import Boxes
+from aqua_sensing.core.errors import AquaError, FileError
+from aqua_sensing.detection import decoding
+from aqua_sensing.detection.heatmap import decode_heatmap
+from aqua_sensing.detection.letterbox import Letterbox
+from aqua_sensing.detection.model_card import TASK_OUTPUTS, Sensor, Task, find_model, read_card
+from aqua_sensing.detection.onnx_session import open_session
+
+_INPUT_TYPES = {
+    "tensor(float)": np.float32,
+    "tensor(float16)": np.float16,
+    "tensor(uint8)": np.uint8,
+}
+
+
+class Model:
+    """A bundled model by name, an `.onnx` file, or a `.pt` file with the train extra.
+
+    A float input is N x C x H x W in RGB order from 0 to 1. A uint8 input is N x H x W x C,
+    exactly as OpenCV holds the picture.
+    """
+
+    def __init__(self, model: str | Path, *, threads: int | None = None) -> None:
+        self.name = str(model)
+        self.path = find_model(model)
+        self._session = open_session(self.path, threads)
+        self.card = read_card(self._session.get_modelmeta().custom_metadata_map, self.path)
+        self.sha256 = hashlib.sha256(self.path.read_bytes()).hexdigest()
+        first, *others = self._session.get_inputs()
+        if others or len(first.shape) != 4 or first.type not in _INPUT_TYPES:
+            raise FileError(self.path, "does not take one picture as its input")
+        self._input, self._type = first.name, _INPUT_TYPES[first.type]
+        sizes = [size if isinstance(size, int) else 0 for size in first.shape]
+        order = (0, 3, 1, 2) if self._type is np.uint8 else (0, 1, 2, 3)
+        self._batch, self._channels, height, width = (sizes[axis] for axis in order)
+        self._fixed = (height, width) if height and width else None
+        self._warned_full = False
+
+    def require(
+        self,
+        job: str,
+        *,
+        tasks: Collection[Task] = ("detect", "obb", "pose"),
+        sensor: Sensor | None = None,
+        keypoints: int | None = None,
+    ) -> Model:
+        """This model, unless it cannot do `job`, such as "aqua reef"."""
+        card, reason = self.card, ""
+        if sensor and card.sensor not in (None, sensor):
+            reason = f"it was trained on {card.sensor} pictures, not {sensor} pictures"
+        elif card.task not in tasks:
+            needed = " or ".join(TASK_OUTPUTS[task] for task in tasks)
+            reason = f"it gives {TASK_OUTPUTS[card.task]}, and the job needs {needed}"
+        elif keypoints is not None and len(card.keypoints) != keypoints:
+            reason = f"it gives {len(card.keypoints)} keypoints, and the job needs {keypoints}"
+        if reason:
+            raise AquaError(f"model {self.name} does not fit {job}: {reason}")
+        return self
+
+    def describe(self) -> dict[str, str]:
+        """For `summary.json`."""
+        return {"name": self.name, "sha256": self.sha256, "trained_on": self.card.trained_on}
+
+    def detect(
+        self, picture: Pixels, min_score: float | None = None, *, zoom: float | None = None
+    ) -> Boxes:
+        """Boxes in a grey or BGR uint8 picture, strongest first.
+
+        Coordinates run from the picture's top left corner, so the first pixel's centre is
+        (0.5, 0.5). `zoom` replaces the card's scaling, unless the network takes one size only.
+        """
+        letterbox = Letterbox.plan(picture, self.card, self._fixed, zoom)
+        output = self._run(letterbox.apply(picture, self.card.padding))
+        threshold = self.card.min_score if min_score is None else min_score
+        boxes = self._decode(output, threshold, letterbox)
+        if self.card.task == "obb":
+            return decoding.long_side_first(letterbox.undo(boxes, clip=False))
+        return letterbox.undo(boxes, clip=True)
+
+    def _run(self, picture: Pixels) -> Floats:
+        picture = np.atleast_3d(picture)
+        given, wanted = picture.shape[2], self._channels or 3
+        if (given, wanted) == (3, 1):
+            picture = cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY)[..., None]
+        elif (given, wanted) == (1, 3):
+            picture = cv2.cvtColor(picture, cv2.COLOR_GRAY2BGR)
+        elif given != wanted:
+            raise FileError(self.path, f"takes {wanted} channels, but the picture has {given}")
+        if self._type is not np.uint8:
+            planes = np.ascontiguousarray(picture.transpose(2, 0, 1)[::-1])
+            picture = np.divide(planes, 255, dtype=self._type)
+        batch = picture[None] if self._batch <= 1 else np.stack([picture] * self._batch)
+        output: Floats = self._session.run(None, {self._input: batch})[0][0]
+        return output.astype(np.float32, copy=False)
+
+    def _decode(self, output: Floats, min_score: float, letterbox: Letterbox) -> Boxes:
+        if self.card.output == "heatmap":
+            return decode_heatmap(output, letterbox.padded[1] / output.shape[2], min_score)
+        if decoding.is_anchor_layout(output, self.card):
+            return decoding.decode_anchors(output, self.card, min_score)
+        if not decoding.is_final_layout(output, self.card):
+            raise FileError(
+                self.path, f"gives an output of shape {output.shape}, which is not a YOLO layout"
+            )
+        if output[:, 4].min() > max(min_score, self.card.min_score) and not self._warned_full:
+            self._warned_full = True
+            logging.getLogger(__name__).warning(
+                "%s filled all %d of its detections in one frame, so counts are too low; "
+                "export it with `aqua export`, which sets no such limit",
+                self.name,
+                len(output),
+            )
+        return decoding.decode_final(output, self.card, min_score)
