@@ -1,0 +1,182 @@
+"""What every format's reader provides, and the handling of damage that they share."""
+
+from __future__ import annotations
+
+import logging
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from math import degrees
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar
+
+from aqua_sensing.core.errors import FileError
+from aqua_sensing.core.frames import SonarFrame
+from aqua_sensing.core.geometry import FanGeometry
+from aqua_sensing.formats.polar import DamagedFrame, Steadier
+
+if TYPE_CHECKING:
+    from aqua_sensing.settings.site import Sonar
+
+ASSUMED_FPS = 10.0
+# The year 2200: a later stamp is damage, and would overflow dates and ROS times.
+MAX_TIME_S = 7.3e9
+
+
+@dataclass(frozen=True)
+class RecordingInfo:
+    """A recording at a glance. The fan is that of its first frame; None where it is unknown."""
+
+    format: str
+    frames: int
+    duration_s: float
+    """From the first frame's stamp to the last one's."""
+    beams: int | None = None
+    samples: int | None = None
+    range_m: tuple[float, float] | None = None
+    fov_deg: float | None = None
+    frames_estimated: bool = False
+    """The file has no index and is too large to count at once."""
+    notes: tuple[str, ...] = ()
+    """What had to be assumed, as sentences for the user."""
+
+
+@dataclass(frozen=True)
+class Extent:
+    frames: int
+    duration_s: float
+    estimated: bool = False
+
+
+@dataclass
+class Losses:
+    """What one pass over a recording could not deliver."""
+
+    damaged: int = 0
+    cause: str = ""
+    """Of the first damaged frame."""
+    cut: bool = False
+
+    def add(self, cause: str, frames: int = 1) -> None:
+        if frames:
+            self.damaged += frames
+            self.cause = self.cause or cause
+
+    @contextmanager
+    def skipping(self) -> Iterator[None]:
+        try:
+            yield
+        except DamagedFrame as error:
+            self.add(str(error))
+
+
+class Recording(ABC):
+    """A format implements `recognises`, `_read` and `_extent`."""
+
+    format: ClassVar[str]
+
+    def __init__(self, path: Path, sonar: Sonar | None = None, topic: str | None = None) -> None:
+        self.path, self.sonar, self.topic = path, sonar, topic
+        self.losses = Losses()
+        """Of the latest call of `frames`."""
+        self._notes: dict[str, None] = {}
+        self._info: RecordingInfo | None = None
+        self._warned_of = Losses()
+
+    @classmethod
+    @abstractmethod
+    def recognises(cls, path: Path, head: bytes) -> bool:
+        """Whether this is the format, by the file's first bytes, which are empty for a folder."""
+
+    @abstractmethod
+    def _read(self, losses: Losses) -> Iterator[SonarFrame]: ...
+
+    @abstractmethod
+    def _extent(self, losses: Losses) -> Extent:
+        """Count the frames in a fraction of a second, however large the file."""
+
+    @property
+    def site_yaml(self) -> str | None:
+        """The text of the site file, where the recording stores one."""
+        return None
+
+    def info(self) -> RecordingInfo:
+        if self._info is None:
+            losses = Losses()
+            with self._naming_the_file():
+                fan = self._describe_fan()
+                extent = self._extent(losses)
+            self._warn(losses)
+            self._info = RecordingInfo(
+                self.format,
+                extent.frames,
+                max(extent.duration_s, 0.0),
+                *fan,
+                frames_estimated=extent.estimated,
+                notes=tuple(self._notes),
+            )
+        return self._info
+
+    def frames(self) -> Iterator[SonarFrame]:
+        """Every whole frame in order, from the start at each call."""
+        self.losses = Losses()
+        yield from map(Steadier(), self._good_frames(self.losses))
+        self._warn(self.losses)
+
+    def _good_frames(self, losses: Losses) -> Iterator[SonarFrame]:
+        empty = True
+        with self._naming_the_file():
+            for frame in self._read(losses):
+                if 0 <= frame.info.time_s <= MAX_TIME_S:
+                    empty = False
+                    yield frame
+                else:
+                    losses.add("its time stamp is not possible")
+        if empty:
+            raise self._no_frames(losses)
+
+    def _no_frames(self, losses: Losses) -> FileError:
+        if losses.damaged:
+            return FileError(self.path, f"no frame can be read; of the first, {losses.cause}")
+        if losses.cut:
+            return FileError(self.path, "is cut off before the end of its first frame")
+        return FileError(self.path, "holds no sonar frames")
+
+    def _describe_fan(
+        self,
+    ) -> tuple[int | None, int | None, tuple[float, float] | None, float | None]:
+        fan: FanGeometry = next(self._good_frames(Losses())).info.geometry
+        return fan.beams, fan.samples, (fan.near_m, fan.far_m), degrees(fan.fov_rad)
+
+    def _note(self, sentence: str) -> None:
+        self._notes[sentence] = None
+
+    def _assumed_fps(self) -> float:
+        """The frame rate of a recording without a clock."""
+        if self.sonar and self.sonar.fps:
+            return self.sonar.fps
+        self._note(
+            f"The recording has no usable clock, so times and speeds assume {ASSUMED_FPS:g} "
+            "frames a second. Give the true rate with --fps, or as sonar.fps in site.yaml."
+        )
+        return ASSUMED_FPS
+
+    def _warn(self, losses: Losses) -> None:
+        """One warning, for whatever no earlier pass has reported."""
+        told, faults = self._warned_of, []
+        if losses.cut and not told.cut:
+            faults.append("is cut off; every whole frame before the cut is used")
+        if losses.damaged > told.damaged:
+            plural = "s" if losses.damaged > 1 else ""
+            faults.append(f"{losses.damaged} damaged frame{plural} skipped ({losses.cause})")
+        if faults:
+            logging.getLogger(__name__).warning("%s: %s", self.path, "; ".join(faults))
+        self._warned_of = Losses(max(losses.damaged, told.damaged), cut=losses.cut or told.cut)
+
+    @contextmanager
+    def _naming_the_file(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise FileError(self.path, error.strerror or str(error)) from None
