@@ -1,0 +1,62 @@
+"""`aqua count`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from aqua_sensing.cli import options
+from aqua_sensing.cli.console import progress_bar
+
+
+def count(
+    recording: Annotated[
+        Path, typer.Argument(help="A sonar log, a bag, a fan video or a folder of fan images.")
+    ],
+    out: options.Out = None,
+    overwrite: options.Overwrite = False,
+    site: options.SiteFile = None,
+    range_m: options.RangeM = None,
+    fov_deg: options.FovDeg = None,
+    near_m: options.NearM = None,
+    fps: options.Fps = None,
+    topic: options.Topic = None,
+    model: options.Model = None,
+    settings: options.SettingsFile = None,
+    overrides: options.Set = None,
+    video: options.Video = False,
+    mot: options.Mot = False,
+    detections: Annotated[
+        bool, typer.Option("--detections", help="Also write every detection, clutter included.")
+    ] = False,
+    quality: Annotated[
+        bool, typer.Option("--quality", help="Also measure what denoising does to the picture.")
+    ] = False,
+) -> None:
+    """Detect, track and count fish in a sonar recording."""
+    from aqua_sensing.jobs import count as job
+    from aqua_sensing.reports.count_page import headline
+
+    out = options.out_folder(out, "count", recording)
+    with progress_bar("Counting") as progress:
+        summary = job.count(
+            recording,
+            out,
+            site=options.with_sonar(
+                job.site_of(recording, site),
+                range_m=range_m,
+                fov_deg=fov_deg,
+                near_m=near_m,
+                fps=fps,
+            ),
+            settings=options.settings_from(settings, overrides, model),
+            topic=topic,
+            video=video,
+            mot=mot,
+            detections=detections,
+            quality=quality,
+            overwrite=overwrite,
+            progress=progress,
+        )
+    typer.echo(" ".join(headline(summary)))
+    options.show_report(out)

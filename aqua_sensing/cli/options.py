@@ -1,0 +1,95 @@
+"""Options that several commands share, and what they turn into."""
+
+from __future__ import annotations
+
+import itertools
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+if TYPE_CHECKING:
+    from aqua_sensing.settings import Settings
+    from aqua_sensing.settings.site import Site
+
+Out = Annotated[
+    Path | None,
+    typer.Option(
+        "--out", metavar="DIR", help="Folder for the results. Default: a new one in results/."
+    ),
+]
+Overwrite = Annotated[
+    bool, typer.Option("--overwrite", help="Replace earlier results in that folder.")
+]
+SiteFile = Annotated[
+    Path | None,
+    typer.Option("--site", metavar="FILE", help="A site.yaml: the pond, the stock and the sonar."),
+]
+SettingsFile = Annotated[
+    Path | None, typer.Option("--settings", metavar="FILE", help="A YAML file of settings.")
+]
+Set = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="GROUP.KEY=VALUE", help="Change one setting. May be repeated."),
+]
+Model = Annotated[
+    str | None,
+    typer.Option("--model", metavar="MODEL", help="The detector: an ONNX file or a bundled name."),
+]
+Video = Annotated[bool, typer.Option("--video", help="Also write an annotated MP4.")]
+Mot = Annotated[bool, typer.Option("--mot", help="Also write the tracks in MOT format.")]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON instead of text.")]
+Topic = Annotated[
+    str | None,
+    typer.Option("--topic", metavar="NAME", help="The topic to read, if a bag has several."),
+]
+RangeM = Annotated[
+    float | None,
+    typer.Option("--range-m", metavar="M", help="Far range of a fan video or image folder."),
+]
+NearM = Annotated[
+    float | None,
+    typer.Option("--near-m", metavar="M", help="Near range of a fan video or image folder."),
+]
+FovDeg = Annotated[
+    float | None,
+    typer.Option("--fov-deg", metavar="DEG", help="Opening of a fan video or image folder."),
+]
+Fps = Annotated[
+    float | None, typer.Option("--fps", metavar="N", help="Frame rate of an image folder.")
+]
+
+
+def out_folder(out: Path | None, job: str, source: Path | str) -> Path:
+    """`--out` if given, else the first unused `results/SOURCE-JOB`, `results/SOURCE-JOB-2`..."""
+    if out is not None:
+        return out
+    name = f"{Path(source).resolve().stem}-{job}"
+    names = itertools.chain([name], (f"{name}-{number}" for number in itertools.count(2)))
+    return next(path for name in names if not (path := Path("results", name)).exists())
+
+
+def settings_from(
+    file: Path | None, overrides: list[str] | None, model: str | None = None
+) -> Settings:
+    """Defaults, then `--settings`, then `--set`, then `--model`."""
+    from aqua_sensing.settings import Settings
+    from aqua_sensing.settings.base import load
+
+    chosen = [f"detection.model={json.dumps(model, ensure_ascii=False)}"] if model else []
+    return load(Settings, file, [*(overrides or []), *chosen])
+
+
+def with_sonar(site: Site, **given: Any) -> Site:
+    """The site with options such as `range_m` laid over its `sonar:` group."""
+    from aqua_sensing.settings.base import validate
+
+    changes = {key: value for key, value in given.items() if value is not None}
+    values = site.sonar.model_dump() | changes
+    return site.model_copy(update={"sonar": validate(type(site.sonar), values, "command line")})
+
+
+def show_report(out: Path) -> None:
+    """The last line of every job."""
+    typer.echo(f"Report: {out / 'report.html'}")

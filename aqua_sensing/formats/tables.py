@@ -1,0 +1,172 @@
+"""The one reader of CSV tables, as people and spreadsheets save them."""
+
+from __future__ import annotations
+
+import csv
+import io
+import itertools
+import math
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from aqua_sensing.core.errors import FileError
+
+MAX_TABLE_BYTES = 50_000_000
+MAX_TITLE_ROWS = 50
+# A spreadsheet would run text that starts so. We write it behind an apostrophe.
+FORMULA_STARTS = ("=", "+", "-", "@")
+
+_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?", re.ASCII)
+_MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+
+Columns = Mapping[str, type]
+"""Column names in lower case, each with `str`, `int` or `float`."""
+
+
+@dataclass(frozen=True)
+class Row:
+    line: int
+    cells: dict[str, Any]
+
+    def __getitem__(self, column: str) -> Any:
+        """None for an optional column that is absent or blank."""
+        return self.cells[column]
+
+
+def read_table(path: Path, required: Columns, optional: Columns | None = None) -> list[Row]:
+    """The rows under the header that names the `required` columns. Other columns are ignored."""
+    kinds = {**required, **(optional or {})}
+    texts = list(_text_rows(path, required, kinds))
+    numeric = [name for name, kind in kinds.items() if kind is not str]
+    marks = {_decimal_mark(row.cells.get(name, "")) for row in texts for name in numeric}
+    rows = []
+    for row in texts:
+        cells: dict[str, Any] = dict.fromkeys(kinds)
+        for name, kind in kinds.items():
+            if text := row.cells.get(name):
+                try:
+                    cells[name] = _text(text) if kind is str else _number(text, name, kind, marks)
+                except ValueError as error:
+                    raise FileError(path, f"{name} is '{text:.40}', {error}", row.line) from None
+            elif name in required:
+                raise FileError(path, f"{name} is empty", row.line)
+        rows.append(Row(row.line, cells))
+    return rows
+
+
+def _text_rows(path: Path, required: Columns, kinds: Columns) -> Iterator[Row]:
+    header, line, records = _find_header(path, _read(path), required)
+    for name in kinds:
+        if header.count(name) > 1:
+            raise FileError(path, f"has two columns called {name}", line)
+    _check_near_misses(path, header, kinds, line)
+    first = next(iter(required))
+    for line, cells in records:
+        if any(cells[len(header) :]):
+            raise FileError(
+                path,
+                f"has more cells than the header's {len(header)}. If a number has a decimal "
+                "comma, write it with a point",
+                line,
+            )
+        row = Row(line, dict(zip(header, cells, strict=False)))
+        is_comment = cells[0].startswith("#") and not any(cells[1:])
+        repeats_header = _column_name(row.cells.get(first, "")) == first
+        if not is_comment and not repeats_header:
+            yield row
+
+
+def _read(path: Path) -> str:
+    try:
+        if path.stat().st_size > MAX_TABLE_BYTES:
+            raise FileError(path, "is larger than the 50 MB limit for a table")
+        return path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise FileError(path, error.strerror or str(error)) from None
+    except UnicodeDecodeError:
+        raise FileError(path, "is not UTF-8 text; save it as 'CSV UTF-8'") from None
+
+
+def _records(path: Path, text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
+    """The rows that hold something, with their line numbers."""
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    line = 1
+    try:
+        for cells in reader:
+            if any(stripped := [cell.strip() for cell in cells]):
+                # An unclosed quote would swallow the rest of the table without a word.
+                if reader.line_num > line and cells[-1].endswith("\n") and text.count('"') % 2:
+                    raise csv.Error("a quotation mark is never closed")
+                yield line, stripped
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise FileError(path, f"is not valid CSV: {error}", line) from None
+
+
+def _find_header(
+    path: Path, text: str, required: Columns
+) -> tuple[list[str], int, Iterator[tuple[int, list[str]]]]:
+    missing, nearest_line = list(required), None
+    for separator in ",;\t|":
+        records = _records(path, text, separator)
+        for line, cells in itertools.islice(records, MAX_TITLE_ROWS):
+            header = [_column_name(cell) for cell in cells]
+            absent = [name for name in required if name not in header]
+            if not absent:
+                while not cells[len(header) - 1]:
+                    header.pop()
+                return header, line, records
+            if len(absent) < len(missing):
+                missing, nearest_line = absent, line
+    raise FileError(
+        path,
+        f"has no column {' or '.join(missing)}: it needs a header row with {', '.join(required)}",
+        nearest_line,
+    )
+
+
+def _check_near_misses(path: Path, header: list[str], kinds: Columns, line: int) -> None:
+    """Ignoring `start` or `start_min`, where `start_s` was meant, would change the result."""
+    for name in kinds.keys() - header:
+        stem = name.removesuffix("_s").removesuffix("_m")
+        for given in header:
+            if given not in kinds and stem != name and stem in (given, given.rpartition("_")[0]):
+                raise FileError(path, f"has a column '{given}': call it {name}, in that unit", line)
+
+
+def _column_name(cell: str) -> str:
+    """`Depth (m)`, `depthM` and `DEPTH_M` are all `depth_m`."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", cell)
+    return "_".join(re.findall(r"[^\W_]+", spaced.lower()))
+
+
+def _text(cell: str) -> str:
+    return cell[1:] if cell[0] == "'" and cell[1:].lstrip().startswith(FORMULA_STARTS) else cell
+
+
+def _decimal_mark(cell: str) -> str | None:
+    """The mark, where this cell leaves no doubt that it is a decimal one."""
+    if _MAYBE_THOUSANDS.fullmatch(cell) or not _NUMBER.fullmatch(cell):
+        return None
+    return "," if "," in cell else "." if "." in cell else None
+
+
+def _number(cell: str, column: str, kind: type, decimal_marks: set[str | None]) -> float | int:
+    _, has_unit, unit = column.rpartition("_")
+    text = cell.replace("\N{MINUS SIGN}", "-").removesuffix(unit if has_unit else "").strip()
+    if not _NUMBER.fullmatch(text) or not math.isfinite(value := float(text.replace(",", "."))):
+        raise ValueError("which is not a number")
+    if _MAYBE_THOUSANDS.fullmatch(text):
+        # The rest of the table decides. With no other sign, a point is a decimal point.
+        mark, marks = text[-4], decimal_marks - {None}
+        if marks != {mark} and (marks or mark == "," or kind is int):
+            raise ValueError(
+                f"which could mean {value:g} or {text.replace(mark, '')}: "
+                "write it without a thousands separator, or with fewer decimals"
+            )
+    if kind is int and not value.is_integer():
+        raise ValueError("which is not a whole number")
+    return int(value) if kind is int else value

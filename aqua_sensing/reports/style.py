@@ -1,0 +1,65 @@
+"""The colours, plot style and number formats that all reports share."""
+
+from __future__ import annotations
+
+import math
+from numbers import Integral
+from typing import Any
+
+# Told apart with any kind of colour vision (Okabe and Ito).
+BLUE, ORANGE, GREEN, PINK, SKY, RED = COLOURS = (
+    "#0072b2",
+    "#e69f00",
+    "#009e73",
+    "#cc79a7",
+    "#56b4e9",
+    "#d55e00",
+)
+INK, GREY, FAINT = "#1b2a33", "#5d6d78", "#dde4e9"
+MISSING = "\N{EN DASH}"
+# Without a date, the same results give the same page.
+NO_METADATA = dict.fromkeys(("Date", "Creator", "Format", "Type"))
+
+
+def plot_style() -> Any:
+    from matplotlib import cycler
+
+    return {
+        "axes.prop_cycle": cycler(color=COLOURS),
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "axes.edgecolor": GREY,
+        "axes.labelcolor": INK,
+        "axes.grid": True,
+        "axes.axisbelow": True,
+        "axes.formatter.useoffset": False,
+        "grid.color": FAINT,
+        "xtick.color": GREY,
+        "ytick.color": GREY,
+        "text.color": INK,
+        "font.size": 10,
+        "legend.frameon": False,
+        "legend.fontsize": 9,
+        "savefig.dpi": 150,
+        # The browser sets the text, so names in any script show.
+        "svg.fonttype": "none",
+        "svg.hashsalt": "aqua",
+        # A name with two dollar signs is not a formula.
+        "text.parse_math": False,
+    }
+
+
+def number(value: Any, unit: str = "", digits: int = 3) -> str:
+    """For reading: `digits` significant figures, whole numbers in full, a dash if unknown."""
+    if value is None or not math.isfinite(value):
+        return MISSING
+    whole = isinstance(value, Integral) or value == 0
+    decimals = 0 if whole else min(max(digits - 1 - math.floor(math.log10(abs(value))), 0), 6)
+    return f"{value:,.{decimals}f} {unit}".rstrip()
+
+
+def duration(seconds: float) -> str:
+    if seconds < 120:
+        return number(seconds, "s", digits=2)
+    hours, minutes = divmod(round(seconds / 60), 60)
+    return f"{hours} h {minutes} min" if hours else number(seconds / 60, "min", digits=2)
