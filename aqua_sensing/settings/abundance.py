@@ -1,7 +1,11 @@
 """Settings of the stock estimate."""
 
+from pydantic import Field
+
 from aqua_sensing.settings.base import Group
 
 
 class AbundanceSettings(Group):
-    pass
+    probe_every: int = Field(5, ge=1, le=50)
+    """Test echoes go into one frame in this many. Raising it is faster, with a less sure
+    correction for missed fish."""

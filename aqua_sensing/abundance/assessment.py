@@ -1,0 +1,180 @@
+"""From a survey's tally to a number, its interval and the working behind both."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+import numpy as np
+
+from aqua_sensing.abundance.audit import Audit, compare
+from aqua_sensing.abundance.calibration import Calibration, Reading
+from aqua_sensing.abundance.factors import Slice, mean_slice, site_factor
+from aqua_sensing.abundance.interval import ErrorSource, log_sd_of, spread
+from aqua_sensing.abundance.stratified import Stratified, stratify, usable_tiers
+from aqua_sensing.abundance.tally import Tally, Tier
+from aqua_sensing.core.estimate import StockEstimate
+
+Method = Literal["stratified", "factors"]
+
+MIN_FRAMES = 30
+MAX_PROFILE_ERROR = 0.25
+# Until a census says otherwise. The nominal aperture is where echoes have only begun to fade,
+# so a detector finds fish beyond it.
+APERTURE_WIDENING = 1.3
+APERTURE_ERROR = 0.2
+ONE_STATION_ERROR = 0.14
+CORRECTION_DOUBT = 0.35
+# The published method's error on ponds that its factors were not fitted to is not known.
+FACTORS_ERROR = 0.2
+
+
+@dataclass(frozen=True, eq=False)
+class Assessment:
+    """The fields after `estimate` are empty for a survey without one usable tier."""
+
+    estimate: StockEstimate
+    sources: list[ErrorSource] = field(default_factory=list)
+    stratified: Stratified | None = None
+    slice: Slice | None = None
+    reading: Reading | None = None
+    site_factor: float = 1.0
+    """From the calibration, or else the usual widening of the aperture."""
+    audit: Audit | None = None
+    audit_factor: float = 1.0
+
+
+def assess(
+    tally: Tally,
+    calibration: Calibration | None = None,
+    method: Method = "stratified",
+    by_eye: Mapping[int, float] | None = None,
+) -> Assessment:
+    tiers = usable_tiers(tally)
+    blank = StockEstimate(
+        "insufficient",
+        calibrated=calibration is not None,
+        sweeps=_whole_sweeps(tally.tiers),
+        frames=sum(tier.frames for tier in tiers),
+    )
+    if not tiers:
+        reason = "no tier has 3 or more frames of water inside the enclosure"
+        return Assessment(replace(blank, reason=reason))
+
+    stratified, view = stratify(tally, tiers), mean_slice(tally, tiers)
+    audit = compare(stratified, by_eye) if by_eye is not None else None
+    chance = _chance_errors(stratified)
+    sources = [*chance, ErrorSource("water between tiers", stratified.profile_error)]
+    reading = Reading(
+        fish=stratified.total,
+        log_sd=log_sd_of(sources),
+        crowding_correction=stratified.crowding_correction,
+        wall_correction=stratified.wall_correction,
+        length_m=tally.length_m.value(0.0) or tally.site.stock.length_m,
+        slice_fish=view.fish,
+        depths_m=sorted({round(tier.beam.depth_m, 2) for tier in tiers}),
+        audit_ratio=audit.ratio if audit else None,
+    )
+
+    if method == "factors":
+        factor = calibration.slice_factor() if calibration else site_factor(tally, view)
+        fish = view.fish * factor
+        counts = replace(chance[0], log_sd=view.relative_error(chance[0].log_sd))
+        sources = [counts, ErrorSource("fitted factors", FACTORS_ERROR, shared=True)]
+        shortfall = ""
+    else:
+        factor, site_errors = (
+            calibration.apply(reading) if calibration else _uncalibrated(tally, stratified)
+        )
+        fish = stratified.total * factor
+        sources += site_errors
+        shortfall = _shortfall(stratified, reading, calibration)
+    audit_factor, audit_errors = _audit_effect(audit, calibration)
+    fish *= audit_factor
+    sources += audit_errors
+
+    estimate = replace(blank, reason=shortfall)
+    if not shortfall:
+        # With no sighting at all, three could still have been expected.
+        high = max(fish * spread(sources), fish + 3 * stratified.unseen_fish)
+        estimate = replace(
+            blank,
+            status="ok",
+            estimate=fish,
+            low=fish / spread(sources),
+            high=high,
+            sampling_error=spread(chance) - 1,
+        )
+        if stratified.saturated:
+            reason = "the fish are too crowded to tell apart, so there may be many more"
+            estimate = replace(estimate, status="lower_bound", high=None, reason=reason)
+    return Assessment(estimate, sources, stratified, view, reading, factor, audit, audit_factor)
+
+
+def _chance_errors(stratified: Stratified) -> list[ErrorSource]:
+    """The errors that more sweeps shrink."""
+    sampling = stratified.sampling
+    relative = sampling.variance_by_tier.sum() / stratified.total**2 if stratified.total else 0.0
+    return [
+        ErrorSource("fish coming and going", math.sqrt(math.log1p(relative)), sampling.freedom),
+        ErrorSource("use of the walls", stratified.walls.relative_error),
+        ErrorSource("test echoes", stratified.recovery_error),
+    ]
+
+
+def _uncalibrated(tally: Tally, stratified: Stratified) -> tuple[float, list[ErrorSource]]:
+    # Counts made elsewhere come from an unknown detector, and are taken as they are.
+    factor = 1 / APERTURE_WIDENING if tally.has_positions else 1.0
+    missed = CORRECTION_DOUBT * abs(math.log(stratified.crowding_correction))
+    return factor, [
+        ErrorSource("effective aperture", APERTURE_ERROR, shared=True),
+        ErrorSource("uneven use of the plan", _horizontal_error(stratified)),
+        ErrorSource("correction for missed fish", missed),
+    ]
+
+
+def _horizontal_error(stratified: Stratified) -> float:
+    """Falls with the number of stations, unless they disagree."""
+    stations = np.unique([tier.beam.station for tier in stratified.tiers], return_inverse=True)[1]
+    layers = np.bincount(stations, stratified.layer_m)
+    densities = np.bincount(stations, stratified.fish)[layers > 0] / layers[layers > 0]
+    count = len(densities)
+    seen = densities.std(ddof=1) / densities.mean() if count > 1 and densities.any() else 0.0
+    return max(ONE_STATION_ERROR, float(seen)) / math.sqrt(count)
+
+
+def _audit_effect(
+    audit: Audit | None, calibration: Calibration | None
+) -> tuple[float, list[ErrorSource]]:
+    if audit is None:
+        return 1.0, []
+    absorbed = calibration.audit_ratio() if calibration else 1.0
+    if absorbed is not None:
+        return audit.ratio / absorbed, [audit.error]
+    # The census may hold all of this bias or none of it: go half way, and cover both.
+    doubt = ErrorSource("bias by eye, not checked at the census", abs(math.log(audit.ratio)) / 3)
+    return math.sqrt(audit.ratio), [audit.error, doubt]
+
+
+def _shortfall(stratified: Stratified, reading: Reading, calibration: Calibration | None) -> str:
+    frames = sum(tier.frames for tier in stratified.tiers)
+    if frames < MIN_FRAMES:
+        return f"only {frames} frames lie in tiers; record at least {MIN_FRAMES}, better 100 a tier"
+    censuses = calibration.censuses if calibration else []
+    same_tiers = any(census.reading.depths_m == reading.depths_m for census in censuses)
+    if stratified.profile_error > MAX_PROFILE_ERROR and not same_tiers:
+        depths = ", ".join(f"{depth:g}" for depth in reading.depths_m)
+        return (
+            f"tiers at {depths} m leave too much of the water column unseen; "
+            "record five or more, spread from surface to bottom"
+        )
+    return ""
+
+
+def _whole_sweeps(tiers: list[Tier]) -> int:
+    visits = {(block.sweep, tier.info.placement.tier) for tier in tiers for block in tier.blocks}
+    sizes = Counter(sweep for sweep, _ in visits)
+    return sum(size >= sizes[min(sizes)] for size in sizes.values())

@@ -1,0 +1,125 @@
+"""What known censuses teach about a site, and the file that keeps it."""
+
+from __future__ import annotations
+
+import hashlib
+import math
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from aqua_sensing.abundance.conditions import Conditions, first_difference
+from aqua_sensing.abundance.interval import ErrorSource
+from aqua_sensing.core.errors import FileError
+from aqua_sensing.settings.base import Group, load
+
+# The share of a change in each correction, from census to survey, that may be wrong.
+CROWDING_DOUBT = 0.35
+WALL_DOUBT = 0.15
+# The error in the effective aperture per unit change in the logarithm of length.
+GROWTH_DOUBT = 0.15
+MAX_GROWTH = 2.0
+# Fish never use a pond in quite the same way on two days.
+DAY_TO_DAY_ERROR = 0.025
+
+
+class Reading(Group):
+    """One survey before calibration."""
+
+    fish: float = Field(ge=0)
+    """The stratified estimate at the nominal aperture."""
+    log_sd: float = Field(ge=0, le=10)
+    """The error of that, from what differs between surveys."""
+    crowding_correction: float = Field(gt=0)
+    wall_correction: float = Field(gt=0)
+    length_m: float | None = Field(None, gt=0)
+    slice_fish: float = Field(ge=0)
+    """The mean Poisson-corrected count, which `--method factors` scales."""
+    depths_m: list[float] = Field(min_length=1)
+    audit_ratio: float | None = Field(None, gt=0)
+    """Counts by eye over ours, if the survey was audited."""
+
+
+class Census(Group):
+    survey: str = ""
+    known: float = Field(gt=0)
+    """The fish known to be there."""
+    known_error: float = Field(ge=0)
+    """The 95% half-width of `known`, in fish."""
+    reading: Reading
+
+
+class Calibration(Group):
+    format_version: Literal[1]
+    software_version: str
+    conditions: Conditions
+    """What affects counts. A survey made otherwise is refused."""
+    censuses: list[Census] = Field(min_length=1, max_length=1000)
+
+    @property
+    def fingerprint(self) -> str:
+        return hashlib.sha256(self.model_dump_json().encode()).hexdigest()[:12]
+
+    def objection(self, conditions: Conditions, length_m: float | None = None) -> str | None:
+        """Why this calibration does not apply, if it does not."""
+        difference = first_difference(self.conditions, conditions)
+        lengths = [census.reading.length_m for census in self.censuses]
+        growth = min(abs(_log_ratio(length_m, then)) for then in lengths)
+        if not difference and growth > math.log(MAX_GROWTH):
+            return f"the fish are now {length_m:.2f} m long, and were {lengths[-1]:.2f} m"
+        return difference
+
+    def apply(self, reading: Reading) -> tuple[float, list[ErrorSource]]:
+        """The factor on a reading, and its errors. Censuses most like it count most."""
+        logs = np.log([census.known / census.reading.fish for census in self.censuses])
+        own = np.array([_log_sd(census) for census in self.censuses])
+        drift = np.array([_drift(census.reading, reading) for census in self.censuses])
+        weights = 1 / (own**2 + drift**2)
+        mean = float(weights @ logs / weights.sum())
+        # Censuses that disagree by more than their errors widen the result.
+        excess = max(float(weights @ (logs - mean) ** 2) / max(len(logs) - 1, 1), 1)
+        weights /= weights.sum()
+        return math.exp(mean), [
+            ErrorSource("calibration", math.sqrt(excess * float(weights**2 @ own**2)), shared=True),
+            ErrorSource(
+                "change since calibration", math.hypot(float(weights @ drift), DAY_TO_DAY_ERROR)
+            ),
+        ]
+
+    def slice_factor(self) -> float:
+        """The one constant that `--method factors` needs, from the same censuses."""
+        logs = [math.log(census.known / census.reading.slice_fish) for census in self.censuses]
+        return math.exp(float(np.mean(logs)))
+
+    def audit_ratio(self) -> float | None:
+        """The bias by eye that the censuses already hold, if all were audited."""
+        ratios = [census.reading.audit_ratio or math.nan for census in self.censuses]
+        mean = math.exp(float(np.mean(np.log(ratios))))
+        return None if math.isnan(mean) else mean
+
+
+def load_calibration(path: Path) -> Calibration:
+    calibration = load(Calibration, path)
+    if not all(c.reading.fish and c.reading.slice_fish for c in calibration.censuses):
+        raise FileError(path, "holds a census in which no fish were seen")
+    return calibration
+
+
+def _log_sd(census: Census) -> float:
+    return math.hypot(
+        census.reading.log_sd, census.known_error / census.known / 1.96, DAY_TO_DAY_ERROR
+    )
+
+
+def _drift(then: Reading, now: Reading) -> float:
+    return math.hypot(
+        CROWDING_DOUBT * _log_ratio(now.crowding_correction, then.crowding_correction),
+        WALL_DOUBT * _log_ratio(now.wall_correction, then.wall_correction),
+        GROWTH_DOUBT * _log_ratio(now.length_m, then.length_m),
+    )
+
+
+def _log_ratio(now: float | None, then: float | None) -> float:
+    return math.log(now / then) if now and then else 0.0

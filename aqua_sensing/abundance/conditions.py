@@ -1,0 +1,94 @@
+"""The facts of a survey that affect its counts, as a calibration records them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict
+from typing import Any
+
+from aqua_sensing.abundance.tally import Tally, Tier
+from aqua_sensing.settings import Settings
+
+Value = bool | float | str | None
+Conditions = dict[str, list[Value]]
+"""Each fact by its dotted name, with every value that it took."""
+
+# Raised by any change of code that moves counts, since old calibrations then no longer hold.
+COUNTING_VERSION = 1
+# Range and frequency wander a little with the speed of sound.
+TOLERANCE = 0.02
+
+
+def survey_conditions(
+    tally: Tally, tiers: list[Tier], settings: Settings, detector: Mapping[str, Any]
+) -> Conditions:
+    site = tally.site
+    facts: list[dict[str, Any]] = [
+        {
+            "counting_version": COUNTING_VERSION,
+            "detector": {key: detector.get(key) for key in ("name", "sha256", "version")},
+            "enclosure": tally.water.enclosure.model_dump(exclude={"depth_m"}),
+            "masks": str([mask.polygon_m for mask in site.masks]),
+            "sonar": {"tilt_deg": site.sonar.tilt_deg},
+        }
+    ]
+    if tally.has_positions:
+        # The detector is known by its content, wherever its file lies.
+        facts.append(
+            settings.model_dump(
+                mode="json",
+                include={"imaging", "detection", "tracking", "clutter"},
+                exclude={"detection": {"model"}, "imaging": {"quality"}},
+            )
+        )
+    for tier in tiers:
+        fan, station = tier.beam.fan, tally.water.station(tier.beam.station)
+        sonar = asdict(tier.info.sonar) | {
+            "vertical_aperture_deg": tier.beam.aperture_deg,
+            "range_m": round(fan.far_m, 2),
+            "fov_deg": round(math.degrees(fan.fov_rad), 1),
+            "beams": fan.beams,
+        }
+        place = f"x {station.x_m:.1f} m, y {station.y_m:.1f} m, {station.heading_deg:.0f} degrees"
+        facts.append({"sonar": sonar, "station": place})
+    conditions: Conditions = {}
+    for name, value in (pair for group in facts for pair in _flatten(group)):
+        values = conditions.setdefault(name, [])
+        if not any(_same(value, known) for known in values):
+            values.append(value)
+    return conditions
+
+
+def first_difference(then: Conditions, now: Conditions) -> str | None:
+    """Facts that only one side records are passed over: releases add and drop settings."""
+    for name, old in then.items():
+        new = now.get(name, old)
+        if not (_within(new, old) and _within(old, new)):
+            return f"{name} is now {_listed(new)}, and was {_listed(old)}"
+    return None
+
+
+def _flatten(group: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Value]]:
+    for key, value in group.items():
+        if isinstance(value, dict):
+            yield from _flatten(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, str(value) if isinstance(value, list) else value
+
+
+def _same(one: Value, other: Value) -> bool:
+    if isinstance(one, int | float) and isinstance(other, int | float):
+        return math.isclose(one, other, rel_tol=TOLERANCE)
+    return one == other
+
+
+def _within(values: list[Value], others: list[Value]) -> bool:
+    return all(any(_same(value, other) for other in others) for value in values)
+
+
+def _listed(values: list[Value]) -> str:
+    return " and ".join(
+        "unset" if value in (None, "") else f"{value:g}" if isinstance(value, float) else str(value)
+        for value in values
+    )

@@ -1,0 +1,33 @@
+"""From named sources of error to one 95% interval."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from scipy.special import stdtrit
+
+
+@dataclass(frozen=True)
+class ErrorSource:
+    name: str
+    log_sd: float
+    """The standard deviation of the estimate's logarithm: near the relative error when small."""
+    freedom: float = math.inf
+    """Degrees of freedom of `log_sd`, where it is itself measured."""
+    shared: bool = False
+    """The same in every survey of the site, so it cancels when two are compared."""
+
+
+def log_sd_of(sources: Iterable[ErrorSource]) -> float:
+    return math.hypot(*(source.log_sd for source in sources))
+
+
+def spread(sources: list[ErrorSource]) -> float:
+    """The factor from an estimate to either end of its 95% interval."""
+    log_sd = log_sd_of(sources)
+    # Welch and Satterthwaite's pooled degrees of freedom.
+    unsureness = sum(source.log_sd**4 / source.freedom for source in sources)
+    freedom = min(log_sd**4 / unsureness, 1e6) if unsureness else 1e6
+    return math.exp(float(stdtrit(freedom, 0.975)) * log_sd)

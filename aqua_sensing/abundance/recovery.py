@@ -1,0 +1,100 @@
+"""The correction for fish that the detector misses, by crowding and range."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from aqua_sensing.abundance.occlusion import Ellipse, fish_from_count, fish_from_coverage
+from aqua_sensing.abundance.species import species_of
+from aqua_sensing.abundance.tally import CROWD_BINS, RANGE_BINS, Block, Tally, Tier
+from aqua_sensing.core.arrays import Floats
+
+# Recovery is linear in 1, range, crowd and range x crowd. Few probes leave it near this prior.
+PRIOR = np.array([0.95, 0.0, -0.04, 0.0])
+PRIOR_SPREAD = np.array([0.08, 0.08, 0.03, 0.015])
+MIN_RECOVERY = 0.15
+# Between these coverages, counting gives way to covered area.
+MERGING_COVERAGE = (0.25, 0.5)
+# Past either, more fish hardly change the picture.
+SATURATED_COVERAGE = 0.65
+SATURATED_CORRECTION = 2.5
+# The share of the stock in saturated frames that makes the estimate a lower bound.
+SATURATED_SHARE = 0.2
+
+
+@dataclass(frozen=True, eq=False)
+class Corrected:
+    """One block's fish per frame."""
+
+    by_band: Floats
+    saturated: bool
+
+
+class Recovery:
+    """Fitted to a survey's test echoes; the Poisson model where counts were made elsewhere."""
+
+    def __init__(self, tally: Tally) -> None:
+        self._tally = tally
+        ring, crowd = np.meshgrid(
+            (np.arange(RANGE_BINS) + 0.5) / RANGE_BINS - 0.5, np.arange(CROWD_BINS), indexing="ij"
+        )
+        self._terms = np.stack([np.ones_like(ring), ring, crowd, ring * crowd], axis=-1)
+        terms = self._terms.reshape(-1, len(PRIOR))
+        count, gain, squares = tally.probes.reshape(3, -1)
+        self.probes = int(count.sum())
+        self.recovered = float(gain.sum() / self.probes) if self.probes else math.nan
+        noise = max(squares.sum() / self.probes - self.recovered**2, 0.05) if self.probes else 1.0
+        precision = terms.T * count @ terms / noise + np.diag(PRIOR_SPREAD**-2)
+        self._covariance = np.linalg.inv(precision)
+        self._fit = self._covariance @ (terms.T @ gain / noise + PRIOR / PRIOR_SPREAD**2)
+        self._weights = self._weights_of(self._fit)
+
+    def correct(self, tier: Tier, block: Block) -> Corrected:
+        if not self._tally.has_positions:
+            return self._by_poisson_model(tier, block)
+        by_band = (block.cells * self._weights).sum(axis=(1, 2)) / block.frames
+        counted, raw = float(by_band.sum()), float(np.mean(block.counts))
+        coverage = np.asarray(block.coverage)
+        merged = float(np.interp(coverage.mean(), MERGING_COVERAGE, (0, 1)))
+        footprint_m2 = self._tally.footprint_m2.value(0.0)
+        if merged and counted and footprint_m2:
+            by_area = fish_from_coverage(coverage, footprint_m2, tier.sample.area_m2).mean()
+            by_band = by_band * (1 + merged * max(by_area / counted - 1, 0))
+        saturated = coverage.mean() > SATURATED_COVERAGE or counted > SATURATED_CORRECTION * raw
+        return Corrected(by_band, bool(saturated))
+
+    def relative_error(self, cells: Floats) -> float:
+        """What the number of probes leaves unknown of a sum over these range x crowd cells."""
+        total = float((cells * self._weights).sum())
+        if not total:
+            return 0.0
+        steps = np.linalg.cholesky(self._covariance).T
+        changes = [(cells * self._weights_of(self._fit + step)).sum() / total - 1 for step in steps]
+        return float(np.linalg.norm(changes))
+
+    def _weights_of(self, fit: Floats) -> Floats:
+        # A probe measures the last fish to join a crowd; those before it were easier to find.
+        fish_per_detection = 1 / np.clip(self._terms @ fit, MIN_RECOVERY, 1.2)
+        weights: Floats = fish_per_detection.cumsum(axis=1) / np.arange(1, CROWD_BINS + 1)
+        return weights
+
+    def _by_poisson_model(self, tier: Tier, block: Block) -> Corrected:
+        counts = np.asarray(block.counts, float)
+        body = echo_ellipse(self._tally)
+        fish = fish_from_count(counts, body.area_m2, tier.sample.area_m2) if body else counts
+        by_band = fish.mean() * tier.sample.by_band_m3 / tier.sample.volume_m3
+        return Corrected(by_band, bool(fish.mean() > 1.6 * counts.mean()))
+
+
+def echo_ellipse(tally: Tally) -> Ellipse | None:
+    """One fish's echo: from the site file, else its species, else as measured."""
+    stock, species = tally.site.stock, species_of(tally.site.stock)
+    length_m = stock.length_m or tally.length_m.value(0.0)
+    if not length_m:
+        return None
+    by_species = length_m / species.length_over_width if species else None
+    # With nothing to measure, a fusiform fish.
+    return Ellipse(length_m, stock.width_m or by_species or tally.width_m.value(length_m / 3))

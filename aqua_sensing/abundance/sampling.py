@@ -1,0 +1,84 @@
+"""The error from fish coming and going: correlated frames and schools."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from aqua_sensing.core.arrays import Floats, Ints
+
+# The worth, in repeated blocks, of what the swings within blocks say.
+MODEL_FREEDOM = 5.0
+# A short look may miss the schools, so unrepeated counts are taken to vary at least this many
+# times more than those of independent fish.
+MIN_DISPERSION = 3.0
+
+
+@dataclass(frozen=True, eq=False)
+class Blocks:
+    """A survey's blocks in time order, an entry each."""
+
+    tier: Ints
+    share: Floats
+    """Of its tier's frames."""
+    fish: Floats
+    """Mean corrected count."""
+    swing: Floats
+    """The variance of the corrected count from frame to frame."""
+    turnovers: Floats
+    """Its duration over the time that a fish stays in the beam."""
+
+    @property
+    def kept_variance(self) -> Floats:
+        """The share of a single frame's variance that averaging over the block leaves."""
+        turnovers = np.maximum(self.turnovers, 1e-3)
+        kept: Floats = 2 * (turnovers + np.expm1(-turnovers)) / turnovers**2
+        return kept
+
+    def by_tier(self, values: Floats) -> Floats:
+        return np.bincount(self.tier, values).astype(float)
+
+
+@dataclass(frozen=True, eq=False)
+class Sampling:
+    variance_by_tier: Floats
+    freedom: float
+    dispersion: float
+    """How many times more the counts vary than those of independent fish."""
+
+
+def sampling_error(blocks: Blocks, expansion: Floats) -> Sampling:
+    """The variance of the sum over tiers of `expansion` x mean count.
+
+    Where tiers were repeated, the differences between repeats give it. Otherwise it is scaled
+    up from the swings within each block.
+    """
+    mean = blocks.by_tier(blocks.share * blocks.fish)
+    weight = expansion[blocks.tier] * blocks.share
+    kept = blocks.kept_variance
+    independent = blocks.by_tier(weight**2 * mean[blocks.tier] * kept)
+    if not independent.sum():
+        return Sampling(independent, math.inf, 1.0)
+    # The constant keeps detector flicker in a very short block from passing for schools.
+    within = (weight**2 * blocks.swing).sum() / (weight**2 * blocks.fish * (1.05 - kept)).sum()
+    modelled = independent * max(1.5 * within, MIN_DISPERSION)
+
+    repeats = 1 / blocks.by_tier(blocks.share**2) - 1
+    repeated = repeats > 0.3
+    residuals = weight * (blocks.fish - mean[blocks.tier]) * repeated[blocks.tier]
+    residuals /= np.sqrt(np.maximum(1 - blocks.share, 1e-9))
+    squares = float(residuals @ residuals)
+    if not squares:
+        freedom = float(MODEL_FREEDOM + blocks.turnovers.sum() / 4)
+        return Sampling(modelled, freedom, float(modelled.sum() / independent.sum()))
+
+    # A school stays for the next tier or two.
+    carried = sum(float(residuals[lag:] @ residuals[:-lag]) for lag in (1, 2))
+    observed = blocks.by_tier(residuals**2) * np.clip(1 + 2 * carried / squares, 1, 3)
+    # A few large residuals are worth fewer degrees of freedom than their number.
+    freedom = min(float(repeats[repeated].sum()), 1.5 * squares**2 / float((residuals**4).sum()))
+    trust = repeated * repeats.sum() / (repeats.sum() + MODEL_FREEDOM)
+    variance = trust * observed + (1 - trust) * modelled
+    return Sampling(variance, freedom + MODEL_FREEDOM, float(variance.sum() / independent.sum()))

@@ -1,0 +1,136 @@
+"""Integrates density over depth: the count in each tier over the volume that it sampled."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from aqua_sensing.abundance.layers import layer_shares
+from aqua_sensing.abundance.recovery import SATURATED_SHARE, Recovery
+from aqua_sensing.abundance.sampling import Blocks, Sampling, sampling_error
+from aqua_sensing.abundance.tally import Block, Tally, Tier
+from aqua_sensing.abundance.walls import WallUse, wall_use
+from aqua_sensing.core.arrays import Floats
+
+MIN_TIER_FRAMES = 3
+# Counts made elsewhere have no range profile, so a change in wall avoidance goes unseen.
+UNSEEN_WALL_ERROR = 0.04
+
+
+@dataclass(frozen=True, eq=False)
+class Stratified:
+    """The stock if the beam were exactly its nominal aperture. Arrays have an entry per tier."""
+
+    tiers: list[Tier]
+    raw: Floats
+    """Mean detections a frame."""
+    corrected: Floats
+    """With missed fish added."""
+    layer_m: Floats
+    wall_factor: Floats
+    """Mean density over the plan, relative to that in the beam."""
+    fish: Floats
+    block_corrections: dict[Block, float]
+    sampling: Sampling
+    walls: WallUse
+    recovery: Recovery
+    recovery_error: float
+    profile_error: float
+    saturated: bool
+    unseen_fish: float
+    """The stock that would give, on average, one sighting in the whole survey."""
+
+    @property
+    def total(self) -> float:
+        return float(self.fish.sum())
+
+    @property
+    def crowding_correction(self) -> float:
+        uncorrected = float(self.fish @ (self.raw / self.corrected.clip(1e-12)))
+        return self.total / uncorrected if uncorrected else 1.0
+
+    @property
+    def wall_correction(self) -> float:
+        return self.total / float((self.fish / self.wall_factor).sum()) if self.total else 1.0
+
+
+def usable_tiers(tally: Tally) -> list[Tier]:
+    tiers = [t for t in tally.tiers if t.frames >= MIN_TIER_FRAMES and t.sample.volume_m3 > 0]
+    return sorted(tiers, key=lambda tier: (tier.beam.station, tier.beam.depth_m))
+
+
+def stratify(tally: Tally, tiers: list[Tier]) -> Stratified:
+    assert tally.plan is not None
+    plan, depth_m = tally.plan, tally.water.depth_m
+    timeline = sorted(
+        ((block, index) for index, tier in enumerate(tiers) for block in tier.blocks),
+        key=lambda entry: entry[0].first_frame,
+    )
+    frames = np.array([tier.frames for tier in tiers], float)
+    band_volumes = np.array([tier.sample.by_band_m3 for tier in tiers])
+    volumes = band_volumes.sum(axis=1)
+
+    # Add the fish that the detector missed.
+    recovery = Recovery(tally)
+    corrections = [recovery.correct(tiers[index], block) for block, index in timeline]
+    by_band = np.array([correction.by_band for correction in corrections])
+    raw = np.array([np.mean(block.counts) for block, _ in timeline], float)
+    factors = np.divide(by_band.sum(axis=1), raw, out=np.ones_like(raw), where=raw > 0)
+    blocks = Blocks(
+        tier=np.array([index for _, index in timeline]),
+        share=np.array([block.frames / frames[index] for block, index in timeline]),
+        fish=by_band.sum(axis=1),
+        swing=np.array([np.var(block.counts) for block, _ in timeline]) * factors**2,
+        turnovers=np.array([_turnovers(tally, tiers[index], block) for block, index in timeline]),
+    )
+
+    # Give each tier its layer of the water column.
+    shares, profile_error = layer_shares(
+        np.array([tier.sample.by_depth_m3 for tier in tiers]), frames * volumes, depth_m
+    )
+    expansion = shares * depth_m * plan.area_m2 / volumes
+    weight = expansion[blocks.tier] * blocks.share
+
+    # Allow for fish that avoid or follow the walls.
+    walls = WallUse.even(UNSEEN_WALL_ERROR)
+    if tally.has_positions:
+        dispersion = sampling_error(blocks, expansion).dispersion
+        # With many blocks their own scatter shows the schools.
+        noise = weight * blocks.kept_variance * (0.3 + dispersion * min(1, 10 / len(weight)) / 2)
+        walls = wall_use(
+            by_band * weight[:, None], band_volumes[blocks.tier], noise, plan.band_areas_m2
+        )
+    in_beam = band_volumes @ walls.density / volumes
+    wall_factor = plan.band_areas_m2 @ walls.density / plan.area_m2 / in_beam
+
+    corrected = blocks.by_tier(blocks.share * blocks.fish)
+    cells = sum(
+        w * b.cells.sum(axis=0) / b.frames for w, (b, _) in zip(weight, timeline, strict=True)
+    )
+    saturated = np.array([correction.saturated for correction in corrections])
+    looks_m3 = float((volumes[blocks.tier] / blocks.kept_variance).sum())
+    return Stratified(
+        tiers=tiers,
+        raw=blocks.by_tier(blocks.share * raw),
+        corrected=corrected,
+        layer_m=shares * depth_m,
+        wall_factor=wall_factor,
+        fish=expansion * wall_factor * corrected,
+        block_corrections={b: float(f) for (b, _), f in zip(timeline, factors, strict=True)},
+        sampling=sampling_error(blocks, expansion * wall_factor),
+        walls=walls,
+        recovery=recovery,
+        recovery_error=recovery.relative_error(np.asarray(cells)),
+        profile_error=profile_error,
+        saturated=bool(weight @ (blocks.fish * saturated) > SATURATED_SHARE * weight @ blocks.fish),
+        unseen_fish=plan.area_m2 * depth_m / looks_m3,
+    )
+
+
+def _turnovers(tally: Tally, tier: Tier, block: Block) -> float:
+    # Without tracks, fish are taken to cruise at a body length a second.
+    speed_m_s = max(tally.speed_m_s.value(tally.site.stock.length_m or 0.15), 0.02)
+    stay_s = 0.5 * math.sqrt(tier.sample.area_m2) / speed_m_s
+    return (block.end_s - block.start_s) / stay_s

@@ -1,0 +1,193 @@
+"""Boils a survey's frames down to what the estimators need, a few seconds to a block."""
+
+from __future__ import annotations
+
+import math
+from array import array
+from dataclasses import dataclass, field
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from aqua_sensing.abundance.volume import BANDS, Beam, Plan, Sample, sampled_volume
+from aqua_sensing.core.arrays import Floats, Ints
+from aqua_sensing.core.context import FrameInfo
+from aqua_sensing.core.errors import AquaError
+from aqua_sensing.core.tracks import Tracks, Verdict
+from aqua_sensing.settings.site import Site
+from aqua_sensing.survey.context import SAME_DEPTH_M
+from aqua_sensing.survey.water import Water
+
+BLOCK_S = 15.0
+RANGE_BINS = 4
+# A fish's crowd is its detected neighbours within this many body lengths.
+CROWD_RADIUS = 1.5
+CROWD_BINS = 24
+EDGE_MARGIN = 0.4
+LENGTH_EDGES_M = np.geomspace(0.01, 4.0, 601)
+
+
+@dataclass(eq=False)
+class Block:
+    """Consecutive frames of one tier."""
+
+    first_frame: int
+    segment: int
+    sweep: int
+    start_s: float
+    end_s: float
+    counts: array[float] = field(default_factory=lambda: array("f"))
+    """Fish detected in the sample, per frame."""
+    pictured: array[float] = field(default_factory=lambda: array("f"))
+    """The same over the whole picture, edges included."""
+    coverage: array[float] = field(default_factory=lambda: array("f"))
+    cells: Floats = field(
+        default_factory=lambda: np.zeros((BANDS, RANGE_BINS, CROWD_BINS), np.float32)
+    )
+    """Detections by wall band, range and crowd."""
+
+    @property
+    def frames(self) -> int:
+        return len(self.counts)
+
+
+@dataclass(eq=False)
+class Tier:
+    """Everything seen from one station and depth with one sonar setting."""
+
+    info: FrameInfo
+    beam: Beam
+    sample: Sample
+    blocks: list[Block] = field(default_factory=list)
+    lengths: Floats = field(default_factory=lambda: np.zeros(len(LENGTH_EDGES_M) - 1))
+    """A histogram of measured fish over `LENGTH_EDGES_M`."""
+
+    @property
+    def frames(self) -> int:
+        return sum(block.frames for block in self.blocks)
+
+
+class Mean:
+    """A running mean."""
+
+    def __init__(self) -> None:
+        self.total, self.count = 0.0, 0
+
+    def add(self, values: Floats) -> None:
+        self.total += float(values.sum(dtype=float))
+        self.count += len(values)
+
+    def value(self, default: float = math.nan) -> float:
+        return self.total / self.count if self.count else default
+
+
+class Tally:
+    """Takes confirmed tracks, or bare counts made elsewhere. Skips frames outside a tier."""
+
+    def __init__(self, site: Site) -> None:
+        self.site, self.water = site, Water(site)
+        self.tiers: list[Tier] = []
+        self.plan: Plan | None = None
+        self.has_positions = False
+        self.probes = np.zeros((3, RANGE_BINS, CROWD_BINS))
+        """Number, summed gain and summed squared gain of the test echoes."""
+        self.footprint_m2, self.speed_m_s, self.strength = Mean(), Mean(), Mean()
+        self.length_m, self.width_m = Mean(), Mean()
+        self._spots = np.zeros(4)
+        self._current: tuple[Tier, Block] | None = None
+
+    @property
+    def roaming_radius_m(self) -> float:
+        """The radius of gyration of every sighting on the plan."""
+        count, x, y, squares = self._spots
+        return math.sqrt(max(squares / count - (x**2 + y**2) / count**2, 0)) if count else math.nan
+
+    def add_count(self, info: FrameInfo, count: float) -> None:
+        _, block = self._place(info)
+        block.counts.append(count)
+        block.pictured.append(count)
+
+    def add_tracks(self, tracks: Tracks) -> None:
+        info = tracks.info
+        if info.placement.tier is None or not info.placement.settled:
+            return
+        self.has_positions = True
+        tier, block = self._place(info)
+        assert self.plan is not None
+        radius_m = CROWD_RADIUS * self._nominal_length_m(info)
+        seen = np.flatnonzero(tracks.observed)
+        centres = tracks.boxes.xylwa[seen, :2].astype(float)
+        neighbours = KDTree(centres)
+
+        def cells(points: Floats, itself: int) -> tuple[Ints, Ints]:
+            crowd = neighbours.query_ball_point(points, radius_m, return_length=True) - itself
+            ring = (np.hypot(*points.T) / info.geometry.far_m) ** 2 * RANGE_BINS
+            return np.minimum(ring.astype(int), RANGE_BINS - 1), np.minimum(crowd, CROWD_BINS - 1)
+
+        verdicts = tracks.verdicts[seen]
+        fish = (verdicts == Verdict.FISH) | (verdicts == Verdict.BRIEF)
+        counted = fish & tier.beam.counts_in(self.water, *centres.T)
+        x, y = self.water.to_plan(tier.beam.station, *centres[counted].T)
+        ring, crowd = cells(centres[counted], 1)
+        np.add.at(block.cells, (self.plan.bands(x, y), ring, crowd), 1)
+        block.counts.append(len(x))
+        block.pictured.append(np.count_nonzero(fish))
+        block.coverage.append(tracks.crowding.coverage)
+        self._spots += (len(x), x.sum(), y.sum(), x @ x + y @ y)
+
+        measured = seen[counted & (verdicts == Verdict.FISH)]
+        lengths, widths = tracks.boxes.xylwa[measured, 2:4].T
+        bins = np.searchsorted(LENGTH_EDGES_M[1:-1], lengths)
+        tier.lengths += np.bincount(bins, minlength=len(tier.lengths))
+        self.length_m.add(lengths)
+        self.width_m.add(widths)
+        self.speed_m_s.add(np.hypot(*tracks.velocities[measured].T))
+        if tracks.boxes.strengths is not None:
+            self.strength.add(tracks.boxes.strengths[seen[counted]])
+
+        probes = tracks.crowding.probes.astype(float)
+        if len(probes):
+            probes = probes[tier.beam.counts_in(self.water, probes[:, 0], probes[:, 1])]
+            at = cells(probes[:, :2], 0)
+            for power, sums in enumerate(self.probes):
+                np.add.at(sums, at, probes[:, 2] ** power)
+            self.footprint_m2.add(probes[:, 3])
+
+    def _nominal_length_m(self, info: FrameInfo) -> float:
+        # Only a scale for crowds and margins. Surveys are usually ranged to about 13 bodies.
+        return self.site.stock.length_m or 0.075 * info.geometry.far_m
+
+    def _place(self, info: FrameInfo) -> tuple[Tier, Block]:
+        if self._current and self._current[1].segment == info.segment:
+            tier, block = self._current
+            if info.time_s - block.start_s < BLOCK_S:
+                block.end_s = info.time_s
+                return tier, block
+        else:
+            tier = self._tier(info)
+        block = Block(info.sequence, info.segment, info.placement.sweep, info.time_s, info.time_s)
+        tier.blocks.append(block)
+        self._current = tier, block
+        return self._current
+
+    def _tier(self, info: FrameInfo) -> Tier:
+        station, depth_m = info.placement.station, info.placement.depth_m
+        if depth_m is None:
+            raise AquaError(f"frame {info.sequence} is in a tier but has no depth")
+        for tier in self.tiers:
+            if (
+                tier.beam.station == station
+                and abs(tier.beam.depth_m - depth_m) < SAME_DEPTH_M / 2
+                and (tier.info.sonar.mode, tier.info.sonar.gain)
+                == (info.sonar.mode, info.sonar.gain)
+                and tier.beam.fan.matches(info.geometry)
+            ):
+                return tier
+        self.plan = self.plan or Plan(self.water, info.geometry.far_m)
+        # In a narrow or short fan a full margin would leave nothing.
+        widest_m = 0.08 * info.geometry.far_m * min(info.geometry.fov_rad, 1.0)
+        margin_m = min(EDGE_MARGIN * self._nominal_length_m(info), widest_m) * self.has_positions
+        aperture_deg = self.site.sonar.aperture_deg(info.sonar.mode)
+        beam = Beam(station, depth_m, info.geometry, aperture_deg, margin_m)
+        self.tiers.append(Tier(info, beam, sampled_volume(self.plan, beam)))
+        return self.tiers[-1]

@@ -1,0 +1,118 @@
+"""The water that one tier samples, from the real geometry of beam and enclosure."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from aqua_sensing.core.arrays import Flags, Floats, Ints
+from aqua_sensing.core.geometry import FanGeometry
+from aqua_sensing.survey.water import Water
+
+DEPTH_BINS = 80
+# Bands of distance from the walls, as shares of their reach. The last band is open water.
+BAND_EDGES = np.array([0.15, 0.3, 0.45, 0.6, 0.8, 1.0])
+BANDS = len(BAND_EDGES) + 1
+
+
+class Plan:
+    """The enclosure's area, divided into bands by distance from the walls."""
+
+    def __init__(self, water: Water, range_m: float) -> None:
+        self.water = water
+        corners = water.outline()
+        low, size = corners.min(axis=0), np.ptp(corners, axis=0)
+        self.span_m = float(np.hypot(*size))
+        cells = 400
+        centres = (np.arange(cells) + 0.5) / cells
+        x, y = np.meshgrid(low[0] + centres * size[0], low[1] + centres * size[1])
+        distance = water.wall_distance(x, y)
+        wet = (distance >= 0) & ~water.masked(x, y, solid_only=True)
+        # The bands end where a sonar on the wall still has open water left to compare with.
+        self.reach_m = 0.6 * min(range_m, float(distance.max()))
+        self.band_areas_m2: Floats = (
+            np.bincount(self.bands(x[wet], y[wet]), minlength=BANDS) * size.prod() / cells**2
+        )
+
+    @property
+    def area_m2(self) -> float:
+        return float(self.band_areas_m2.sum())
+
+    def bands(self, x_m: Floats, y_m: Floats) -> Ints:
+        return np.searchsorted(BAND_EDGES * self.reach_m, self.water.wall_distance(x_m, y_m))
+
+
+@dataclass(frozen=True)
+class Beam:
+    """The sonar at one station and depth."""
+
+    station: str
+    depth_m: float
+    fan: FanGeometry
+    aperture_deg: float
+    margin_m: float = 0.0
+    """The strip along the fan's edges that is left out, since fish there are half seen."""
+
+    def counts_in(self, water: Water, x_m: Floats, y_m: Floats) -> Flags:
+        """Which points of the picture belong to the sample."""
+        distance, bearing = np.hypot(x_m, y_m), np.arctan2(y_m, x_m)
+        to_side = np.minimum(
+            self.fan.bearings_rad[0] - bearing, bearing - self.fan.bearings_rad[-1]
+        )
+        clear: Flags = (
+            (distance >= self.fan.near_m + self.margin_m)
+            & (distance <= self.fan.far_m - self.margin_m)
+            & (distance * np.sin(np.minimum(to_side, math.pi / 2)) >= self.margin_m)
+        )
+        return clear & water.countable(self.station, x_m, y_m)
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """A beam's volume within the water, split in two ways."""
+
+    by_band_m3: Floats
+    by_depth_m3: Floats
+    area_m2: float
+    """The part of the picture that is counted in."""
+
+    @property
+    def volume_m3(self) -> float:
+        return float(self.by_band_m3.sum())
+
+
+def sampled_volume(plan: Plan, beam: Beam) -> Sample:
+    """Integrate the beam, clipped by near range, surface, bottom, walls and masks."""
+    water, fan = plan.water, beam.fan
+    far_m = max(min(fan.far_m, 1.2 * math.hypot(plan.span_m, water.depth_m)), fan.near_m)
+    ranges, range_step = _midpoints(fan.near_m, far_m, 160)
+    bearings, bearing_step = _midpoints(fan.bearings_rad[-1], fan.bearings_rad[0], 96)
+    half_aperture = math.radians(beam.aperture_deg) / 2
+    elevations, elevation_step = _midpoints(-half_aperture, half_aperture, 16)
+
+    x, y = np.outer(ranges, np.cos(bearings)), np.outer(ranges, np.sin(bearings))
+    counted = beam.counts_in(water, x, y)
+    x, y = x[counted], y[counted]
+    distance = np.hypot(x, y)
+    areas = distance * range_step * bearing_step
+
+    tilt = math.radians(water.site.sonar.tilt_deg)
+    up = np.outer(distance, np.sin(elevations))
+    ahead = np.outer(x, np.cos(elevations))
+    depth = beam.depth_m + ahead * math.sin(tilt) - up * math.cos(tilt)
+    volumes = np.outer(areas * distance, np.cos(elevations)) * elevation_step
+    volumes *= (depth >= 0) & (depth <= water.depth_m)
+
+    bands = plan.bands(*water.to_plan(beam.station, x, y))
+    return Sample(
+        np.bincount(bands, volumes.sum(axis=1), BANDS).astype(float),
+        np.histogram(depth, DEPTH_BINS, (0, water.depth_m), weights=volumes)[0],
+        float(areas.sum()),
+    )
+
+
+def _midpoints(start: float, stop: float, count: int) -> tuple[Floats, float]:
+    step = float(stop - start) / count
+    return start + (np.arange(count) + 0.5) * step, step
