@@ -1,7 +1,14 @@
 """Settings of the detectors."""
 
+from pydantic import Field
+
 from aqua_sensing.settings.base import Group
+
+ECHO = "echo"
 
 
 class DetectionSettings(Group):
-    pass
+    model: str = Field(ECHO, min_length=1)
+    """`echo` for the detector without weights, a bundled model's name, or a model file."""
+    min_score: float | None = Field(None, gt=0, lt=1)
+    """Higher gives fewer false detections and misses more fish. Unset: the detector's own."""

@@ -1,0 +1,30 @@
+"""A trained network as a sonar detector: the bundled one, or a user's own."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from aqua_sensing.core.detections import Boxes
+from aqua_sensing.core.frames import FanImage
+from aqua_sensing.detection.decoding import long_side_first
+from aqua_sensing.detection.detector import boxes_in_metres
+from aqua_sensing.detection.runtime import Model
+from aqua_sensing.detection.temporal import temporal_picture
+
+
+class NetworkDetector:
+    def __init__(self, model: str, min_score: float | None = None) -> None:
+        self._model = Model(model).require("sonar fish detection", sensor="sonar")
+        self._min_score = min_score
+
+    def describe(self) -> dict[str, str]:
+        return self._model.describe()
+
+    def detect(self, image: FanImage) -> Boxes:
+        temporal = self._model.card.recipe == "temporal"
+        picture = temporal_picture(image) if temporal else image.image
+        found = long_side_first(self._model.detect(picture, self._min_score))
+        # The runtime measures from the picture's corner, the grid from its first pixel's centre.
+        boxes = boxes_in_metres(found.xylwa - (0.5, 0.5, 0, 0, 0), found.scores, image.grid)
+        boxes = replace(boxes, classes=found.classes)
+        return boxes[image.info.geometry.contains(boxes.xylwa[:, 0], boxes.xylwa[:, 1])]

@@ -1,0 +1,105 @@
+"""From a ping's polar grid to a picture seen from above, scaled to the fish."""
+
+from __future__ import annotations
+
+import math
+
+import cv2
+import numpy as np
+
+from aqua_sensing.core.arrays import Floats, Pixels
+from aqua_sensing.core.geometry import FanGeometry, PictureMap
+
+BODY_PX = 15.0
+"""A fish of the stock's length is drawn this long, which is what the detectors expect."""
+MAX_PIXELS = 600_000
+UNKNOWN_STOCK_PIXELS = (80_000, 160_000)
+# Finer than this, a picture only magnifies the speckle.
+MAX_PIXELS_PER_SAMPLE = 2.0
+SIDE_MULTIPLE = 8
+MAX_DRIFT_PX = 0.25
+_BEAM_AVERAGES = np.array([1, 3, 5, 9, 17, 33])
+
+
+def plan_grid(
+    fan: FanGeometry, fish_length_m: float | None, pixels_per_m: float | None = None
+) -> PictureMap:
+    """The smallest picture that holds the fan, with square pixels."""
+    edges = np.array([[fan.near_m], [fan.far_m]])
+    x_m, y_m = edges * np.cos(fan.bearings_rad), edges * np.sin(fan.bearings_rad)
+    ahead_m, across_m = fan.far_m - float(x_m.min()), float(np.ptp(y_m))
+
+    def scale_for(pixels: int) -> float:
+        return math.sqrt(pixels / (ahead_m * max(across_m, ahead_m / 100)))
+
+    if fish_length_m:
+        scale = BODY_PX / fish_length_m
+    else:
+        # People set a longer range to look at larger fish: 15 cm at 2 m, half a metre at 20 m.
+        likely_length_m = 0.15 * (fan.far_m / 2) ** 0.55
+        fewest, most = map(scale_for, UNKNOWN_STOCK_PIXELS)
+        scale = min(max(BODY_PX / likely_length_m, fewest), most)
+    scale = pixels_per_m or min(scale, MAX_PIXELS_PER_SAMPLE / fan.step_m)
+    scale = min(scale, scale_for(MAX_PIXELS))
+    width, height = (
+        SIDE_MULTIPLE * math.ceil((side_m * scale + 2) / SIDE_MULTIPLE)
+        for side_m in (across_m, ahead_m)
+    )
+    middle_m = float(y_m.max() + y_m.min()) / 2
+    apex_u = (width - 1) / 2 + middle_m * scale
+    return PictureMap(width, height, apex_u, fan.far_m * scale + 0.5, scale, scale)
+
+
+class FanResampler:
+    """Draws pings on a grid. A pixel averages the samples it covers, so speckle is not aliased."""
+
+    def __init__(self, fan: FanGeometry, grid: PictureMap) -> None:
+        self.fan, self.grid = fan, grid
+        pixel_m = 1 / grid.u_per_m
+        self._rows_merged = int(np.clip(pixel_m / fan.step_m + 0.3, 1, fan.samples))
+        self._rows = fan.samples // self._rows_merged
+        row_m = fan.step_m * self._rows_merged
+
+        u, v = np.meshgrid(np.arange(grid.width, dtype=float), np.arange(grid.height, dtype=float))
+        x_m, y_m = grid.to_metres(u, v)
+        self.inside: Pixels = fan.contains(x_m, y_m).astype(np.uint8) * np.uint8(255)
+        """255 within the fan, 0 outside."""
+        row = (np.hypot(x_m, y_m) - fan.near_m) / row_m - 0.5
+        beam = np.interp(-np.arctan2(y_m, x_m), -fan.bearings_rad, np.arange(fan.beams))
+        self._maps = cv2.convertMaps(
+            beam.astype(np.float32),
+            np.clip(row, 0, self._rows - 1).astype(np.float32),
+            cv2.CV_16SC2,
+        )
+
+        # Beams crowd together towards the sonar, so nearer bands of rows average more of them.
+        ranges_m = fan.near_m + (np.arange(self._rows) + 0.5) * row_m
+        beams_per_pixel = pixel_m * fan.beams / (ranges_m * fan.fov_rad)
+        widths = _BEAM_AVERAGES[np.searchsorted(_BEAM_AVERAGES[:-1] * 1.3, beams_per_pixel)]
+        self._bands = [
+            (int(width), slice(int(start), int(start + count)))
+            for width, start, count in zip(
+                *np.unique(widths, return_index=True, return_counts=True), strict=True
+            )
+            if width > 1
+        ]
+
+    def fits(self, fan: FanGeometry) -> bool:
+        """Whether the maps still hold, although sound speed and row count drift."""
+        shift_m = abs(fan.step_m - self.fan.step_m) * fan.samples
+        shift_m += abs(fan.near_m - self.fan.near_m)
+        return shift_m * self.grid.u_per_m <= MAX_DRIFT_PX
+
+    def draw(self, echo: Pixels) -> Floats:
+        """The ping as float32. The fan's edge runs on outside it, so that filters do not dim it."""
+        needed = self._rows * self._rows_merged
+        if len(echo) < needed:
+            echo = np.pad(echo, ((0, needed - len(echo)), (0, 0)), mode="edge")
+        rows = echo[:needed].reshape(self._rows, self._rows_merged, -1).sum(1, np.float32)
+        for width, band in self._bands:
+            rows[band] = cv2.blur(rows[band], (width, 1))
+        picture: Pixels = cv2.remap(
+            rows, *self._maps, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
+        )
+        picture *= 1 / self._rows_merged
+        return picture
