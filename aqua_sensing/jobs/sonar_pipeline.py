@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Protocol
 
+from aqua_sensing.abundance.probes import ProbingStage
 from aqua_sensing.core.detections import Detections
 from aqua_sensing.core.frames import FanImage, SonarFrame
 from aqua_sensing.core.stage import PerSegment, Stage
@@ -35,7 +36,8 @@ def imaging_stage(settings: Settings, site: Site) -> Stage[SonarFrame, FanImage]
 
 
 def detection_stage(settings: Settings, site: Site) -> Stage[FanImage, Detections]:
-    return PerSegment(DetectionStage(settings, site))
+    stage = DetectionStage(settings, site)
+    return PerSegment(ProbingStage(stage, stage.detector.detect, settings.abundance.probe_every))
 
 
 def tracking_stage(settings: Settings, site: Site) -> Stage[Detections, Tracks]:
