@@ -1,0 +1,1 @@
+"""A live Blueprint Oculus. Pings go through the same parser as its files."""

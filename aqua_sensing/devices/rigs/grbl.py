@@ -1,0 +1,186 @@
+"""A winch or lead screw on a GRBL 1.1 controller.
+
+Moves are jogs, because a jog can be cancelled without losing the position or leaving
+anything queued. Each dialogue is a generator that `poll` advances, so nothing blocks.
+"""
+
+from __future__ import annotations
+
+import logging
+import math
+from collections.abc import Callable, Iterator
+
+from aqua_sensing.core.errors import AquaError
+from aqua_sensing.devices.rigs.base import Rig, RigFault, RigPhase, RigState
+from aqua_sensing.devices.rigs.grbl_link import (
+    CANCEL_JOG,
+    SOFT_RESET,
+    STATUS_QUERY,
+    GrblLink,
+    Report,
+    complaint,
+)
+from aqua_sensing.settings.deployment import RigSettings
+
+QUERY_PERIOD_S = 0.2
+MAX_UNANSWERED_QUERIES = 15
+# Opening the port restarts an Arduino, whose bootloader swallows what is sent meanwhile.
+RESET_PERIOD_S = 3.0
+RESETS = 3
+IDLE_DELAY, HOLD_FOR_EVER, X_TRAVEL = 1, 255, 130
+LOCKED_OUT = "error:9"
+
+Dialogue = Iterator[None]
+
+
+class GrblRig(Rig):
+    def __init__(self, settings: RigSettings) -> None:
+        super().__init__(settings)
+        if not settings.port or settings.home_depth_m is None or settings.max_depth_m is None:
+            raise AquaError("a grbl rig needs rig.port, rig.home_depth_m and rig.max_depth_m")
+        self._home_depth_m = settings.home_depth_m
+        self._link: GrblLink | None = None
+        self._forget()
+
+    def home(self) -> None:
+        if self._link:
+            self._link.close()
+        self._link = None
+        self._forget()
+        self._link = GrblLink(self.settings.port, self.settings.baud, self.settings.axis)
+        self._begin("homing", self._home(self._link))
+
+    def move(self, depth_m: float) -> None:
+        if self._link is None or self._home_mm is None or self._phase != "still":
+            raise RigFault(f"the rig was asked to move while {self._phase}")
+        down_mm = (depth_m - self._home_depth_m) * 1000
+        setting = X_TRAVEL + "xyz".index(self.settings.axis)
+        travel_mm = self._link.settings.get(setting, math.inf)
+        if down_mm > travel_mm:
+            raise RigFault(f"{depth_m:g} m is beyond GRBL's travel, ${setting}={travel_mm:g} mm")
+        self._begin("moving", self._move(self._link, self._home_mm - down_mm))
+
+    def stop(self) -> None:
+        if self._link is None:
+            return
+        if self._phase == "homing":
+            # Nothing but a reset interrupts homing.
+            self._link.send(SOFT_RESET)
+            self._forget()
+        elif self._phase != "unhomed":
+            self._link.send(CANCEL_JOG)
+            self._begin("moving", self._cancel(self._link))
+
+    def poll(self, now_s: float) -> RigState:
+        self._now_s = now_s
+        if self._link is None or self._phase == "unhomed":
+            return RigState("unhomed")
+        for line in self._link.receive():
+            self._hear(line)
+        next(self._dialogue, None)
+        if self._answers_queries and now_s - self._queried_s >= QUERY_PERIOD_S:
+            self._queried_s, self._unanswered = now_s, self._unanswered + 1
+            if self._unanswered > MAX_UNANSWERED_QUERIES:
+                raise RigFault("GRBL has stopped answering; check its power and cable")
+            self._link.send(STATUS_QUERY)
+        position_mm = self._report and self._report.position_mm
+        if self._home_mm is None or position_mm is None:
+            return RigState(self._phase)
+        return RigState(self._phase, self._home_depth_m + (self._home_mm - position_mm) / 1000)
+
+    def close(self) -> None:
+        try:
+            self.stop()
+        finally:
+            if self._link:
+                self._link.close()
+
+    def _forget(self) -> None:
+        self._begin("unhomed", iter(()))
+        self._home_mm: float | None = None
+        self._report: Report | None = None
+        self._reply: str | None = None
+        self._greeted = self._answers_queries = False
+        self._now_s = self._queried_s = 0.0
+        self._unanswered = 0
+
+    def _begin(self, phase: RigPhase, dialogue: Dialogue) -> None:
+        self._phase, self._dialogue = phase, dialogue
+
+    def _hear(self, line: str | Report) -> None:
+        if isinstance(line, Report):
+            self._report, self._unanswered = line, 0
+            expected = ("Idle",) if self._phase == "still" else ("Idle", "Jog", "Run")
+            if self._home_mm is not None and line.state not in expected:
+                raise RigFault(f"GRBL went into its {line.state} state unasked")
+        elif line.startswith("Grbl"):
+            if self._home_mm is not None:
+                raise RigFault("GRBL restarted and has lost its position; check its power")
+            self._greeted = True
+        elif line in ("ok", LOCKED_OUT):
+            self._reply = line
+        elif self._greeted and (fault := complaint(line)):
+            raise fault
+
+    def _home(self, link: GrblLink) -> Dialogue:
+        for _ in range(RESETS):
+            link.send(SOFT_RESET)
+            yield from self._wait(lambda: self._greeted, RESET_PERIOD_S)
+            if self._greeted:
+                break
+        else:
+            raise RigFault(f"no GRBL answers at {self.settings.port}; check rig.port and rig.baud")
+        # A board that had only just started greets twice, and drops what was sent in between.
+        yield from self._wait(lambda: False, QUERY_PERIOD_S)
+        yield from self._ask(link, "$$")
+        if link.settings.get(IDLE_DELAY) != HOLD_FOR_EVER:
+            logging.getLogger(__name__).warning(
+                "GRBL releases the motor at rest, so the sonar may sink unseen: set $1=255"
+            )
+        # GRBL is mute while it homes, so only the controller's deadline applies here.
+        yield from self._ask(link, "$H")
+        self._answers_queries = True
+        yield from self._come_to_rest(link)
+        self._home_mm, self._phase = self._resting_mm(), "still"
+
+    def _move(self, link: GrblLink, target_mm: float) -> Dialogue:
+        axis, feed = self.settings.axis.upper(), self.settings.speed_m_s * 60_000
+        yield from self._ask(link, f"$J=G21 G90 G53 {axis}{target_mm:.3f} F{feed:.1f}")
+        yield from self._come_to_rest(link)
+        miss_m = abs((self._resting_mm() or 0.0) - target_mm) / 1000
+        if miss_m > self.settings.tolerance_m:
+            raise RigFault(f"the rig stopped {miss_m:.3f} m from its target")
+        self._phase = "still"
+
+    def _cancel(self, link: GrblLink) -> Dialogue:
+        # A cancel overtakes a jog that GRBL has not yet parsed, so it is sent again.
+        yield from self._wait(lambda: False, QUERY_PERIOD_S)
+        link.send(CANCEL_JOG)
+        yield from self._come_to_rest(link)
+        self._phase = "still"
+
+    def _come_to_rest(self, link: GrblLink) -> Dialogue:
+        """Idle alone may come early. A pause command is accepted only once motion has ended."""
+        self._reply = None
+        while self._reply != "ok":
+            yield from self._await_idle()
+            yield from self._ask(link, "G4 P0.01")
+        yield from self._await_idle()
+
+    def _await_idle(self) -> Dialogue:
+        self._report = None
+        yield from self._wait(lambda: self._resting_mm() is not None)
+
+    def _resting_mm(self) -> float | None:
+        report = self._report
+        return report.position_mm if report and report.state == "Idle" else None
+
+    def _ask(self, link: GrblLink, line: str) -> Dialogue:
+        self._reply = None
+        link.send(line.encode() + b"\n")
+        yield from self._wait(lambda: self._reply is not None)
+
+    def _wait(self, done: Callable[[], bool], limit_s: float = math.inf) -> Dialogue:
+        deadline_s = self._now_s + limit_s
+        while not done() and self._now_s < deadline_s:
+            yield

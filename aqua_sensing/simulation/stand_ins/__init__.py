@@ -1,0 +1,1 @@
+"""Devices that speak the real protocols on loopback and a pseudo-terminal."""
