@@ -105,14 +105,17 @@ class Recording(ABC):
         if self._info is None:
             losses = Losses()
             with self._naming_the_file():
-                fan = self._describe_fan()
+                fan = self._first_fan()
                 extent = self._extent(losses)
             self._warn(losses)
             self._info = RecordingInfo(
                 self.format,
                 extent.frames,
                 max(extent.duration_s, 0.0),
-                *fan,
+                beams=fan and fan.beams,
+                samples=fan and fan.samples,
+                range_m=fan and (fan.near_m, fan.far_m),
+                fov_deg=fan and round(degrees(fan.fov_rad), 6),
                 frames_estimated=extent.estimated,
                 notes=tuple(self._notes),
             )
@@ -141,13 +144,10 @@ class Recording(ABC):
             return FileError(self.path, f"no frame can be read; of the first, {losses.cause}")
         if losses.cut:
             return FileError(self.path, "is cut off before the end of its first frame")
-        return FileError(self.path, "holds no sonar frames")
+        return FileError(self.path, "holds no frames")
 
-    def _describe_fan(
-        self,
-    ) -> tuple[int | None, int | None, tuple[float, float] | None, float | None]:
-        fan: FanGeometry = next(self._good_frames(Losses())).info.geometry
-        return fan.beams, fan.samples, (fan.near_m, fan.far_m), degrees(fan.fov_rad)
+    def _first_fan(self) -> FanGeometry | None:
+        return next(self._good_frames(Losses())).info.geometry
 
     def _note(self, sentence: str) -> None:
         self._notes[sentence] = None

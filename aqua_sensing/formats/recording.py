@@ -6,18 +6,23 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from aqua_sensing.core.errors import FileError
+from aqua_sensing.formats.images import Images
 from aqua_sensing.formats.oculus_log import OculusLog
 from aqua_sensing.formats.oculus_stream import OculusStream
+from aqua_sensing.formats.pictures import PictureRecording
 from aqua_sensing.formats.reader import Recording, RecordingInfo
+from aqua_sensing.formats.video import Video
 
 if TYPE_CHECKING:
     from aqua_sensing.settings.site import Sonar
 
-__all__ = ["Recording", "RecordingInfo", "open_recording"]
+__all__ = ["Recording", "RecordingInfo", "open_pictures", "open_recording"]
 
 # The first that recognises a file reads it, so formats with a signature come first.
 FORMATS: tuple[type[Recording], ...] = (
     OculusLog,
+    Video,
+    Images,
     OculusStream,
 )
 _HEAD_BYTES = 2**21
@@ -49,6 +54,18 @@ def open_recording(
         "is not a recording in a known format (Oculus log or raw stream, ARIS, DIDSON, "
         "ROS 2 bag, video or images)",
     )
+
+
+def open_pictures(
+    path: str | Path, fps: float | None = None, topic: str | None = None
+) -> PictureRecording:
+    """A camera's video, images or image topic. `fps` overrides or supplies the frame rate."""
+    from aqua_sensing.settings.site import Sonar
+
+    recording = open_recording(path, Sonar(fps=fps), topic)
+    if not isinstance(recording, PictureRecording):
+        raise FileError(path, "holds sonar pings, not pictures")
+    return recording
 
 
 def _head(path: Path) -> bytes:

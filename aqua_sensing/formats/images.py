@@ -1,0 +1,95 @@
+"""A folder of still pictures in the order of their numbers, or a single one."""
+
+from __future__ import annotations
+
+import io
+import re
+import warnings
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from aqua_sensing.core.arrays import Pixels
+from aqua_sensing.formats.pictures import (
+    SAMPLED_PICTURES,
+    Picture,
+    PictureRecording,
+    check_picture_size,
+)
+from aqua_sensing.formats.polar import DamagedFrame
+from aqua_sensing.formats.reader import Extent, Losses
+
+SUFFIXES = {".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".pgm", ".ppm", ".webp"}
+_DECODERS = ("PNG", "JPEG", "BMP", "TIFF", "PPM", "WEBP")
+_SIGNATURE = re.compile(
+    rb"\x89PNG|\xff\xd8\xff|BM....\0\0\0\0|II\*\0|MM\0\*|P[56]\s+[#\d]|RIFF....WEBP", re.DOTALL
+)
+
+
+def natural_order(path: Path) -> list[str | int]:
+    """A sort key that puts frame_2 before frame_10."""
+    parts = re.split(r"(\d+)", path.stem.casefold())
+    return [int(part) if index % 2 else part for index, part in enumerate(parts)]
+
+
+def image_files(folder: Path) -> Iterator[Path]:
+    # macOS leaves a hidden "._" twin beside every file it copies to a stick.
+    for path in folder.iterdir():
+        if path.suffix.lower() in SUFFIXES and not path.name.startswith("."):
+            yield path
+
+
+def decode_image(source: Path | bytes) -> Pixels:
+    """8-bit BGR, or grey as uint8, uint16 or float32."""
+    from PIL import Image, ImageOps
+
+    stored = io.BytesIO(source) if isinstance(source, bytes) else source
+    try:
+        # Pillow's own warning about size comes before the limit here can.
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            with Image.open(stored, formats=_DECODERS) as image:
+                check_picture_size(*image.size)
+                ImageOps.exif_transpose(image, in_place=True)
+                if image.mode == "L":
+                    return np.asarray(image)
+                if image.mode.startswith("I;16"):
+                    return np.asarray(image).astype(np.uint16)
+                if image.mode in ("I", "F"):
+                    return np.nan_to_num(np.asarray(image, np.float32), posinf=0, neginf=0)
+                bgr = image.convert("RGB").tobytes("raw", "BGR")
+                return np.frombuffer(bgr, np.uint8).reshape(image.height, image.width, 3)
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
+        name = "it" if isinstance(source, bytes) else source.name
+        raise DamagedFrame(f"{name} is not a whole picture") from None
+
+
+class Images(PictureRecording):
+    format = "images"
+
+    @classmethod
+    def recognises(cls, path: Path, head: bytes) -> bool:
+        return any(image_files(path)) if path.is_dir() else bool(_SIGNATURE.match(head))
+
+    @cached_property
+    def files(self) -> list[Path]:
+        if not self.path.is_dir():
+            return [self.path]
+        return sorted(image_files(self.path), key=lambda path: (natural_order(path), path.name))
+
+    def _pictures(self, losses: Losses, *, grey: bool = False) -> Iterator[Picture]:
+        fps = self._assumed_fps()
+        for index, path in enumerate(self.files):
+            with losses.skipping():
+                yield index / fps, decode_image(path)
+
+    def _samples(self) -> Iterable[Pixels]:
+        yield next(self._good_pictures(Losses()))[1]
+        for path in self.files[1 :: len(self.files) // SAMPLED_PICTURES + 1]:
+            with Losses().skipping():
+                yield decode_image(path)
+
+    def _extent(self, losses: Losses) -> Extent:
+        return Extent(len(self.files), (len(self.files) - 1) / self._assumed_fps())
