@@ -13,15 +13,20 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from aqua_sensing.core.arrays import Floats, Pixels
+from aqua_sensing.core.arrays import Flags, Floats, Pixels
 
 SNAPSHOTS = 9
-# Grey levels above the floor at which something still counts as structure.
-STRUCTURE_LEVELS = 9
-# Until fish have had this long to move, a school looks like ground.
-SETTLING_S = 0.35
-# The share of its surroundings that structure must fill to be ground, before and after that.
-GROUND_SHARE = (0.8, 0.5)
+# Grey levels above the floor that count as faint and as clear structure.
+FAINT_LEVELS = 4
+CLEAR_LEVELS = 9
+# The share of its surroundings that structure must fill to be ground: in a single frame, where
+# a school looks like ground, and once it is seen to hold still.
+SOLID_SHARE = 0.85
+STILL_SHARE = 0.3
+# How much of it may have moved. Fish need time to show that they move, so this grows with age.
+MOVED_SHARE_PER_S = 0.1
+MAX_MOVED_SHARE = 0.25
+FIXTURE_AFTER_S = 0.9
 FIXTURE_BODIES = 2.8
 FLOOR_BODIES = 2.4
 _BLOCK_PX = 4
@@ -66,10 +71,13 @@ class Background:
         spacing_s = min(age_s / 5, memory_s / SNAPSHOTS)
         if learned is None or time_s - learned.time_s >= spacing_s:
             self._snapshots = [*self._snapshots[1 - SNAPSHOTS :], _Snapshot(time_s, image)]
-            still = _lower_third([self._aligned(each, image) for each in self._snapshots])
-            learned = _Snapshot(time_s, self._without_fish(still, age_s >= SETTLING_S))
+            ranked = _lower_half([self._aligned(each, image) for each in self._snapshots])
+            lower_third = ranked[len(self._snapshots) // 3]
+            floor = self._floor(lower_third, ranked[-1])
+            ground = self._ground(image, lower_third, floor, age_s)
+            learned = _Snapshot(time_s, np.where(ground, ranked[-1], floor))
             self._learned = learned
-        unseen = learned.image if learned.to_now is None else self._floor(image)
+        unseen = learned.image if learned.to_now is None else self._floor(image, image)
         return self._aligned(learned, unseen)
 
     def _aligned(self, snapshot: _Snapshot, unseen: Pixels) -> Pixels:
@@ -77,17 +85,21 @@ class Background:
             return snapshot.image
         return follow_ground(snapshot.image, snapshot.to_now, self._inside, unseen)
 
-    def _without_fish(self, still: Pixels, settled: bool) -> Pixels:
-        floor = self._floor(still)
-        structure = cv2.compare(cv2.subtract(still, floor), STRUCTURE_LEVELS, cv2.CMP_GT)
+    def _ground(self, image: Pixels, still: Pixels, floor: Pixels, age_s: float) -> Flags:
         window = (round(FIXTURE_BODIES * self._body_px) | 1,) * 2
         # Near the fan's edge part of the window is blind: half of it at most counts as such.
-        seen = np.maximum(cv2.blur(self._inside, window), 128)
-        dense = cv2.blur(structure, window) > GROUND_SHARE[settled] * seen
-        ground: Pixels = cv2.dilate(dense.astype(np.uint8), _square(self._body_px))
-        if settled:
-            ground |= cv2.dilate(self._long_structures(structure), _square(5))
-        return np.where(ground > 0, still, floor)
+        seen = np.maximum(cv2.blur(self._inside, window), 128).astype(np.float32)
+        clear = _exceeds(still, floor, CLEAR_LEVELS)
+        dense = cv2.blur(clear, window) > SOLID_SHARE * seen
+        if age_s > 0:
+            held = cv2.blur(_exceeds(still, floor, FAINT_LEVELS), window)
+            moved = cv2.blur(_exceeds(image, cv2.max(still, floor), CLEAR_LEVELS), window)
+            allowed = np.float32(min(MOVED_SHARE_PER_S * age_s, MAX_MOVED_SHARE))
+            dense |= (held > STILL_SHARE * seen) & (moved <= allowed * held)
+        ground: Pixels = cv2.dilate(dense.view(np.uint8), np.ones(window, np.uint8))
+        if age_s >= FIXTURE_AFTER_S:
+            ground |= cv2.dilate(self._long_structures(clear), _square(5))
+        return ground > 0
 
     def _long_structures(self, structure: Pixels) -> Pixels:
         _, labels, stats, _ = cv2.connectedComponentsWithStats(structure)
@@ -96,7 +108,7 @@ class Background:
         long[0] = 0
         return np.take(long, labels)
 
-    def _floor(self, still: Pixels) -> Pixels:
+    def _floor(self, still: Pixels, typical: Pixels) -> Pixels:
         """An opening wider than any fish, taken over blocks so that speckle barely lowers it."""
         height, width = still.shape
         blocks = (width // _BLOCK_PX, height // _BLOCK_PX)
@@ -110,8 +122,8 @@ class Background:
         reached = cv2.blur((opened > 0).astype(np.float32), (5, 5))
         smooth = cv2.convertScaleAbs(cv2.blur(opened, (5, 5)) / np.maximum(reached, 0.01))
         # A window's lowest block lies under the water's mean level; the others tell how far.
-        above = cv2.subtract(means, smooth)[~outside]
-        above = above[above <= STRUCTURE_LEVELS]
+        above = cv2.subtract(cv2.resize(typical, blocks, interpolation=cv2.INTER_AREA), smooth)
+        above = above[~outside & (above <= CLEAR_LEVELS)]
         lift = np.full_like(smooth, round(float(np.percentile(above, 40))) if above.size else 0)
         return cv2.bitwise_and(cv2.resize(cv2.add(smooth, lift), (width, height)), self._inside)
 
@@ -123,15 +135,19 @@ def follow_ground(picture: Pixels, motion: Floats, inside: Pixels, unseen: Pixel
     return np.where(seen == 255, cv2.warpAffine(picture, motion[:2], size), unseen)
 
 
-def _lower_third(pictures: list[Pixels]) -> Pixels:
-    """Each pixel's value a third of the way up. Fish reach it only by covering it most times."""
+def _exceeds(picture: Pixels, floor: Pixels, levels: int) -> Pixels:
+    return cv2.threshold(cv2.subtract(picture, floor), levels, 255, cv2.THRESH_BINARY)[1]
+
+
+def _lower_half(pictures: list[Pixels]) -> list[Pixels]:
+    """Each pixel's values in rising order, up to the median. Far quicker than sorting a stack."""
     lowest: list[Pixels] = []
-    rank = len(pictures) // 3 + 1
+    rank = (len(pictures) + 1) // 2
     for picture in pictures:
         for index, held in enumerate(lowest):
             lowest[index], picture = cv2.min(held, picture), cv2.max(held, picture)
         lowest = [*lowest, picture][:rank]
-    return lowest[-1]
+    return lowest
 
 
 def _square(side_px: float) -> Pixels:

@@ -13,7 +13,8 @@ from aqua_sensing.core.geometry import FanGeometry, PictureMap
 BODY_PX = 15.0
 """A fish of the stock's length is drawn this long, which is what the detectors expect."""
 MAX_PIXELS = 600_000
-UNKNOWN_STOCK_PIXELS = (80_000, 160_000)
+UNKNOWN_STOCK_MAX_PIXELS = 160_000
+UNKNOWN_STOCK_MIN_WIDTH_PX = 278
 # Finer than this, a picture only magnifies the speckle.
 MAX_PIXELS_PER_SAMPLE = 2.0
 SIDE_MULTIPLE = 8
@@ -27,18 +28,20 @@ def plan_grid(
     """The smallest picture that holds the fan, with square pixels."""
     edges = np.array([[fan.near_m], [fan.far_m]])
     x_m, y_m = edges * np.cos(fan.bearings_rad), edges * np.sin(fan.bearings_rad)
-    ahead_m, across_m = fan.far_m - float(x_m.min()), float(np.ptp(y_m))
+    ahead_m = fan.far_m - float(x_m.min())
+    across_m = max(float(np.ptp(y_m)), ahead_m / 100)
 
     def scale_for(pixels: int) -> float:
-        return math.sqrt(pixels / (ahead_m * max(across_m, ahead_m / 100)))
+        return math.sqrt(pixels / (ahead_m * across_m))
 
     if fish_length_m:
         scale = BODY_PX / fish_length_m
     else:
         # People set a longer range to look at larger fish: 15 cm at 2 m, half a metre at 20 m.
         likely_length_m = 0.15 * (fan.far_m / 2) ** 0.55
-        fewest, most = map(scale_for, UNKNOWN_STOCK_PIXELS)
-        scale = min(max(BODY_PX / likely_length_m, fewest), most)
+        # A narrow fan has fine beams, and is used on fish that are small for its range.
+        scale = max(BODY_PX / likely_length_m, UNKNOWN_STOCK_MIN_WIDTH_PX / across_m)
+        scale = min(scale, scale_for(UNKNOWN_STOCK_MAX_PIXELS))
     scale = pixels_per_m or min(scale, MAX_PIXELS_PER_SAMPLE / fan.step_m)
     scale = min(scale, scale_for(MAX_PIXELS))
     width, height = (
@@ -66,22 +69,17 @@ class FanResampler:
         """255 within the fan, 0 outside."""
         row = (np.hypot(x_m, y_m) - fan.near_m) / row_m - 0.5
         beam = np.interp(-np.arctan2(y_m, x_m), -fan.bearings_rad, np.arange(fan.beams))
-        self._maps = cv2.convertMaps(
-            beam.astype(np.float32),
-            np.clip(row, 0, self._rows - 1).astype(np.float32),
-            cv2.CV_16SC2,
-        )
+        self._maps = beam.astype(np.float32), np.clip(row, 0, self._rows - 1).astype(np.float32)
 
         # Beams crowd together towards the sonar, so nearer bands of rows average more of them.
         ranges_m = fan.near_m + (np.arange(self._rows) + 0.5) * row_m
         beams_per_pixel = pixel_m * fan.beams / (ranges_m * fan.fov_rad)
         widths = _BEAM_AVERAGES[np.searchsorted(_BEAM_AVERAGES[:-1] * 1.3, beams_per_pixel)]
         self._bands = [
-            (int(width), slice(int(start), int(start + count)))
-            for width, start, count in zip(
+            (np.full((1, width), 1 / (width * self._rows_merged), np.float32), slice(at, at + rows))
+            for width, at, rows in zip(
                 *np.unique(widths, return_index=True, return_counts=True), strict=True
             )
-            if width > 1
         ]
 
     def fits(self, fan: FanGeometry) -> bool:
@@ -95,11 +93,12 @@ class FanResampler:
         needed = self._rows * self._rows_merged
         if len(echo) < needed:
             echo = np.pad(echo, ((0, needed - len(echo)), (0, 0)), mode="edge")
-        rows = echo[:needed].reshape(self._rows, self._rows_merged, -1).sum(1, np.float32)
-        for width, band in self._bands:
-            rows[band] = cv2.blur(rows[band], (width, 1))
+        rows: Pixels = echo[: needed : self._rows_merged].astype(np.float32)
+        for first in range(1, self._rows_merged):
+            cv2.accumulate(echo[first : needed : self._rows_merged], rows)
+        for kernel, band in self._bands:
+            rows[band] = cv2.filter2D(rows[band], -1, kernel)
         picture: Pixels = cv2.remap(
             rows, *self._maps, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
         )
-        picture *= 1 / self._rows_merged
         return picture

@@ -18,7 +18,7 @@ class ImagingSettings(Group):
     """Sigma of the Gaussian filter. Higher calms speckle but merges neighbouring fish."""
     morphology: bool = True
     """Close, then open, with a 3 x 3 disc: fills gaps in echoes and cuts thin bridges."""
-    background_s: float = Field(8.0, ge=1, le=600)
+    background_s: float = Field(12.0, ge=1, le=600)
     """The background's memory. Higher keeps fish that linger over the bed, but adapts later."""
     quality_figures: bool = False
     """Add PSNR, SSIM, edge preservation, variance and noise reduction to `summary.json`."""
