@@ -27,6 +27,7 @@ STILL_SHARE = 0.3
 MOVED_SHARE_PER_S = 0.1
 MAX_MOVED_SHARE = 0.25
 FIXTURE_AFTER_S = 0.9
+GROUND_BODIES = 4.0
 FIXTURE_BODIES = 2.8
 FLOOR_BODIES = 2.4
 _BLOCK_PX = 4
@@ -72,7 +73,7 @@ class Background:
         if learned is None or time_s - learned.time_s >= spacing_s:
             self._snapshots = [*self._snapshots[1 - SNAPSHOTS :], _Snapshot(time_s, image)]
             ranked = _lower_half([self._aligned(each, image) for each in self._snapshots])
-            lower_third = ranked[len(self._snapshots) // 3]
+            lower_third = ranked[(len(self._snapshots) - 1) // 3]
             floor = self._floor(lower_third, ranked[-1])
             ground = self._ground(image, lower_third, floor, age_s)
             learned = _Snapshot(time_s, np.where(ground, ranked[-1], floor))
@@ -86,17 +87,21 @@ class Background:
         return follow_ground(snapshot.image, snapshot.to_now, self._inside, unseen)
 
     def _ground(self, image: Pixels, still: Pixels, floor: Pixels, age_s: float) -> Flags:
-        window = (round(FIXTURE_BODIES * self._body_px) | 1,) * 2
+        window = (round(GROUND_BODIES * self._body_px) | 1,) * 2
+
+        def share(mask: Pixels) -> Pixels:
+            return cv2.blur(mask, window, borderType=cv2.BORDER_CONSTANT)
+
         # Near the fan's edge part of the window is blind: half of it at most counts as such.
-        seen = np.maximum(cv2.blur(self._inside, window), 128).astype(np.float32)
+        seen = np.maximum(share(self._inside), 128).astype(np.float32)
         clear = _exceeds(still, floor, CLEAR_LEVELS)
-        dense = cv2.blur(clear, window) > SOLID_SHARE * seen
+        dense = share(clear) > SOLID_SHARE * seen
         if age_s > 0:
-            held = cv2.blur(_exceeds(still, floor, FAINT_LEVELS), window)
-            moved = cv2.blur(_exceeds(image, cv2.max(still, floor), CLEAR_LEVELS), window)
+            held = share(_exceeds(still, floor, FAINT_LEVELS))
+            moved = share(_exceeds(image, cv2.max(still, floor), CLEAR_LEVELS))
             allowed = np.float32(min(MOVED_SHARE_PER_S * age_s, MAX_MOVED_SHARE))
             dense |= (held > STILL_SHARE * seen) & (moved <= allowed * held)
-        ground: Pixels = cv2.dilate(dense.view(np.uint8), np.ones(window, np.uint8))
+        ground: Pixels = cv2.dilate(dense & self._inside, np.ones(window, np.uint8))
         if age_s >= FIXTURE_AFTER_S:
             ground |= cv2.dilate(self._long_structures(clear), _square(5))
         return ground > 0
