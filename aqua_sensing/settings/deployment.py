@@ -108,6 +108,8 @@ class OperatorSettings(Group):
     """Where the page is served. For a phone, this computer's address on a trusted network."""
     port: Port = 8642
     """The page's port. 0 takes any free one, as does a port that is in use."""
+    private: bool = False
+    """Put a secret key in the page's link on loopback too, for a computer that others use."""
 
 
 class Deployment(Group):
