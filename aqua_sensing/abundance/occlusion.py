@@ -56,6 +56,11 @@ def fish_from_coverage(coverage: ArrayLike, fish_area_m2: float, fan_area_m2: fl
     return fish
 
 
+def fish_without_overlap(coverage: ArrayLike, fish_area_m2: float, fan_area_m2: float) -> Floats:
+    """The linear model that the Poisson one replaces."""
+    return np.asarray(coverage, float) * fan_area_m2 / fish_area_m2
+
+
 def fish_from_count(count: ArrayLike, fish_area_m2: float, fan_area_m2: float) -> Floats:
     """The fish in the fan when this many can be told apart."""
     coverage = np.asarray(count, float) * fish_area_m2 / fan_area_m2
