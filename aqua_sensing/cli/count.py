@@ -38,23 +38,22 @@ def count(
     from aqua_sensing.reports.count_page import headline
 
     out = options.out_folder(out, "count", recording)
+    if quality:
+        overrides = [*(overrides or []), "imaging.quality_figures=true"]
     with progress_bar("Counting") as progress:
         summary = job.count(
             recording,
             out,
-            site=options.with_sonar(
-                job.site_of(recording, site),
-                range_m=range_m,
-                fov_deg=fov_deg,
-                near_m=near_m,
-                fps=fps,
-            ),
+            site=site,
             settings=options.settings_from(settings, overrides, model),
+            range_m=range_m,
+            fov_deg=fov_deg,
+            near_m=near_m,
+            fps=fps,
             topic=topic,
             video=video,
             mot=mot,
             detections=detections,
-            quality=quality,
             overwrite=overwrite,
             progress=progress,
         )

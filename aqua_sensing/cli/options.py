@@ -5,13 +5,12 @@ from __future__ import annotations
 import itertools
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 if TYPE_CHECKING:
     from aqua_sensing.settings import Settings
-    from aqua_sensing.settings.site import Site
 
 Out = Annotated[
     Path | None,
@@ -79,15 +78,6 @@ def settings_from(
 
     chosen = [f"detection.model={json.dumps(model, ensure_ascii=False)}"] if model else []
     return load(Settings, file, [*(overrides or []), *chosen])
-
-
-def with_sonar(site: Site, **given: Any) -> Site:
-    """The site with options such as `range_m` laid over its `sonar:` group."""
-    from aqua_sensing.settings.base import validate
-
-    changes = {key: value for key, value in given.items() if value is not None}
-    values = site.sonar.model_dump() | changes
-    return site.model_copy(update={"sonar": validate(type(site.sonar), values, "command line")})
 
 
 def show_report(out: Path) -> None:

@@ -1,0 +1,49 @@
+"""Marks on BGR pictures, shared by every annotated frame."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from aqua_sensing.core.arrays import Floats, Pixels
+
+Colour = tuple[int, int, int]
+WHITE, GREY, BLACK = (245, 245, 245), (150, 145, 140), (0, 0, 0)
+GREEN, AMBER, SKY, PINK = (120, 235, 90), (40, 190, 255), (250, 200, 100), (220, 150, 255)
+
+_FONT = cv2.FONT_HERSHEY_SIMPLEX
+_FRACTION_BITS = 4
+
+
+def draw_lines(
+    bgr: Pixels, lines: Floats, colour: Colour, *, closed: bool = False, thickness: int = 1
+) -> None:
+    """Draw N x K x 2 pixel coordinates as N lines of K points."""
+    fixed = np.rint(np.clip(lines, -1e5, 1e5) * 2**_FRACTION_BITS).astype(np.int32)
+    cv2.polylines(bgr, list(fixed), closed, colour, thickness, cv2.LINE_AA, _FRACTION_BITS)
+
+
+def text_width(text: str, size: float = 0.5) -> int:
+    return int(cv2.getTextSize(text, _FONT, size, 1)[0][0])
+
+
+def draw_text(
+    bgr: Pixels, text: str, at: Sequence[float], colour: Colour = WHITE, size: float = 0.5
+) -> None:
+    """`at` is the left end of the baseline. The text is moved to stay within the picture."""
+    u = max(min(round(at[0]), bgr.shape[1] - text_width(text, size) - 2), 2)
+    v = max(min(round(at[1]), bgr.shape[0] - 4), round(28 * size))
+    cv2.putText(bgr, text, (u + 1, v + 1), _FONT, size, BLACK, 1, cv2.LINE_AA)
+    cv2.putText(bgr, text, (u, v), _FONT, size, colour, 1, cv2.LINE_AA)
+
+
+def box_corners(xylwa: Floats) -> Floats:
+    """N x 4 x 2, in the boxes' own unit."""
+    cos, sin = np.cos(xylwa[:, 4]), np.sin(xylwa[:, 4])
+    along = np.column_stack([cos, sin]) * xylwa[:, 2:3] / 2
+    across = np.column_stack([-sin, cos]) * xylwa[:, 3:4] / 2
+    offsets = np.stack([along + across, along - across, -along - across, across - along], axis=1)
+    corners: Floats = xylwa[:, None, :2] + offsets
+    return corners
