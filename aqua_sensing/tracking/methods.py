@@ -1,0 +1,144 @@
+"""The ways to score a track against a detection. Each published tracker is one `Recipe`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from aqua_sensing.core.arrays import Floats, Ints
+from aqua_sensing.settings.tracking import Method
+from aqua_sensing.tracking import kalman
+from aqua_sensing.tracking.kalman import ANGLE, LENGTH, RATE, VALUE
+
+# Student's t rather than a Gaussian, since fish dart and echoes merge.
+TAIL = 4.0
+# How much length, width and angle vary among strangers.
+STRANGER_VAR = np.array([[0.35], [0.35], [0.9]]) ** 2
+SHAPE_DOUBT = 2.0
+MISS_DOUBT = 1.5
+NEWCOMER_DOUBT = 1.0
+CHI_SQUARED_95 = 9.4877
+
+
+@dataclass(frozen=True, eq=False)
+class Pairs:
+    """Candidate matches, a column each."""
+
+    state: Floats
+    rows: Ints
+    """Each pair's track in `state`."""
+    measured: Floats
+    miss: Floats
+    variance: Floats
+    """Of `miss`, as the filter predicts it."""
+    unseen_s: Floats
+    misses: Floats
+    sightings: Floats
+    unlikeness: Floats | None
+    """The cosine distance of the appearances, where there are any."""
+    usual_unlikeness: float
+    arrivals: float
+    """New targets a frame in a square body length."""
+    oriented: bool
+
+    def overlap(self, rewind_s: Floats | float = 0.0) -> Floats:
+        state = self.state[:, :, self.rows]
+        expected = state[:, VALUE] - rewind_s * state[:, RATE]
+        return overlap(kalman.to_boxes(expected), kalman.to_boxes(self.measured))
+
+
+def likelihood(pairs: Pairs) -> Floats:
+    """The log odds that the detection is this track's rather than a newcomer."""
+    variance = pairs.variance
+    squared = pairs.miss * pairs.miss / variance
+    tail = np.minimum(pairs.sightings + 1, TAIL)
+    odds: Floats = -(tail / 2 + 1) * np.log1p((squared[0] + squared[1]) / tail)
+    odds -= 0.5 * np.log(variance[0] * variance[1] * (2 * np.pi * pairs.arrivals) ** 2)
+    shape = slice(LENGTH, None if pairs.oriented else ANGLE)
+    sharpness = np.minimum(variance[shape] / STRANGER_VAR[: len(variance[shape])], 1)
+    doubt = 0.5 * np.log(sharpness) + (TAIL + 1) / 2 * np.log1p(squared[shape] / TAIL)
+    odds -= np.minimum(doubt, SHAPE_DOUBT).sum(axis=0)
+    odds += 2 - MISS_DOUBT * np.log1p(2 * pairs.misses) - NEWCOMER_DOUBT / pairs.sightings
+    if pairs.unlikeness is not None:
+        odds -= np.minimum(2 * np.log(0.5 + 0.5 * pairs.unlikeness / pairs.usual_unlikeness), 4)
+    return odds
+
+
+def proximity_iou(pairs: Pairs) -> Floats:
+    """Half nearness and half overlap with the box as it was last seen."""
+    state = pairs.state[:LENGTH, :, pairs.rows]
+    step = pairs.measured[:LENGTH] - state[:, VALUE] + pairs.unseen_s * state[:, RATE]
+    lengths = np.hypot(*step) / np.exp(pairs.measured[LENGTH:ANGLE].max(axis=0))
+    gain: Floats = 0.5 * (1 - lengths / 3) + 0.5 * pairs.overlap(pairs.unseen_s) - 0.25
+    return gain
+
+
+def bot_sort(pairs: Pairs) -> Floats:
+    """The smaller of the IoU distance and, for close look-alikes, half the cosine distance."""
+    cost = 1 - pairs.overlap()
+    if pairs.unlikeness is not None:
+        alike = (pairs.unlikeness < 0.25) & (cost < 0.5)
+        cost = np.where(alike, np.minimum(cost, pairs.unlikeness / 2), cost)
+    return 0.8 - cost
+
+
+def strong_sort(pairs: Pairs) -> Floats:
+    """Appearance with a little motion inside the filter's 95% gate, and then overlap."""
+    by_overlap: Floats = pairs.overlap() - 0.3
+    if pairs.unlikeness is None:
+        return by_overlap
+    distance = (pairs.miss**2 / pairs.variance)[:ANGLE].sum(axis=0)
+    cost = 0.98 * pairs.unlikeness + 0.02 * distance
+    # The offset puts every match by appearance ahead of any by overlap.
+    return np.where((distance < CHI_SQUARED_95) & (cost < 0.45), 2 - cost, by_overlap)
+
+
+@dataclass(frozen=True)
+class Recipe:
+    gain: Callable[[Pairs], Floats]
+    """Pairs with a gain above 0 may be matched."""
+    two_stage: bool = False
+    """Weak detections get only the tracks that strong ones leave, and start none."""
+    confident_noise: bool = False
+    """The higher a detection's score, the more the filter trusts its box."""
+    appearance: bool = True
+
+
+RECIPES: dict[Method, Recipe] = {
+    "likelihood": Recipe(likelihood),
+    "proximity-iou": Recipe(proximity_iou, appearance=False),
+    "bot-sort": Recipe(bot_sort, two_stage=True),
+    "strong-sort": Recipe(strong_sort, confident_noise=True),
+}
+
+
+def overlap(first: Floats, second: Floats) -> Floats:
+    """The IoU of each box with the one in the same row, upright or oriented."""
+    if first[:, ANGLE].any() or second[:, ANGLE].any():
+        shared = _shared_oriented(first, second)
+    else:
+        halves = (first[:, 2:4] + second[:, 2:4]) / 2
+        sides = np.minimum(first[:, 2:4], second[:, 2:4])
+        shared = np.clip(halves - np.abs(first[:, :2] - second[:, :2]), 0, sides).prod(axis=1)
+    iou: Floats = shared / (first[:, 2] * first[:, 3] + second[:, 2] * second[:, 3] - shared)
+    return iou
+
+
+def _shared_oriented(first: Floats, second: Floats) -> Floats:
+    import cv2
+
+    shared = np.zeros(len(first))
+    diagonals = np.hypot(*first[:, 2:4].T) + np.hypot(*second[:, 2:4].T)
+    for row in np.flatnonzero(np.hypot(*(first[:, :2] - second[:, :2]).T) < diagonals / 2):
+        # OpenCV's tolerances suit pixels, so each pair is scaled to about a hundred units.
+        zoom = 100 / diagonals[row]
+        one, other = (
+            cv2.boxPoints(
+                ((box[:2] - first[row, :2]) * zoom, box[2:4] * zoom, np.degrees(box[ANGLE]))
+            )
+            for box in (first[row], second[row])
+        )
+        shared[row] = cv2.intersectConvexConvex(one, other)[0] / zoom**2
+    return shared
