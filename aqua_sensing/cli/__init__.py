@@ -17,7 +17,16 @@ from aqua_sensing.jobs.failures import describe
 
 # In the order of `aqua --help`, which imports them all: keep heavy imports inside the function.
 COMMANDS = [
+    "info",
     "count",
+    "stock",
+    "calibrate",
+    "audit",
+    "trend",
+    "dataset",
+    "train",
+    "evaluate",
+    "export",
 ]
 
 

@@ -19,12 +19,16 @@ from aqua_sensing.formats.oculus_protocol import (
     parse_ping,
     parse_ping_head,
 )
-from aqua_sensing.formats.reader import MAX_TIME_S, Extent, Losses, Recording
+from aqua_sensing.formats.reader import (
+    COUNTED_BYTES,
+    COUNTED_FRAMES,
+    MAX_TIME_S,
+    Extent,
+    Losses,
+    Recording,
+)
 
-# `info` counts this many pings, or reads this many bytes, before it turns to estimating.
-COUNTED_PINGS = 3000
-COUNTED_BYTES = 128 * 2**20
-PROBES = 16
+_PROBES = 16
 
 _CLOCK_PINGS = 60
 _UNITS_S = (1.0, 1e-3, 1e-6, 1e-9)
@@ -99,7 +103,7 @@ class OculusFile(Recording):
                 continue
             times.append(time_s)
             read_bytes += len(stored.message)
-            if len(times) > COUNTED_PINGS or read_bytes > COUNTED_BYTES:
+            if len(times) > COUNTED_FRAMES or read_bytes > COUNTED_BYTES:
                 # Damage is left to `frames`, which sees all of it.
                 losses.damaged = 0
                 return self._estimate(times, stored.position)
@@ -109,7 +113,7 @@ class OculusFile(Recording):
         """Sample how closely pings lie in the rest of the file, from the last one counted."""
         counted, end = len(times) - 1, self._end()
         stride, densities = position / counted, []
-        for start in np.linspace(position, end, PROBES, endpoint=False):
+        for start in np.linspace(position, end, _PROBES, endpoint=False):
             found = [ping.position for ping, _ in islice(self._pings(int(start), Losses()), 4)]
             if len(found) > 1:
                 stride = (found[-1] - found[0]) / (len(found) - 1)
@@ -119,7 +123,7 @@ class OculusFile(Recording):
         duration_s = (times[-1] - times[0]) / counted * (frames - 1)
         if self._clock is not None:
             tail = self._pings(max(position, int(end - 4 * stride)), Losses())
-            for stored, _ in islice(tail, COUNTED_PINGS):
+            for stored, _ in islice(tail, COUNTED_FRAMES):
                 if 0 <= stored.stamp * self._clock.unit_s <= MAX_TIME_S:
                     duration_s = stored.stamp * self._clock.unit_s - times[0]
         return Extent(frames, duration_s, estimated=True)

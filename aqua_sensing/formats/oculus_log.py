@@ -16,14 +16,13 @@ from aqua_sensing.formats.oculus_protocol import (
     encode_ping,
 )
 from aqua_sensing.formats.polar import MAX_FRAME_BYTES, DamagedFrame
-from aqua_sensing.formats.reader import Losses
+from aqua_sensing.formats.reader import Losses, find_bytes
 
 _FILE = struct.Struct("<4sI16s2H4xqd")
 _ITEM = struct.Struct("<8s2H4xdH2x2I4x")
 _FILE_MAGIC = b"\x44\x33\x22\x11"
 _ITEM_START = b"\xdd\xcc\xbb\xaa" + struct.pack("<I", _ITEM.size)
 _SONAR_ITEM = 10
-_SEARCH_BYTES = 2**18
 
 
 class _Item(NamedTuple):
@@ -51,13 +50,13 @@ class OculusLog(OculusFile):
                 return
             if _FILE.unpack(file.read(_FILE.size))[4]:
                 raise FileError(self.path, "is encrypted; save it again without encryption")
-            position = _next_item(file, start, end) if start else _FILE.size
+            position = find_bytes(file, _ITEM_START, start, end) if start else _FILE.size
             while position + _ITEM.size <= end:
                 file.seek(position)
                 item = _Item._make(_ITEM.unpack(file.read(_ITEM.size)))
                 following = position + _ITEM.size + item.stored_bytes
                 if not _is_whole(file, item, position, end):
-                    position = _next_item(file, position + 1, end)
+                    position = find_bytes(file, _ITEM_START, position + 1, end)
                     if position == end:
                         losses.cut = True
                     else:
@@ -79,17 +78,7 @@ def _is_whole(file: BinaryIO, item: _Item, position: int, end: int) -> bool:
     if _ITEM_START.startswith(file.read(len(_ITEM_START))):
         return True
     # Either the next header is damaged, or this item runs over it.
-    return _next_item(file, position + 1, following) == following
-
-
-def _next_item(file: BinaryIO, start: int, end: int) -> int:
-    """Where the first item at or after `start` begins; `end` if none does before it."""
-    for position in range(start, end, _SEARCH_BYTES):
-        file.seek(position)
-        found = file.read(_SEARCH_BYTES + len(_ITEM_START)).find(_ITEM_START)
-        if found >= 0:
-            return min(position + found, end)
-    return end
+    return find_bytes(file, _ITEM_START, position + 1, following) == following
 
 
 def _payload(file: BinaryIO, item: _Item, heads_only: bool) -> bytes:

@@ -40,6 +40,9 @@ class PictureRecording(Recording):
     def _pictures(self, losses: Losses, *, grey: bool = False) -> Iterator[Picture]:
         """With `grey`, colour may be left out where that saves time."""
 
+    def as_pictures(self) -> PictureRecording:
+        return self
+
     def pictures(self) -> Iterator[Picture]:
         """Each stamp and picture as stored, for cameras: 8-bit BGR, or grey of any depth."""
         self.losses = Losses()

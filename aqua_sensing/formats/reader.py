@@ -9,19 +9,24 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from math import degrees
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, BinaryIO, ClassVar
 
 from aqua_sensing.core.errors import FileError
 from aqua_sensing.core.frames import SonarFrame
 from aqua_sensing.core.geometry import FanGeometry
-from aqua_sensing.formats.polar import DamagedFrame, Steadier
+from aqua_sensing.formats.polar import DamagedFrame, Steadier, within
 
 if TYPE_CHECKING:
+    from aqua_sensing.formats.pictures import PictureRecording
     from aqua_sensing.settings.site import Sonar
 
 ASSUMED_FPS = 10.0
 # The year 2200: a later stamp is damage, and would overflow dates and ROS times.
 MAX_TIME_S = 7.3e9
+# `info` goes through this many frames or bytes of a file with no index, and estimates the rest.
+COUNTED_FRAMES = 3000
+COUNTED_BYTES = 128 * 2**20
+_SEARCH_BYTES = 2**18
 
 
 @dataclass(frozen=True)
@@ -57,6 +62,8 @@ class Losses:
     cause: str = ""
     """Of the first damaged frame."""
     cut: bool = False
+    missed: int = 0
+    """Frames that the recorder never stored."""
 
     def add(self, cause: str, frames: int = 1) -> None:
         if frames:
@@ -101,6 +108,10 @@ class Recording(ABC):
         """The text of the site file, where the recording stores one."""
         return None
 
+    def as_pictures(self) -> PictureRecording:
+        """The same recording, taken to be a camera's."""
+        raise FileError(self.path, "holds sonar pings, not pictures")
+
     def info(self) -> RecordingInfo:
         if self._info is None:
             losses = Losses()
@@ -111,7 +122,7 @@ class Recording(ABC):
             self._info = RecordingInfo(
                 self.format,
                 extent.frames,
-                max(extent.duration_s, 0.0),
+                round(within(extent.duration_s, 0, MAX_TIME_S) or 0.0, 6),
                 beams=fan and fan.beams,
                 samples=fan and fan.samples,
                 range_m=fan and (fan.near_m, fan.far_m),
@@ -170,9 +181,15 @@ class Recording(ABC):
         if losses.damaged > told.damaged:
             plural = "s" if losses.damaged > 1 else ""
             faults.append(f"{losses.damaged} damaged frame{plural} skipped ({losses.cause})")
+        if losses.missed > told.missed:
+            faults.append(f"the recorder missed {losses.missed} of the pings")
         if faults:
             logging.getLogger(__name__).warning("%s: %s", self.path, "; ".join(faults))
-        self._warned_of = Losses(max(losses.damaged, told.damaged), cut=losses.cut or told.cut)
+        told.cut |= losses.cut
+        told.damaged, told.missed = (
+            max(told.damaged, losses.damaged),
+            max(told.missed, losses.missed),
+        )
 
     @contextmanager
     def _naming_the_file(self) -> Iterator[None]:
@@ -180,3 +197,15 @@ class Recording(ABC):
             yield
         except OSError as error:
             raise FileError(self.path, error.strerror or str(error)) from None
+
+
+def find_bytes(file: BinaryIO, marker: bytes, start: int, end: int) -> int:
+    """Where `marker` first begins at or after `start`; `end` if it does not before that."""
+    for position in range(start, end, _SEARCH_BYTES):
+        file.seek(position)
+        block = file.read(min(_SEARCH_BYTES, end - position) + len(marker))
+        if (found := block.find(marker)) >= 0:
+            return min(position + found, end)
+        if not block:
+            break
+    return end

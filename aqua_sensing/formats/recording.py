@@ -6,7 +6,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from aqua_sensing.core.errors import FileError
+from aqua_sensing.formats.aris import Aris
+from aqua_sensing.formats.bag import Bag
+from aqua_sensing.formats.didson import Didson
 from aqua_sensing.formats.images import Images
+from aqua_sensing.formats.oculus_database import OculusDatabase
 from aqua_sensing.formats.oculus_log import OculusLog
 from aqua_sensing.formats.oculus_stream import OculusStream
 from aqua_sensing.formats.pictures import PictureRecording
@@ -21,6 +25,10 @@ __all__ = ["Recording", "RecordingInfo", "open_pictures", "open_recording"]
 # The first that recognises a file reads it, so formats with a signature come first.
 FORMATS: tuple[type[Recording], ...] = (
     OculusLog,
+    Aris,
+    Didson,
+    Bag,
+    OculusDatabase,
     Video,
     Images,
     OculusStream,
@@ -60,12 +68,10 @@ def open_pictures(
     path: str | Path, fps: float | None = None, topic: str | None = None
 ) -> PictureRecording:
     """A camera's video, images or image topic. `fps` overrides or supplies the frame rate."""
+    from aqua_sensing.settings.base import validate
     from aqua_sensing.settings.site import Sonar
 
-    recording = open_recording(path, Sonar(fps=fps), topic)
-    if not isinstance(recording, PictureRecording):
-        raise FileError(path, "holds sonar pings, not pictures")
-    return recording
+    return open_recording(path, validate(Sonar, {"fps": fps}, "--fps"), topic).as_pictures()
 
 
 def _head(path: Path) -> bytes:

@@ -1,0 +1,57 @@
+"""`aqua info`."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from aqua_sensing.cli import options
+
+if TYPE_CHECKING:
+    from aqua_sensing.formats.recording import RecordingInfo
+
+
+def info(
+    recording: Annotated[
+        Path, typer.Argument(help="A sonar log, a bag, a video or a folder of images.")
+    ],
+    as_json: options.Json = False,
+    range_m: options.RangeM = None,
+    fov_deg: options.FovDeg = None,
+    near_m: options.NearM = None,
+    fps: options.Fps = None,
+    topic: options.Topic = None,
+) -> None:
+    """Show a recording's format, length and fan."""
+    from aqua_sensing.formats.recording import open_recording
+
+    sonar, given = None, {"range_m": range_m, "fov_deg": fov_deg, "near_m": near_m, "fps": fps}
+    # Importing the settings takes as long as everything else here.
+    if any(value is not None for value in given.values()):
+        from aqua_sensing.settings.site import Site
+
+        sonar = options.with_sonar(Site(), **given).sonar
+    found = open_recording(recording, sonar, topic).info()
+    typer.echo(json.dumps(asdict(found), indent=2) if as_json else "\n".join(_lines(found)))
+
+
+def _lines(found: "RecordingInfo") -> list[str]:
+    frames = f"about {found.frames} (too many to count at once)"
+    rows = {
+        "format": found.format,
+        "frames": frames if found.frames_estimated else found.frames,
+        "duration_s": f"{found.duration_s:.2f}",
+    }
+    if found.range_m and found.fov_deg:
+        rows |= {
+            "beams": found.beams,
+            "samples": found.samples,
+            "range_m": f"{found.range_m[0]:.3f} to {found.range_m[1]:.3f}",
+            "fov_deg": f"{found.fov_deg:.1f}",
+        }
+    lines = [f"{name:<12}{value}" for name, value in rows.items()]
+    if not found.range_m:
+        lines.append("Note: If these pictures show a sonar fan, give --range-m to measure it.")
+    return lines + [f"Note: {note}" for note in found.notes]
