@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 Level = Literal["ok", "warning", "error"]
+LEVELS: tuple[Level, ...] = ("ok", "warning", "error")
+"""In the order of their ROS diagnostic codes."""
 
 
 @dataclass(frozen=True)

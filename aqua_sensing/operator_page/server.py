@@ -39,13 +39,16 @@ _OWN_HOST = re.compile(r"(localhost|\d+\.\d+\.\d+\.\d+)(:\d+)?")
 
 
 class OperatorServer(ThreadingTCPServer):
-    """Serves from construction until `close`. A button's function is called on a server thread."""
+    """Serves from construction until `close`.
+
+    A button's function is called on a server thread, and says whether the press was passed on.
+    """
 
     allow_reuse_address = daemon_threads = True
     request_queue_size = 32
 
     def __init__(
-        self, settings: OperatorSettings, view: View, buttons: Mapping[str, Callable[[], None]]
+        self, settings: OperatorSettings, view: View, buttons: Mapping[str, Callable[[], bool]]
     ) -> None:
         self.view, self.buttons = view, buttons
         self.token = secrets.token_urlsafe(24)
@@ -109,8 +112,8 @@ class _Handler(BaseHTTPRequestHandler):
         ):
             self._reply(HTTPStatus.FORBIDDEN)
         elif name in self.server.buttons:
-            self.server.buttons[name]()
-            self._reply(HTTPStatus.ACCEPTED)
+            passed_on = self.server.buttons[name]()
+            self._reply(HTTPStatus.ACCEPTED if passed_on else HTTPStatus.SERVICE_UNAVAILABLE)
         else:
             self._reply(HTTPStatus.NOT_FOUND)
 

@@ -10,12 +10,11 @@ import cv2
 
 from aqua_sensing.core.arrays import Pixels
 from aqua_sensing.core.estimate import StockEstimate
-from aqua_sensing.devices.health import Health
+from aqua_sensing.devices.health import LEVELS, Health
 from aqua_sensing.devices.survey_controller import ENDINGS, SurveyState
 from aqua_sensing.reports.style import duration, number
 
 STALE_S = 5.0
-_SEVERITY = ("error", "warning", "ok")
 
 
 class View:
@@ -80,7 +79,7 @@ class View:
             if now_s - heard_s > STALE_S:
                 health = Health("error", f"Silent for {now_s - heard_s:.0f} s.")
             rows.append({"name": name, **vars(health)})
-        return sorted(rows, key=lambda row: (_SEVERITY.index(row["level"]), row["name"]))
+        return sorted(rows, key=lambda row: (-LEVELS.index(row["level"]), row["name"]))
 
 
 def _estimate_in_words(stock: StockEstimate | None) -> dict[str, str]:

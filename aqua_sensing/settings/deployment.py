@@ -79,12 +79,14 @@ class RigSettings(Group):
 
 
 class SurveyPlan(Group):
-    top_m: Depth = 0.2
-    """The first tier's depth."""
+    top_m: Depth | None = None
+    """The first tier's depth. Unset: 0.2 m."""
     bottom_m: Depth | None = None
     """No tier is deeper. Unset: 0.2 m above the bottom of the site."""
-    step_m: float = Field(0.2, ge=0.06, le=60)
-    """Between tiers. Larger shortens a sweep, and may miss a thin layer of fish."""
+    step_m: float | None = Field(None, ge=0.02, le=60)
+    """Between tiers; unset, 0.2 m. Larger shortens a sweep, and may miss a thin layer of fish."""
+    layers: int | None = Field(None, ge=1, le=200)
+    """Without `step_m`, cut the water into this many equal layers and stop midway in each."""
     dwell_s: float = Field(10.0, ge=0.5, le=3600)
     """Counting time at each tier. For schooling fish, more sweeps beat longer tiers."""
     settle_s: float = Field(2.0, ge=0.1, le=600)

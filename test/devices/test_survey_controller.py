@@ -185,6 +185,7 @@ POND = Site(enclosure=Enclosure(shape="round", diameter_m=8, depth_m=2))
 def test_default_tiers_keep_clear_of_surface_and_bottom():
     depths = tier_depths(SurveyPlan(), RigSettings(), POND)
     assert depths == [0.2, 0.4, 0.6, 0.8, 1.0, 1.2, 1.4, 1.6, 1.8]
+    assert tier_depths(SurveyPlan(layers=4), RigSettings(), POND) == [0.25, 0.75, 1.25, 1.75]
 
 
 @pytest.mark.parametrize(

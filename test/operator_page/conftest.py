@@ -15,10 +15,14 @@ def pressed():
 
 @pytest.fixture
 def serve(pressed):
+    def press(name):
+        pressed.append(name)
+        return True
+
     with ExitStack() as servers:
 
         def start(title="North pond", **settings):
-            buttons = {name: partial(pressed.append, name) for name in ("start", "confirm", "stop")}
+            buttons = {name: partial(press, name) for name in ("start", "confirm", "stop")}
             server = OperatorServer(
                 OperatorSettings(**{"port": 0} | settings), View(title), buttons
             )

@@ -40,6 +40,8 @@ class GrblRig(Rig):
             raise AquaError("a grbl rig needs rig.port, rig.home_depth_m and rig.max_depth_m")
         self._home_depth_m = settings.home_depth_m
         self._link: GrblLink | None = None
+        self._now_s = self._queried_s = 0.0
+        self._unanswered = 0
         self._forget()
 
     def home(self) -> None:
@@ -83,7 +85,7 @@ class GrblRig(Rig):
             if self._unanswered > MAX_UNANSWERED_QUERIES:
                 raise RigFault("GRBL has stopped answering; check its power and cable")
             self._link.send(STATUS_QUERY)
-        position_mm = self._report and self._report.position_mm
+        position_mm = self._report.position_mm if self._report else None
         if self._home_mm is None or position_mm is None:
             return RigState(self._phase)
         return RigState(self._phase, self._home_depth_m + (self._home_mm - position_mm) / 1000)
@@ -101,7 +103,6 @@ class GrblRig(Rig):
         self._report: Report | None = None
         self._reply: str | None = None
         self._greeted = self._answers_queries = False
-        self._now_s = self._queried_s = 0.0
         self._unanswered = 0
 
     def _begin(self, phase: RigPhase, dialogue: Dialogue) -> None:

@@ -1,0 +1,73 @@
+"""The Oculus driver as a node. Its fire settings are parameters that change at run time."""
+
+from __future__ import annotations
+
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from aqua_sensing.core.errors import AquaError
+from aqua_sensing.core.frames import SonarFrame
+from aqua_sensing.devices.health import LEVELS
+from aqua_sensing.devices.oculus.driver import OculusDriver
+from aqua_sensing.nodes import topics
+from aqua_sensing.nodes.base import AquaNode
+from aqua_sensing.settings.deployment import FireSettings, SonarLink
+
+if TYPE_CHECKING:
+    from aqua_sensing.nodes.process import Process
+
+# Beyond this the socket is left unread, and what the sonar then skips is counted as missed.
+MAX_WAITING_PINGS = 400
+
+
+class SonarDriverNode(AquaNode):
+    def __init__(self, process: Process) -> None:
+        super().__init__("sonar_driver", process)
+        self._driver = OculusDriver(self.deployment("sonar", self._change))
+        self._pings = self.outlet(topics.PINGS)
+        self._closing = threading.Event()
+        self._reader = ThreadPoolExecutor(1)
+        self._said = ""
+        self.every(0.5, self._report)
+
+    def start(self) -> None:
+        reading = self._reader.submit(self._read)
+        # Whatever ends the thread is raised on the node's own.
+        reading.add_done_callback(lambda done: self.soon(done.result))
+
+    def close(self) -> None:
+        self._closing.set()
+        self._reader.shutdown()
+        self._driver.close()
+
+    def _read(self) -> None:
+        while not self._closing.is_set():
+            if self._driver.tally.pings - self._pings.sent > MAX_WAITING_PINGS:
+                self._closing.wait(0.05)
+                continue
+            for frame in self._driver.poll():
+                self.soon(partial(self._publish, frame))
+
+    def _publish(self, frame: SonarFrame) -> None:
+        self._pings.send(SonarFrame(replace(frame.info, sequence=self._pings.sent), frame.echo))
+
+    def _change(self, wanted: SonarLink) -> None:
+        for key, value in wanted:
+            if key not in FireSettings.model_fields and value != getattr(
+                self._driver.settings, key
+            ):
+                raise AquaError(f"sonar.{key} cannot change while the driver runs")
+        self._driver.settings = wanted
+
+    def _report(self) -> None:
+        health = self._driver.health()
+        self.report_health(LEVELS.index(health.level), health.message, **health.values)
+        if health.message != self._said:
+            self._said = health.message
+            if health.level == "ok":
+                self.get_logger().info(health.message)
+            else:
+                self.get_logger().warning(health.message)

@@ -1,0 +1,46 @@
+"""Starts the stand-in devices of `sim:=true`, and points the drivers at them."""
+
+from __future__ import annotations
+
+import json
+from typing import TYPE_CHECKING
+
+from aqua_sensing.core.dwell import Dwell
+from aqua_sensing.devices.rigs.base import RigState
+from aqua_sensing.nodes import survey_topics, topics
+from aqua_sensing.nodes.base import AquaNode
+from aqua_sensing.nodes.parameters import declare_group
+from aqua_sensing.reports.folder import ResultsFolder
+from aqua_sensing.simulation.stand_ins.child import Faults, StandInProcess
+from aqua_sensing.simulation.stand_ins.pond import PondSettings
+
+if TYPE_CHECKING:
+    from aqua_sensing.nodes.process import Process
+
+
+class StandInsNode(AquaNode):
+    def __init__(self, process: Process) -> None:
+        super().__init__("stand_ins", process)
+        pond = declare_group(self, PondSettings())
+        self._devices = StandInProcess(self.run.site, self.run.deployment, pond)
+        process.overrides.update(self._devices.overrides)
+        declare_group(self, Faults(), "faults.", self._devices.inject)
+        self._truth_written = False
+        self.inlet(topics.DWELLS, self._write_truth)
+        if self.run.deployment.rig.kind != "grbl":
+            self.inlet(survey_topics.RIG_STATE, self._follow)
+        self.every(1.0, self._devices.check)
+
+    def close(self) -> None:
+        self._devices.close()
+
+    def _follow(self, state: RigState) -> None:
+        if state.depth_m is not None:
+            self._devices.set_depth(state.depth_m)
+
+    def _write_truth(self, _: Dwell) -> None:
+        """Not before a tier begins: by then the recorder has found the folder free."""
+        if not self._truth_written:
+            self._truth_written = True
+            with ResultsFolder(self.run.out, overwrite=True, kind="truth") as folder:
+                folder.write_text("truth.json", json.dumps(self._devices.truth, indent=2) + "\n")

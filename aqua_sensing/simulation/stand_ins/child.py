@@ -1,0 +1,120 @@
+"""Runs the stand-in devices in a process of their own, so that rendering delays no node.
+
+Parent and child exchange lines of JSON. The child ends when its input closes, which it does
+however the parent ends.
+"""
+
+from __future__ import annotations
+
+import json
+import subprocess
+import sys
+from contextlib import suppress
+from typing import Any
+
+import cv2
+
+from aqua_sensing.core.errors import AquaError
+from aqua_sensing.settings.base import Group
+from aqua_sensing.settings.deployment import Deployment, FireSettings
+from aqua_sensing.settings.site import Site
+from aqua_sensing.simulation.stand_ins.grbl import GrblStandIn
+from aqua_sensing.simulation.stand_ins.oculus import OculusStandIn
+from aqua_sensing.simulation.stand_ins.pond import PondSettings, SimulatedPond
+
+_SONAR_LINK = {"address", "port", "status_port", "listen_address", "discover"}
+
+
+class Faults(Group):
+    sonar_unplugged: bool = False
+    """The sonar's cable is out."""
+    rig_alarm: bool = False
+    """The GRBL winch hits a limit switch."""
+
+
+class StandInProcess:
+    def __init__(self, site: Site, deployment: Deployment, pond: PondSettings) -> None:
+        self._child = subprocess.Popen(
+            [sys.executable, "-m", __name__],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+            # Ctrl-C must not reach it before the drivers have stopped their devices.
+            start_new_session=True,
+        )
+        given = {"site": site, "deployment": deployment, "pond": pond}
+        self._tell({name: group.model_dump(mode="json") for name, group in given.items()})
+        assert self._child.stdout
+        answer = json.loads(self._child.stdout.readline() or '{"error": "they did not start"}')
+        if "error" in answer:
+            self.close()
+            raise AquaError(f"the stand-in devices failed: {answer['error']}")
+        self.overrides: dict[str, Any] = answer["overrides"]
+        """The deployment settings, by dotted key, that lead to the stand-ins."""
+        self.truth: dict[str, Any] = answer["truth"]
+
+    def inject(self, faults: Faults) -> None:
+        self._tell({"faults": faults.model_dump()})
+
+    def set_depth(self, depth_m: float) -> None:
+        """For a rig other than the stand-in winch."""
+        self._tell({"depth_m": depth_m})
+
+    def check(self) -> None:
+        if self._child.poll() is not None:
+            raise AquaError("the stand-in devices have stopped")
+
+    def close(self) -> None:
+        self._child.communicate()
+
+    def _tell(self, message: dict[str, Any]) -> None:
+        # `check` reports a child that has gone.
+        with suppress(BrokenPipeError):
+            print(json.dumps(message), file=self._child.stdin, flush=True)
+
+
+def _serve(site: Site, deployment: Deployment, settings: PondSettings) -> None:
+    home_m, told = deployment.rig.home_depth_m or 0.0, {"depth_m": 0.0}
+    winch = GrblStandIn(travel_m=100)
+    pond = SimulatedPond(
+        site,
+        deployment.survey.station,
+        settings,
+        lambda: home_m + winch.lowered_m if deployment.rig.kind == "grbl" else told["depth_m"],
+    )
+    # A scene that cannot be rendered fails here, and the first ping is not late.
+    pond.render(
+        FireSettings(**deployment.sonar.model_dump(include={*FireSettings.model_fields})), 0
+    )
+    with winch, OculusStandIn(pond.render) as sonar:
+        link = sonar.link.model_dump(include=_SONAR_LINK)
+        overrides = {f"sonar.{key}": value for key, value in link.items()}
+        truth = {"format_version": 1, "seed": settings.seed, "count": pond.fish}
+        _answer(overrides=overrides | {"rig.port": winch.port, "rig.axis": "z"}, truth=truth)
+        for message in map(json.loads, sys.stdin):
+            told["depth_m"] = message.get("depth_m", told["depth_m"])
+            if "faults" in message:
+                faults = Faults(**message["faults"])
+                sonar.unplugged = faults.sonar_unplugged
+                if faults.rig_alarm:
+                    winch.alarm()
+
+
+def _answer(**message: Any) -> None:
+    sys.stdout.write(json.dumps(message) + "\n")
+    sys.stdout.flush()
+
+
+def _main() -> None:
+    cv2.setNumThreads(1)
+    given = json.loads(sys.stdin.readline())
+    try:
+        _serve(
+            Site(**given["site"]), Deployment(**given["deployment"]), PondSettings(**given["pond"])
+        )
+    except AquaError as error:
+        _answer(error=str(error))
+
+
+if __name__ == "__main__":
+    _main()
