@@ -1,0 +1,63 @@
+"""`aqua evaluate`."""
+
+import json
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from aqua_sensing.cli import options
+from aqua_sensing.cli.console import progress_bar, say
+
+DatasetFolder = Annotated[
+    Path, typer.Argument(help="A folder with YOLO or LabelMe labels, or its data.yaml.")
+]
+MinScore = Annotated[
+    float | None,
+    typer.Option(min=0, max=1, metavar="S", help="The lowest score kept. Default: the model's."),
+]
+
+
+def evaluate(
+    model: Annotated[str, typer.Argument(help="An .onnx or .pt file, or a bundled name.")],
+    dataset: DatasetFolder,
+    out: options.Out = None,
+    overwrite: options.Overwrite = False,
+    split: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="train, val, test or all. Default: the held-out one."),
+    ] = None,
+    min_score: MinScore = None,
+    as_json: options.Json = False,
+) -> None:
+    """Measure a model's precision, recall, mAP and count error on labelled pictures."""
+    from aqua_sensing.jobs import evaluate as job
+
+    report = out is not None or not as_json
+    out = options.out_folder(out, "evaluate", dataset)
+    with tempfile.TemporaryDirectory() as scratch, progress_bar("Evaluating") as progress:
+        summary = job.evaluate(
+            model,
+            dataset,
+            out if report else scratch,
+            split=split,
+            min_score=min_score,
+            report=report,
+            overwrite=overwrite,
+            progress=progress,
+        )
+    if as_json:
+        typer.echo(json.dumps(summary, indent=2))
+    else:
+        show_scores(summary)
+        options.show_report(out)
+
+
+def show_scores(scores: Mapping[str, Any]) -> None:
+    from aqua_sensing.reports.evaluation_page import score_lines
+
+    typer.echo("\n".join(score_lines(scores)))
+    for note in scores["notes"]:
+        say(f"note: {note}")

@@ -1,0 +1,1 @@
+"""Labelled pictures: picking, reading, splitting and scoring them. Needs no torch."""

@@ -1,0 +1,46 @@
+"""Showing a labelled picture to a model the way that a survey would."""
+
+from __future__ import annotations
+
+import cv2
+import numpy as np
+
+from aqua_sensing.core.arrays import Pixels
+from aqua_sensing.datasets.dataset import Dataset, Sample, read_picture
+from aqua_sensing.detection.model_card import ModelCard
+from aqua_sensing.detection.temporal import still_picture
+
+MAX_ZOOM = 4.0
+
+
+class ModelInputs:
+    """Frames picked by `aqua dataset` are ready as they are. Others get `zoom` and no history."""
+
+    def __init__(self, dataset: Dataset, samples: list[Sample], card: ModelCard) -> None:
+        self._temporal = card.recipe == "temporal"
+        foreign = [sample for sample in samples if sample.temporal is None]
+        self.notes = []
+        if self._temporal and foreign:
+            self.notes.append(
+                f"{len(foreign):,} pictures come without the frames before them, which this model "
+                "relies on; pick frames from the recordings with `aqua dataset` instead"
+            )
+        self._zoom = None
+        if card.size is None and card.length_px:
+            lengths = [n for s in foreign for n in dataset.boxes(s).xylwa[:, 2:4].max(axis=1)]
+            if lengths:
+                self._zoom = min(card.length_px / float(np.median(lengths)), MAX_ZOOM)
+                self.notes.append(
+                    f"pictures were scaled by {self._zoom:.2f} to bring the typical label to the "
+                    "length that the model knows, as a survey does from the stock's length"
+                )
+
+    def zoom(self, sample: Sample) -> float | None:
+        return None if sample.temporal else self._zoom
+
+    def picture(self, sample: Sample) -> Pixels:
+        if not self._temporal:
+            return read_picture(sample.picture)
+        if sample.temporal:
+            return read_picture(sample.temporal)
+        return still_picture(cv2.cvtColor(read_picture(sample.picture), cv2.COLOR_BGR2GRAY))

@@ -1,0 +1,62 @@
+"""Writes a dataset that LabelMe, Ultralytics and `reading` all open."""
+
+from __future__ import annotations
+
+import itertools
+import re
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from aqua_sensing.datasets.dataset import SPLITS, Dataset
+from aqua_sensing.datasets.labelme import labelme_text
+from aqua_sensing.datasets.yolo import yolo_text
+
+
+def write_dataset(dataset: Dataset, place: Callable[[str], Path]) -> None:
+    """`place` turns a name inside the dataset into a path whose folder exists.
+
+    Checked labels become YOLO files. The others become LabelMe files, ready for correction.
+    """
+    used: set[str] = set()
+    for sample in dataset.samples:
+        folder = re.sub(r"[^\w-]", "_", sample.recording) or "unnamed"
+        stem = unused(f"{sample.split}/{folder}/{sample.picture.stem}", used)
+        picture = place(f"images/{stem}{sample.picture.suffix}")
+        shutil.copyfile(sample.picture, picture)
+        if sample.temporal:
+            shutil.copyfile(sample.temporal, place(f"temporal/{stem}.png"))
+        if sample.checked:
+            text = yolo_text(dataset.boxes(sample), sample.size, oriented=dataset.task == "obb")
+            place(f"labels/{stem}.txt").write_text(text)
+        else:
+            text = labelme_text(sample.shapes, picture.name, sample.size)
+            place(f"images/{stem}.json").write_text(text)
+    place("data.yaml").write_bytes(
+        yaml.safe_dump(_about(dataset), sort_keys=False, allow_unicode=True, encoding="utf-8")
+    )
+
+
+def unused(name: str, used: set[str]) -> str:
+    """`name`, numbered if `used` has it in any letter case. The result is added to `used`."""
+    names = itertools.chain([name], (f"{name}-{number}" for number in itertools.count(2)))
+    free = next(name for name in names if name.casefold() not in used)
+    used.add(free.casefold())
+    return free
+
+
+def _about(dataset: Dataset) -> dict[str, Any]:
+    about = {
+        "format_version": 1,
+        "sensor": dataset.sensor,
+        **{split: f"images/{split}" for split in SPLITS if dataset.split(split)},
+        "names": dict(enumerate(dataset.classes)),
+    }
+    if dataset.keypoints:
+        about["kpt_shape"] = [len(dataset.keypoints), 3]
+        about["kpt_names"] = {i: list(dataset.keypoints) for i in range(len(dataset.classes))}
+        about["flip_idx"] = dataset.mirrored_keypoints
+    return {key: value for key, value in about.items() if value}

@@ -1,0 +1,64 @@
+"""Feeds our samples to Ultralytics, which then neither parses nor writes to the dataset."""
+
+from __future__ import annotations
+
+import io
+from contextlib import redirect_stdout
+from typing import Any
+
+import cv2
+import numpy as np
+from ultralytics.data.dataset import YOLODataset
+
+from aqua_sensing.core.corners import box_corners
+from aqua_sensing.datasets.dataset import Dataset, Sample
+from aqua_sensing.detection.model_card import ModelCard
+
+
+class SampleLoader(YOLODataset):
+    def __init__(
+        self, dataset: Dataset, samples: list[Sample], card: ModelCard, noise: float, **rest: Any
+    ) -> None:
+        self._labels = [_label(dataset, sample, card) for sample in samples]
+        self._noise = noise
+        with redirect_stdout(io.StringIO()):  # Its caching bar ignores the quiet setting.
+            super().__init__(img_path="", task=card.task, **rest)
+
+    def get_img_files(self, img_path: str) -> list[str]:
+        return [label["im_file"] for label in self._labels]
+
+    def get_labels(self) -> list[dict[str, Any]]:
+        return self._labels
+
+    def build_transforms(self, hyp: Any = None) -> Any:
+        transforms = super().build_transforms(hyp)
+        if self.augment and self._noise:
+            transforms.insert(-1, self._add_noise)
+        return transforms
+
+    def _add_noise(self, labels: dict[str, Any]) -> dict[str, Any]:
+        # Ultralytics seeds the global generator, for each worker too.
+        random = np.random.default_rng(np.random.randint(2**31))  # noqa: NPY002
+        picture = labels["img"]
+        noise = random.standard_normal(picture.shape[:2], np.float32) * random.uniform(
+            0, self._noise
+        )
+        labels["img"] = cv2.add(picture, cv2.merge([noise] * 3), dtype=cv2.CV_8U)
+        return labels
+
+
+def _label(dataset: Dataset, sample: Sample, card: ModelCard) -> dict[str, Any]:
+    scale = np.array(sample.size[::-1], np.float32)
+    boxes = dataset.boxes(sample, "pose" if card.task == "pose" else "detect")
+    outlines = box_corners(dataset.boxes(sample).xylwa) / scale if card.task == "obb" else []
+    points = boxes.keypoints
+    return {
+        "im_file": str(sample.temporal if card.recipe == "temporal" else sample.picture),
+        "shape": sample.size,
+        "cls": np.array(boxes.classes, np.float32).reshape(-1, 1),
+        "bboxes": boxes.xylwa[:, :4] / np.tile(scale, 2),
+        "segments": [outline.astype(np.float32) for outline in outlines],
+        "keypoints": None if points is None else points / np.float32([*scale, 1]),
+        "normalized": True,
+        "bbox_format": "xywh",
+    }

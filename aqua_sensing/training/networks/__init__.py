@@ -1,0 +1,1 @@
+"""The papers' networks, assembled from their own blocks and those of Ultralytics."""

@@ -1,0 +1,70 @@
+"""Augmentations and optimiser recipes, in Ultralytics' terms. Its defaults fill the rest."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Preset:
+    arguments: dict[str, Any] = field(default_factory=dict)
+    noise: float = 0.0
+    """The strongest added noise, as a standard deviation in grey levels."""
+    max_overlap: float = 0.7
+    """For suppression when the model is used."""
+
+
+_SGD = {"optimizer": "SGD", "lr0": 0.01}
+
+PRESETS = {
+    # A step for every batch: a few hundred pictures give too few with accumulated gradients.
+    "general": Preset(
+        {"optimizer": "AdamW", "lr0": 0.002, "momentum": 0.9, "warmup_bias_lr": 0.0, "nbs": 16},
+        max_overlap=0.6,
+    ),
+    "abundance": Preset(max_overlap=0.5),
+    "school": Preset(
+        _SGD | {"epochs": 300, "batch": 8, "degrees": 15.0, "translate": 0.2, "fliplr": 0.5},
+        noise=10.0,
+    ),
+    "aquayolo": Preset(
+        _SGD
+        | {
+            "epochs": 25,
+            "patience": 15,
+            "batch": 64,
+            "workers": 2,
+            "lrf": 0.01,
+            "momentum": 0.95,
+            "weight_decay": 0.0001,
+            "warmup_epochs": 10.0,
+            "warmup_momentum": 0.5,
+            "warmup_bias_lr": 0.1,
+        }
+    ),
+    "reef": Preset(
+        {
+            "optimizer": "AdamW",
+            "lr0": 0.00125,
+            "momentum": 0.9,
+            "warmup_bias_lr": 0.0,
+            "epochs": 400,
+            "mixup": 0.1,
+            "degrees": 10.0,
+        }
+    ),
+    # Two shrimp crossing at right angles have an IoU of 0.1, the paper's limit, and ProbIoU 0.2.
+    "shrimp": Preset(
+        _SGD
+        | {
+            "epochs": 300,
+            "batch": 8,
+            "momentum": 0.9,
+            "weight_decay": 0.0005,
+            "degrees": 180.0,
+            "flipud": 0.5,
+        },
+        max_overlap=0.2,
+    ),
+}
