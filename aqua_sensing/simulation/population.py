@@ -1,0 +1,234 @@
+"""A stock of fish that swim, school and rest in an enclosure.
+
+Time is cut into legs. Within a leg a school's velocity changes linearly, so any moment of it
+is a closed form, worked out only for the fish that can reach the beam. Steps are drawn without
+regard to position and walls act as mirrors, so an even spread stays exactly even.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from aqua_sensing.core.arrays import Floats, Ints
+from aqua_sensing.settings.site import Enclosure
+from aqua_sensing.simulation.basin import Basin, Points, Walkers
+from aqua_sensing.simulation.stocking import Stocking
+from aqua_sensing.simulation.view import Fish, Viewpoint
+
+LEG_S = 2.0
+RESTING_M_S = 0.02
+# Velocity is the displacement over this time either side, which also rounds a turn at a wall.
+GLANCE_S = 0.1
+MAX_TURN_RAD = 2.0
+# How fast a fish moves about within its school, in body lengths a second.
+MILLING = 0.2
+SCHOOL_FLATNESS = 0.5
+
+
+class Reach(NamedTuple):
+    """The water that a ping can see."""
+
+    range_m: float
+    bearing_rad: float
+    elevation_rad: float
+
+
+class _Leg(NamedTuple):
+    """Every school at the start of a leg, with its velocities in its own axes."""
+
+    walkers: Walkers
+    velocity: Points
+    end_velocity: Points
+
+
+def _unit(angle: Floats) -> Points:
+    unit = np.empty(angle.shape, np.complex64)
+    angle = angle.astype(np.float32, copy=False)
+    unit.real, unit.imag = np.cos(angle), np.sin(angle)
+    return unit
+
+
+class Population:
+    """The same seed gives the same fish at any time from 0, in whatever order it is asked.
+
+    Moving forward is cheap; going back replays the legs from the start.
+    """
+
+    def __init__(self, enclosure: Enclosure, stocking: Stocking, seed: int) -> None:
+        self.stocking, self._seed = stocking, seed
+        self._basin, self._depth_m = Basin(enclosure), enclosure.depth_m
+        rng = np.random.default_rng([seed, 0])
+        count = stocking.count
+        spread = np.clip(rng.standard_normal(count), -3, 3) * stocking.length_cv
+        self.length_m = (stocking.length_m * (1 + spread)).astype(np.float32)
+        girth = stocking.width_ratio * rng.uniform(0.9, 1.1, count)
+        self.width_m = (self.length_m * girth).astype(np.float32)
+
+        # Resting fish come first, each a school of its own.
+        ids, resters = np.arange(count), round(count * stocking.resting_share)
+        self.resting = ids < resters
+        self.school = np.where(self.resting, ids, resters + (ids - resters) // stocking.school_size)
+        members = np.bincount(self.school)
+        self._rests = np.arange(len(members)) < resters
+        self._body_m = (np.bincount(self.school, self.length_m) / members).astype(np.float32)
+        self._resting_heading = rng.uniform(-np.pi, np.pi, count).astype(np.float32)
+        self._draw_places_in_school(members, rng)
+        self._draw_home_ranges(len(members), rng)
+        self._draw_depths(len(members), rng)
+        self._pace = rng.random(len(members), np.float32)
+        forward, course = _unit(rng.uniform(0, 2 * np.pi, (2, len(members))))
+        handedness = rng.choice(np.float32([-1, 1]), len(members))
+        walkers = Walkers(self._basin.scatter(self._margin_m, rng), forward, handedness)
+        self._first = self._plan_leg(0, walkers, course * self._speeds(rng))
+        self._legs = {0: self._first}
+
+    def _draw_places_in_school(self, members: Ints, rng: np.random.Generator) -> None:
+        stocking, count = self.stocking, self.stocking.count
+        radius = stocking.school_radius_m or 0.8 * stocking.length_m * stocking.school_size ** (
+            1 / 3
+        )
+        distance = np.where(members[self.school] > 1, radius, 0) * rng.random(count) ** (1 / 3)
+        upward = rng.uniform(-1, 1, count)
+        self._orbit_m = (distance * np.sqrt(1 - upward**2)).astype(np.float32)
+        self._below_m = distance * upward * SCHOOL_FLATNESS
+        self._orbit_phase = rng.uniform(0, 2 * np.pi, count)
+        milling_m_s = MILLING * self.length_m * rng.uniform(-1, 1, count)
+        self._orbit_rate = milling_m_s / np.maximum(self._orbit_m, self.length_m)
+
+    def _draw_home_ranges(self, schools: int, rng: np.random.Generator) -> None:
+        """Each school keeps its own distance from the walls; some keep to a shrunken copy."""
+        stocking = self.stocking
+        margins = stocking.wall_distance_m + stocking.wall_softness_m * rng.standard_normal(schools)
+        self._margin_m = np.clip(margins, 0, 0.8 * self._basin.inradius_m).astype(np.float32)
+        keeps_to_patch = rng.random(schools) < stocking.patchiness
+        self._scale = np.where(keeps_to_patch, rng.uniform(0.3, 0.9, schools), 1).astype(np.float32)
+        # Where the patch lies is a trait of the site, so it does not follow the stock's seed.
+        patch = self._basin.scatter(np.zeros(1), np.random.default_rng(stocking.patch_seed))
+        self._shift = patch * (1 - self._scale)
+
+    def _draw_depths(self, schools: int, rng: np.random.Generator) -> None:
+        stocking = self.stocking
+        climb_m_s = stocking.climb * self._body_m * rng.uniform(0.3, 1.7, schools)
+        climb_m_s *= np.where(self._rests, 0.2, 1) * rng.choice([-1, 1], schools)
+        self._swing_phase = rng.uniform(0, 2 * np.pi, schools)
+        self._swing_rate = climb_m_s / stocking.layer_spread_m
+        if stocking.layer_depth_m is None:
+            self._mean_depth_m = rng.uniform(0, 2 * self._depth_m, schools)
+            self._sink_m_s, self._swing_m = climb_m_s, np.zeros(schools)
+        else:
+            # A Rayleigh amplitude at a uniform phase is exactly Gaussian.
+            self._mean_depth_m = np.full(schools, stocking.layer_depth_m)
+            self._sink_m_s = np.zeros(schools)
+            self._swing_m = rng.rayleigh(stocking.layer_spread_m, schools)
+        self._climb_m_s = np.abs(self._sink_m_s) + np.abs(self._swing_m * self._swing_rate)
+
+    def _speeds(self, rng: np.random.Generator) -> Floats:
+        slow, fast = self.stocking.speed
+        effort = (self._pace + rng.random(len(self._pace), np.float32)) / 2
+        speeds = np.where(self._rests, RESTING_M_S, self._body_m * (slow + (fast - slow) * effort))
+        return (speeds / self._scale).astype(np.float32, copy=False)
+
+    def _plan_leg(self, number: int, walkers: Walkers, velocity: Points) -> _Leg:
+        rng = np.random.default_rng([self._seed, 1, number])
+        # Mostly gentle turns, now and then a sharp one.
+        turn = rng.standard_normal(len(velocity), np.float32)
+        turn *= np.abs(turn) * np.float32(math.radians(self.stocking.turning_deg_s) * LEG_S)
+        turn[self._rests] *= 0.1
+        course = velocity * _unit(np.clip(turn, -MAX_TURN_RAD, MAX_TURN_RAD))
+        return _Leg(walkers, velocity, course * (self._speeds(rng) / np.abs(velocity)))
+
+    def _leg(self, number: int) -> _Leg:
+        if number < min(self._legs):
+            self._legs = {0: self._first}
+        for following in range(max(self._legs) + 1, number + 1):
+            walkers, velocity, end_velocity = self._legs[following - 1]
+            step = (velocity + end_velocity) * np.float32(LEG_S / 2)
+            at, forward, handedness = self._basin.walk(walkers, step, self._margin_m)
+            walkers = Walkers(at, forward * (1 / np.abs(forward)), handedness)
+            self._legs[following] = self._plan_leg(following, walkers, end_velocity)
+            self._legs.pop(following - 3, None)
+        return self._legs[number]
+
+    def depths(self, times_s: Floats, ids: Ints) -> Floats:
+        """Times x fish."""
+        school, time = self.school[ids], times_s[:, None]
+        depth = self._mean_depth_m[school] + self._below_m[ids] + self._sink_m_s[school] * time
+        if self.stocking.layer_depth_m is not None:
+            phase = self._swing_phase[school] + self._swing_rate[school] * time
+            depth += self._swing_m[school] * np.cos(phase.astype(np.float32))
+        # The surface and the bottom are mirrors too.
+        depth -= 2 * self._depth_m * np.rint(depth / (2 * self._depth_m))
+        folded: Floats = np.abs(depth).astype(np.float32)
+        return folded
+
+    def positions(self, times_s: Floats, ids: Ints) -> Points:
+        """Times x fish, on the plan. The times should lie within one leg, or just outside it."""
+        number = max(int((times_s[0] + times_s[-1]) / 2 // LEG_S), 0)
+        leg, school = self._leg(number), self.school[ids]
+        schools, member_of = np.unique(school, return_inverse=True)
+        time = (times_s - number * LEG_S).astype(np.float32)[:, None]
+        velocity, end_velocity = leg.velocity[schools], leg.end_velocity[schools]
+        step = velocity * time + (end_velocity - velocity) * (time**2 / np.float32(2 * LEG_S))
+        start = Walkers(*(values[schools] for values in leg.walkers))
+        centres = self._basin.walk(start, step, self._margin_m[schools])
+        if self.stocking.school_size == 1:
+            at = centres.at[:, member_of]
+        else:
+            orbit = _unit(self._orbit_phase[ids] + self._orbit_rate[ids] * times_s[:, None])
+            orbit *= self._orbit_m[ids] / self._scale[school]
+            from_centre = Walkers(*(values[:, member_of] for values in centres))
+            at = self._basin.walk(from_centre, orbit, self._margin_m[school]).at
+        placed: Points = at * self._scale[school] + self._shift[school]
+        return placed
+
+    def _within_reach(self, number: int, view: Viewpoint, reach: Reach) -> Ints:
+        """The fish that could come into view during a leg: no path is longer than its steps."""
+        leg, span_s = self._leg(number), LEG_S + GLANCE_S
+        fastest = np.maximum(np.abs(leg.velocity), np.abs(leg.end_velocity)) * self._scale
+        slack = (fastest * span_s)[self.school] + self._orbit_m + self.length_m
+        at = (leg.walkers.at * self._scale + self._shift)[self.school]
+        ids = np.flatnonzero(np.abs(at - view.at) < reach.range_m + slack)
+        depth = self.depths(np.array([number * LEG_S]), ids)[0]
+        x, y, z = view.to_sonar(at[ids], depth)
+        climb = self._climb_m_s[self.school[ids]] * span_s
+        sin_tilt = abs(math.sin(view.tilt_rad))
+        across, upward = slack[ids] + climb * sin_tilt, slack[ids] * sin_tilt + climb
+        distance = np.minimum(np.sqrt(x * x + y * y) + across, reach.range_m + self.length_m[ids])
+        beside = np.abs(y) * math.cos(reach.bearing_rad) - x * math.sin(reach.bearing_rad)
+        level = np.abs(z) < distance * math.tan(reach.elevation_rad) + upward
+        return ids[(beside < across) & level]
+
+    def seen_from(self, view: Viewpoint, reach: Reach, times_s: Floats) -> Iterator[Fish]:
+        """The fish within reach at each of the ascending times."""
+        legs = (times_s // LEG_S).astype(int)
+        for number in np.unique(legs):
+            ids = self._within_reach(int(number), view, reach)
+            yield from self._seen_in_leg(ids, view, reach, times_s[legs == number])
+
+    def _seen_in_leg(
+        self, ids: Ints, view: Viewpoint, reach: Reach, times_s: Floats
+    ) -> Iterator[Fish]:
+        glances = np.round(times_s + np.array([[-GLANCE_S], [0], [GLANCE_S]]), 7)
+        moments, order = np.unique(glances, return_inverse=True)
+        before, now, after = order.reshape(glances.shape)
+        x, y, z = view.to_sonar(self.positions(moments, ids), self.depths(moments, ids))
+        length = self.length_m[ids]
+        flat = np.sqrt(x * x + y * y)
+        beside = np.abs(y) * math.cos(reach.bearing_rad) - x * math.sin(reach.bearing_rad)
+        seen = (flat < reach.range_m + length / 2) & (beside < length / 2)
+        seen &= np.abs(z) < flat * math.tan(reach.elevation_rad)
+        frame, column = np.divmod(np.flatnonzero(seen[now]), max(len(ids), 1))
+        first, cell, last = (moment[frame] * len(ids) + column for moment in (before, now, after))
+        vx, vy = ((axis.take(last) - axis.take(first)) / (2 * GLANCE_S) for axis in (x, y))
+        ids = ids[column]
+        resting_heading = self._resting_heading[ids] - np.float32(view.heading_rad)
+        heading = np.where(self.resting[ids], resting_heading, np.arctan2(vy, vx))
+        columns = (ids, x.take(cell), y.take(cell), z.take(cell), heading)
+        columns += (length[column], self.width_m[ids], np.column_stack([vx, vy]))  # type: ignore[assignment]
+        edges = np.searchsorted(frame, np.arange(len(times_s) + 1)).tolist()
+        for start, stop in zip(edges, edges[1:], strict=False):
+            yield Fish(*(values[start:stop] for values in columns))
