@@ -76,6 +76,8 @@ class Background:
             lower_third = ranked[(len(self._snapshots) - 1) // 3]
             floor = self._floor(lower_third, ranked[-1])
             ground = self._ground(image, lower_third, floor, age_s)
+            if age_s >= FIXTURE_AFTER_S:
+                ground |= self._long_structures(_exceeds(ranked[0], floor, CLEAR_LEVELS))
             learned = _Snapshot(time_s, np.where(ground, ranked[-1], floor))
             self._learned = learned
         unseen = learned.image if learned.to_now is None else self._floor(image, image)
@@ -102,16 +104,14 @@ class Background:
             allowed = np.float32(min(MOVED_SHARE_PER_S * age_s, MAX_MOVED_SHARE))
             dense |= (held > STILL_SHARE * seen) & (moved <= allowed * held)
         ground: Pixels = cv2.dilate(dense & self._inside, np.ones(window, np.uint8))
-        if age_s >= FIXTURE_AFTER_S:
-            ground |= cv2.dilate(self._long_structures(clear), _square(5))
         return ground > 0
 
-    def _long_structures(self, structure: Pixels) -> Pixels:
+    def _long_structures(self, structure: Pixels) -> Flags:
         _, labels, stats, _ = cv2.connectedComponentsWithStats(structure)
         extent = np.hypot(stats[:, cv2.CC_STAT_WIDTH], stats[:, cv2.CC_STAT_HEIGHT])
         long = (extent > FIXTURE_BODIES * self._body_px).astype(np.uint8)
         long[0] = 0
-        return np.take(long, labels)
+        return cv2.dilate(np.take(long, labels), _square(7)) > 0
 
     def _floor(self, still: Pixels, typical: Pixels) -> Pixels:
         """An opening wider than any fish, taken over blocks so that speckle barely lowers it."""

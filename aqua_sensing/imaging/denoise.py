@@ -16,8 +16,8 @@ LEVELS_PER_OCTAVE = 32
 """A grey level is this times log2(1 + echo / noise floor): the floor itself is drawn at 32."""
 FLOOR_PERCENTILE = 20
 # A display that cuts weak echoes to black hides the floor; it is taken from the strong ones.
-BLACK_SHARE = 0.3
-PEAK_OVER_HIDDEN_FLOOR = 16
+BLACK_SHARE = 0.15
+PEAK_OVER_HIDDEN_FLOOR = 12
 MAX_PEAK_OVER_FLOOR = 200
 _DISC = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (3, 3))
 
@@ -28,23 +28,27 @@ class Denoiser:
     def __init__(self, settings: ImagingSettings, fish_length_m: float | None) -> None:
         self._settings, self._fish_length_m = settings, fish_length_m
         self._resampler: FanResampler | None = None
-        self._started = False
+        self._first: FanGeometry | None = None
         self._floor = 0.0
 
     def reset(self) -> None:
-        self._started, self._floor = False, 0.0
+        self._first, self._floor = None, 0.0
+
+    def continues(self, fan: FanGeometry) -> bool:
+        """Whether such a ping belongs on the same grid as those before it."""
+        return self._first is None or self._first.matches(fan)
 
     def resampler(self, fan: FanGeometry) -> FanResampler:
         """Building one takes several frames' time, so it outlives a reset where it can."""
         held = self._resampler
-        if held is not None and self._started:
+        if held is not None and self._first is not None:
             if not held.fits(fan):
                 held = FanResampler(fan, held.grid)
         else:
             grid = plan_grid(fan, self._fish_length_m, self._settings.pixels_per_m)
             if held is None or held.grid != grid or not _identical(held.fan, fan):
                 held = FanResampler(fan, grid)
-        self._resampler, self._started = held, True
+        self._resampler, self._first = held, self._first or fan
         return held
 
     def denoise(self, echo: Pixels, resampler: FanResampler) -> Pixels:
@@ -56,7 +60,7 @@ class Denoiser:
         if settings.gaussian_px:
             side = 2 * math.ceil(1.6 * settings.gaussian_px) + 1
             picture = cv2.GaussianBlur(picture, (side, side), settings.gaussian_px)
-        self._floor = self._floor or _noise_floor(picture[resampler.inside > 0])
+        self._floor = self._floor or _noise_floor(picture[resampler.inside > 0], echo)
         image = self.stretch(picture)
         if settings.morphology:
             image = cv2.morphologyEx(image, cv2.MORPH_CLOSE, _DISC)
@@ -70,13 +74,13 @@ class Denoiser:
         return cv2.convertScaleAbs(cv2.log(ratio), alpha=LEVELS_PER_OCTAVE / math.log(2))
 
 
-def _noise_floor(echoes: Floats) -> float:
+def _noise_floor(echoes: Floats, samples: Pixels) -> float:
     """A level that fish do not raise, however they crowd. 0 for a blank ping."""
     if not (echoes > 0).any():
         return 0.0
     floor, peak = np.percentile(echoes, [FLOOR_PERCENTILE, 99.9])
     peak = peak if peak > 0 else echoes.max()
-    hidden = np.mean(echoes < peak / 1000) > BLACK_SHARE and floor <= 0
+    hidden = np.mean(samples <= 0) > BLACK_SHARE
     return float(max(floor, peak / (PEAK_OVER_HIDDEN_FLOOR if hidden else MAX_PEAK_OVER_FLOOR)))
 
 

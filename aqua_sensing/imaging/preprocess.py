@@ -27,7 +27,7 @@ class Preprocessor(Stage[SonarFrame, FanImage]):
 
     def step(self, item: SonarFrame) -> list[FanImage]:
         info = item.info
-        if self._past and not self._past[0].info.geometry.matches(info.geometry):
+        if not self._denoiser.continues(info.geometry):
             self.reset()
         resampler = self._denoiser.resampler(info.geometry)
         grid, inside = resampler.grid, resampler.inside

@@ -1,0 +1,1 @@
+"""The bundled sonar network: its design, training data, training and scoring."""

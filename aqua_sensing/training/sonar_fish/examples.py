@@ -1,0 +1,113 @@
+"""Training pictures: short simulated clips, passed through the real preprocessing."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from aqua_sensing.core.arrays import Pixels
+from aqua_sensing.core.context import FrameInfo, Placement
+from aqua_sensing.core.detections import Boxes
+from aqua_sensing.core.errors import FileError
+from aqua_sensing.core.frames import SonarFrame
+from aqua_sensing.detection.detector import boxes_in_pixels
+from aqua_sensing.detection.temporal import temporal_picture
+from aqua_sensing.formats.images import decode_image
+from aqua_sensing.formats.recording import open_recording
+from aqua_sensing.imaging.preprocess import Preprocessor
+from aqua_sensing.settings.imaging import ImagingSettings
+from aqua_sensing.settings.site import Site, Stock
+from aqua_sensing.simulation.simulation import Simulation
+from aqua_sensing.simulation.view import FishTruth
+from aqua_sensing.training.sonar_fish.scenes import (
+    Random,
+    log_uniform,
+    random_scene,
+    stocked,
+    visible,
+)
+
+Example = tuple[Pixels, Boxes]
+"""A temporal picture and its boxes in pixels. A box of score 0 is neither asked for nor wrong."""
+
+# Fish are taught a little fainter than they are scored; fainter still, they are left open.
+TAUGHT_DB = 4.0
+OPEN_DB = 0.0
+REAL_GAMMA = 0.6
+
+
+def real_backgrounds(data: Path) -> list[list[Pixels]]:
+    """Fishless polar pings of the public recordings, a list for each still view."""
+    seabed = sorted((data / "oculus-objects-yolo").glob("*/images/*.png"))
+    if not seabed:
+        raise FileError(data, "holds no oculus-objects-yolo/*/images")
+    views = [[np.atleast_3d(decode_image(path))[..., 0]] for path in seabed]
+    for name in ("aris-raw-sample/sample.aris", "oculus-raw-pings/three_pings_8bit.raw"):
+        views += [[frame.echo for frame in open_recording(data / name).frames()]] * 25
+    return views
+
+
+def clip_examples(seed: int, backgrounds: Sequence[list[Pixels]]) -> Iterator[Example]:
+    random = np.random.default_rng([seed, 11])
+    river = random.random() < 0.33
+    scene, stated_m = random_scene(seed, river=river)
+    if river:
+        wanted = log_uniform(random, 0.002, 0.05)
+    else:
+        wanted = log_uniform(random, 0.004, 0.1) if seed % 5 < 2 else random.uniform(0.03, 0.35)
+    real = backgrounds[seed // 3 % len(backgrounds)] if backgrounds and river else []
+    real = real if seed % 3 == 0 else []
+    if real:
+        floor, bright = np.maximum(np.percentile(real[0], [20, 99]), (4, 60))
+        fish_db = 20 / REAL_GAMMA * np.log10(bright * random.uniform(1, 2.5) / floor)
+        greys = {"gamma": REAL_GAMMA, "log_range_db": None, "floor_grey": float(floor)}
+        echo = scene.echo.model_copy(update={**greys, "fish_db": float(np.clip(fish_db, 15, 50))})
+        scene = scene.model_copy(update={"echo": echo})
+    simulation = Simulation(stocked(scene, wanted, seed) if seed % 23 else scene, seed)
+    preprocessor = Preprocessor(ImagingSettings(), Site(stock=Stock(length_m=stated_m)))
+    for frame, truth, kept in _clip(simulation, real, random):
+        (fan,) = preprocessor.step(frame)
+        if kept:
+            truth = truth[truth.level_db >= OPEN_DB]
+            xylwa = boxes_in_pixels(truth.xylwa, fan.grid) + np.array([0.5, 0.5, 0, 0, 0])
+            scores = visible(truth, TAUGHT_DB).astype(np.float32)
+            yield temporal_picture(fan), Boxes(xylwa.astype(np.float32), scores)
+
+
+def _clip(
+    simulation: Simulation, real: list[Pixels], random: Random
+) -> Iterator[tuple[SonarFrame, FishTruth, bool]]:
+    """Bursts of pings with gaps between, so that a few pings reach a settled background."""
+    period_s = 1 / random.choice([2, 5, 10, 10, 10, 10, 15, 25])
+    gaps_s = np.zeros(13)
+    gaps_s[[3, 5, 7, 10]] = random.uniform(0.3, 1.7) * np.array([0.5, 1, 2, 2])
+    times_s = np.cumsum(gaps_s) + period_s * np.arange(len(gaps_s))
+    fan, scene = simulation.fan, simulation.scene
+    view = simulation.viewpoint(scene.depths_m[0])
+    moves = scene.scenery.bed and not real and random.random() < 0.1
+    speed_m_s = scene.fish.length_m * random.uniform(0.1, 0.6) if moves else 0.0
+    placement = Placement(tier=None if moves else 0)
+    stripes = random.uniform(0, 0.12) * (random.random() < 0.4)
+    flicker = random.uniform(0, 0.04) * (random.random() < 0.3)
+    speckle = random.uniform(0.03, 0.25) * (len(real) == 1)
+    for index, time_s in enumerate(times_s.tolist()):
+        now = replace(view, x_m=view.x_m + speed_m_s * time_s)
+        background = None
+        if real:
+            ping = real[index % len(real)]
+            grain = random.normal(1, speckle, (len(ping), ping.shape[1] // 2))
+            grained = ping * cv2.resize(grain, ping.shape[::-1])
+            background = cv2.convertScaleAbs(cv2.resize(grained, (fan.beams, fan.samples)))
+        reach = simulation.renderer.reach
+        fish = next(simulation.population.seen_from(now, reach, np.array([time_s])))
+        echo, truth = simulation.renderer.render(fish, now, time_s, background)
+        if stripes or flicker:  # Real beams and pings waver in gain, most visibly in the noise.
+            wavering = random.normal(0, stripes, fan.beams) * random.random()
+            noise = np.minimum(echo, np.uint8(np.median(echo[::8, ::8])))
+            echo = echo * np.float32(random.normal(1, flicker)) + noise * wavering.astype("f4")
+        kept = random.random() < (0.15 if gaps_s[index] else 0.85)
+        yield SonarFrame(FrameInfo(time_s, fan, placement=placement), echo), truth, kept

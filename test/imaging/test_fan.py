@@ -1,0 +1,42 @@
+import numpy as np
+import pytest
+
+from aqua_sensing.core.geometry import FanGeometry
+from aqua_sensing.imaging.fan import MAX_PIXELS, FanResampler, plan_grid
+
+
+def fan_of(fov_deg, near_m, far_m, beams=512, samples=500):
+    bearings = np.radians(np.linspace(fov_deg / 2, -fov_deg / 2, beams))
+    return FanGeometry(bearings, near_m, (far_m - near_m) / samples, samples)
+
+
+def test_a_fish_is_fifteen_pixels_long():
+    assert plan_grid(fan_of(80, 0, 2), 0.2).u_per_m == pytest.approx(75)
+
+
+@pytest.mark.parametrize("length_m", [None, 0.05, 3.0])
+@pytest.mark.parametrize("fan", [fan_of(130, 0, 120), fan_of(29, 5, 15), fan_of(180, 0, 0.5)])
+def test_the_grid_holds_the_fan_and_stays_bounded(fan, length_m):
+    grid = plan_grid(fan, length_m)
+    edges = np.array([[fan.near_m], [fan.far_m]])
+    u, v = grid.to_pixels(edges * np.cos(fan.bearings_rad), edges * np.sin(fan.bearings_rad))
+    assert min(u.min(), v.min()) >= 0 and u.max() < grid.width and v.max() < grid.height
+    assert grid.width * grid.height < 1.05 * MAX_PIXELS
+
+
+@pytest.mark.parametrize(("x", "y"), [(1.5, -0.7), (0.5, 0.2), (1.9, 0.0)])
+def test_a_target_lands_where_the_bearing_table_puts_it(pond, x, y):
+    grid = plan_grid(pond.fan, 0.15)
+    spot = np.exp(-((pond.x - x) ** 2 + (pond.y - y) ** 2) / 0.03**2).astype(np.float32)
+    picture = FanResampler(pond.fan, grid).draw(spot)
+    v, u = (np.average(axis, weights=picture) for axis in np.indices(picture.shape))
+    assert grid.to_metres(u, v) == pytest.approx((x, y), abs=0.002)
+
+
+def test_fine_beams_are_averaged_and_not_aliased():
+    fan = fan_of(80, 0, 2)
+    resampler = FanResampler(fan, plan_grid(fan, 0.3))
+    stripes = np.tile(np.uint8([0, 200]), (fan.samples, fan.beams // 2))
+    levels = resampler.draw(stripes)[resampler.inside > 0]
+    assert levels.mean() == pytest.approx(100, abs=2)
+    assert levels.std() < 15
