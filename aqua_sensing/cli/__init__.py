@@ -18,6 +18,7 @@ from aqua_sensing.jobs.failures import describe
 # In the order of `aqua --help`, which imports them all: keep heavy imports inside the function.
 COMMANDS = [
     "info",
+    "init",
     "count",
     "stock",
     "calibrate",
@@ -27,6 +28,9 @@ COMMANDS = [
     "train",
     "evaluate",
     "export",
+    "launch",
+    "batch",
+    "doctor",
 ]
 
 

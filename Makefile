@@ -1,0 +1,37 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+# The ROS wheels set these for their own environment, and they break any other.
+unexport _ROS_WHEELS_BOOTSTRAP_COMPLETE
+
+BUILD_INPUTS := pyproject.toml setup.py CMakeLists.txt package.xml \
+	$(wildcard msg/* srv/* action/*) $(shell find cmake -type f)
+
+.PHONY: setup demo test lint
+
+setup: $(VENV)/.product
+
+demo: setup
+	$(BIN)/aqua demo
+
+test: lint
+	$(BIN)/pytest
+
+lint: $(VENV)/.tools
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+$(BIN)/pip:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.product: $(BUILD_INPUTS) | $(BIN)/pip
+	$(BIN)/pip install --editable .
+	touch $@
+
+# This installs the product too, so the messages are compiled only once.
+$(VENV)/.tools: $(BUILD_INPUTS) | $(BIN)/pip
+	$(BIN)/pip install --no-compile --editable ".[dev,train]"
+	touch $@ $(VENV)/.product

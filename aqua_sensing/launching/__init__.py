@@ -1,0 +1,1 @@
+"""Runs our launch files where `ros2 launch` is absent. Imports no ROS library."""

@@ -1,0 +1,175 @@
+"""Runs the named nodes in one process, on one thread."""
+
+from __future__ import annotations
+
+import logging
+import os
+import pkgutil
+import signal
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import TYPE_CHECKING, Any
+
+import rclpy
+from diagnostic_msgs.msg import DiagnosticArray
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.guard_condition import GuardCondition
+from rclpy.logging import get_logger
+from rclpy.signals import SignalHandlerOptions
+from rclpy.utilities import remove_ros_args
+
+from aqua_sensing.core.errors import AquaError
+from aqua_sensing.jobs.failures import describe
+from aqua_sensing.launching.claims import claim
+from aqua_sensing.launching.environment import SUPERVISOR, dds_defaults
+from aqua_sensing.nodes import topics
+from aqua_sensing.nodes.lockstep import Lockstep
+
+if TYPE_CHECKING:
+    from aqua_sensing.nodes.base import AquaNode
+
+# Each name's `module:class` in this package. The class is called with the process.
+NODES = {
+    "stand_ins": "stand_ins:StandInsNode",
+    "sonar_driver": "sonar_driver:SonarDriverNode",
+    "rig": "rig:RigNode",
+    "survey": "survey:SurveyNode",
+    "operator": "operator:OperatorNode",
+    "source": "source:SourceNode",
+    "sonar_bridge": "sonar_bridge:SonarBridgeNode",
+    "context": "context:ContextNode",
+    "preprocessing": "stages:preprocessing",
+    "detection": "stages:detection",
+    "tracking": "stages:tracking",
+    "clutter": "stages:clutter",
+    "abundance": "stages:abundance",
+    "display": "display:DisplayNode",
+    "fish_cloud": "display:FishCloudNode",
+    "report": "report:ReportNode",
+    "recorder": "recorder:RecorderNode",
+}
+
+
+class Process:
+    def __init__(self) -> None:
+        self.nodes: list[AquaNode] = []
+        self.overrides: dict[str, Any] = {}
+        """Deployment values by dotted key, which a node may leave for those built after it."""
+        self.lockstep: Lockstep | None = None
+        self.interrupted = False
+        self._done = False
+        self._interruptible = False
+        self._calls: deque[Callable[[], None]] = deque()
+        self._wake: GuardCondition | None = None
+
+    def run(self, names: list[str]) -> None:
+        with ExitStack() as ending:
+            for name in names:
+                self._add(name, ending)
+            executor = SingleThreadedExecutor()
+            self._connect()
+            for node in self.nodes:
+                executor.add_node(node)
+            supervisor = os.environ.get(SUPERVISOR)
+            while not (self._done or self.interrupted):
+                executor.spin_once()
+                self.interrupted |= supervisor not in (None, str(os.getppid()))
+
+    def end(self) -> None:
+        """The run is complete."""
+        self._done = True
+
+    def soon(self, callback: Callable[[], None]) -> None:
+        self._calls.append(callback)
+        if self._wake and not self._done:
+            self._wake.trigger()
+
+    def acknowledge(self) -> None:
+        if self.lockstep:
+            self.lockstep.acknowledge()
+
+    @contextmanager
+    def long_work(self) -> Iterator[None]:
+        """Let Ctrl-C break in. Otherwise it waits for the running callback to return."""
+        self._interruptible = True
+        try:
+            yield
+        finally:
+            self._interruptible = False
+
+    def interrupt(self, *_: object) -> None:
+        self.interrupted = True
+        if self._interruptible:
+            self._interruptible = False
+            raise KeyboardInterrupt
+
+    def _add(self, name: str, ending: ExitStack) -> None:
+        node = pkgutil.resolve_name(f"{__package__}.{NODES[name]}")(self)
+        ending.callback(node.close)
+        full_name = node.get_fully_qualified_name()
+        held = claim(f"{node.context.get_domain_id()}{full_name}")
+        if held is None:
+            raise AquaError(
+                f"a node {full_name} is already running on this computer. Stop that graph, or "
+                "give this one its own namespace:="
+            )
+        ending.enter_context(held)
+        self.nodes.append(node)
+
+    def _connect(self) -> None:
+        first = self.nodes[0]
+        if first.lossless:
+            self.lockstep = Lockstep(self.nodes)
+        outlets = {outlet.name: outlet for node in self.nodes for outlet in node.outlets}
+        for node in self.nodes:
+            for inlet in node.inlets:
+                inlet.connect(outlets)
+        diagnostics = first.outlet(topics.DIAGNOSTICS)
+
+        def diagnose() -> None:
+            report = DiagnosticArray(status=[node.take_status() for node in self.nodes])
+            report.header.stamp = first.get_clock().now().to_msg()
+            diagnostics.send(report)
+
+        # This timer also wakes the executor, which is when Python runs signal handlers.
+        first.every(0.5, diagnose)
+        self._wake = first.create_guard_condition(self._run_calls)
+        for node in self.nodes:
+            self.soon(node.start)
+
+    def _run_calls(self) -> None:
+        for _ in range(len(self._calls)):
+            self._calls.popleft()()
+
+
+class _ToRosLog(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        get_logger("aqua_sensing").warning(record.getMessage())
+
+
+def main(argv: list[str]) -> int:
+    process = Process()
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, process.interrupt)
+    os.environ.update(dds_defaults(os.environ))
+    logging.getLogger("aqua_sensing").addHandler(_ToRosLog(logging.WARNING))
+    # rclpy's own handlers would close the topics before the nodes had said goodbye.
+    rclpy.init(args=argv, signal_handler_options=SignalHandlerOptions.NO)
+    try:
+        names = " ".join(remove_ros_args(argv)[1:]).split()
+        if not names or not set(names) <= NODES.keys():
+            raise AquaError(f"name the nodes to run, from: {', '.join(NODES)}")
+        process.run(names)
+    except (AquaError, OSError) as error:
+        get_logger("aqua_sensing").fatal(describe(error))
+        return 1
+    except KeyboardInterrupt:
+        pass
+    finally:
+        process.end()
+        for node in process.nodes:
+            node.destroy_node()
+        rclpy.shutdown()
+    # `ros2 launch` ends every run with a signal, and would call any other status a crash.
+    return 128 + signal.SIGINT if process.interrupted and SUPERVISOR in os.environ else 0
