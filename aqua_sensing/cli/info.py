@@ -28,11 +28,12 @@ def info(
     from aqua_sensing.formats.recording import open_recording
 
     sonar, given = None, {"range_m": range_m, "fov_deg": fov_deg, "near_m": near_m, "fps": fps}
-    # Importing the settings takes as long as everything else here.
+    # Most recordings need no settings, and importing them is a good part of this command's time.
     if any(value is not None for value in given.values()):
-        from aqua_sensing.settings.site import Site
+        from aqua_sensing.settings.base import validate
+        from aqua_sensing.settings.site import Sonar
 
-        sonar = options.with_sonar(Site(), **given).sonar
+        sonar = validate(Sonar, given, "command line")
     found = open_recording(recording, sonar, topic).info()
     typer.echo(json.dumps(asdict(found), indent=2) if as_json else "\n".join(_lines(found)))
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
+from contextlib import suppress
 from pathlib import Path
 
 from aqua_sensing.core.errors import FileError
@@ -18,12 +18,12 @@ _COUNTED_ROWS = 20_000
 class SqliteBagFile:
     def __init__(self, path: Path) -> None:
         self._file = SqliteFile(path)
+        self.cut = self._file.cut
         self._topics = self._file.query(
             "SELECT id, CAST(name AS TEXT), CAST(type AS TEXT) FROM topics"
         )
 
-    def topics(self, losses: Losses, *, thorough: bool) -> dict[str, Topic]:
-        losses.cut |= self._file.cut
+    def topics(self, *, thorough: bool) -> dict[str, Topic]:
         definitions = {}
         if "message_definitions" in self._file.tables():
             definitions = dict(
@@ -43,23 +43,20 @@ class SqliteBagFile:
     def _counts(self, thorough: bool) -> tuple[Counter[int], float]:
         """Messages by topic, and the share of the file that was counted."""
         last = self._file.last_row("messages")
-        if last is not None and not self._file.cut:
-            limit = max(last if thorough else _COUNTED_ROWS, 1)
+        limit = max(last if thorough else _COUNTED_ROWS, 1)
+        if not self._file.cut or limit < last:
             sql = f"SELECT topic_id, count(*) FROM messages WHERE rowid <= {limit} GROUP BY 1"
-            try:
+            with suppress(FileError):
                 return Counter(dict(self._file.query(sql))), limit / max(last, limit)
-            except FileError:
-                pass  # Damaged: count what can be read, row by row.
+        # Cut or damaged: only reading a row shows whether it is whole.
         counts: Counter[int] = Counter()
         read_bytes = 0
-        rows = self._file.rows("messages", "data", "topic_id", Losses())
-        for _, data, key in islice(rows, None if thorough else _COUNTED_ROWS):
+        for row, data, key in self._file.rows("messages", "data", "topic_id", Losses()):
             counts[key] += 1
             read_bytes += len(data)
-            if read_bytes > COUNTED_BYTES and not thorough:
-                break
-        whole = next(rows, None) is None
-        return counts, 1.0 if whole else read_bytes / self._file.size
+            if not thorough and (read_bytes > COUNTED_BYTES or row >= limit):
+                return counts, max(row, 1) / max(last, row, 1)
+        return counts, 1.0
 
     def messages(self, topic: str, losses: Losses, start: int = 0) -> Iterator[tuple[int, bytes]]:
         keys = [str(key) for key, name, _ in self._topics if name == topic and isinstance(key, int)]
@@ -69,7 +66,5 @@ class SqliteBagFile:
             yield time_ns or 0, data
 
     def last_message(self, topic: str) -> tuple[int, bytes] | None:
-        end = self._file.last_row("messages") or sum(
-            found.count for found in self.topics(Losses(), thorough=False).values()
-        )
+        end = self._file.last_row("messages")
         return last_of(lambda start: self.messages(topic, Losses(), start), end, 16)

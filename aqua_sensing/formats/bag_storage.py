@@ -22,7 +22,9 @@ class Topic:
 
 
 class BagFile(Protocol):
-    def topics(self, losses: Losses, *, thorough: bool) -> dict[str, Topic]:
+    cut: bool
+
+    def topics(self, *, thorough: bool) -> dict[str, Topic]:
         """Unless `thorough`, a large file with no index is judged by its beginning."""
 
     def messages(self, topic: str, losses: Losses) -> Iterator[tuple[int, bytes]]:

@@ -16,6 +16,7 @@ from aqua_sensing.formats.palettes import Palette
 
 _MAX_BEAMS, _MAX_SAMPLES = 1024, 2048
 _PALETTE_GRID = 80
+_RIM_PX = 1.5
 
 
 class FanUnwrapper:
@@ -43,8 +44,14 @@ class FanUnwrapper:
         step_m = (range_m - near_m) / samples_per_beam
         self.geometry = FanGeometry(bearings, near_m, step_m, samples_per_beam, picture)
 
-        ranges = self.geometry.ranges_m[:, None].astype(np.float32)
-        angles = bearings.astype(np.float32)
+        # Samples on the rim are taken from just inside it, clear of the surround's colour.
+        rim_m = _RIM_PX / px_per_m
+        ranges = np.clip(self.geometry.ranges_m, near_m + rim_m, range_m - rim_m)[:, None]
+        widest = np.maximum(fan.half_angle_rad - rim_m / ranges, 0).astype(np.float32)
+        ranges, angles = (
+            ranges.astype(np.float32),
+            np.clip(bearings.astype(np.float32), -widest, widest),
+        )
         u, v = picture.to_pixels(ranges * np.cos(angles), ranges * np.sin(angles))
         outside = (u < -1) | (u > width) | (v < -1) | (v > height)
         self.share_outside = float(np.average(outside.mean(axis=1), weights=ranges[:, 0]))

@@ -1,12 +1,11 @@
 """Other drivers' ROS messages as sonar frames and pictures.
 
-Only attributes are read, so a message may come from rclpy, or from `decoder` with no ROS at all.
+Only attributes are read, so a message may come from rclpy, or from `message_types.decoder`.
 Whatever does not hold together raises `DamagedFrame`.
 """
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
 from typing import Any
 
@@ -17,34 +16,10 @@ from aqua_sensing.core.context import FrameInfo, SonarState
 from aqua_sensing.core.frames import SonarFrame
 from aqua_sensing.formats import oculus_protocol
 from aqua_sensing.formats.images import decode_image
+from aqua_sensing.formats.message_types import OCULUS_PING, PROJECTED_SONAR_IMAGE
 from aqua_sensing.formats.pictures import check_picture_size
 from aqua_sensing.formats.polar import DamagedFrame, check_size, checked_geometry, within
 
-PROJECTED_SONAR_IMAGE = "marine_acoustic_msgs/msg/ProjectedSonarImage"
-OCULUS_PING = "oculus_interfaces/msg/Ping"
-IMAGE = "sensor_msgs/msg/Image"
-COMPRESSED_IMAGE = "sensor_msgs/msg/CompressedImage"
-
-_HEADER = "std_msgs/Header header"
-DEFINITIONS = {
-    "builtin_interfaces/msg/Time": "int32 sec; uint32 nanosec",
-    "std_msgs/msg/Header": "builtin_interfaces/Time stamp; string frame_id",
-    "geometry_msgs/msg/Vector3": "float64 x; float64 y; float64 z",
-    IMAGE: f"{_HEADER}; uint32 height; uint32 width; string encoding; uint8 is_bigendian; "
-    "uint32 step; uint8[] data",
-    COMPRESSED_IMAGE: f"{_HEADER}; string format; uint8[] data",
-    "marine_acoustic_msgs/msg/PingInfo": "float32 frequency; float32 sound_speed; "
-    "float32[] tx_beamwidths; float32[] rx_beamwidths",
-    "marine_acoustic_msgs/msg/SonarImageData": "bool is_bigendian; uint32 dtype; "
-    "uint32 beam_count; uint8[] data",
-    PROJECTED_SONAR_IMAGE: f"{_HEADER}; PingInfo ping_info; "
-    "geometry_msgs/Vector3[] beam_directions; float32[] ranges; SonarImageData image",
-    OCULUS_PING: f"{_HEADER}; uint32 ping_id; uint32 ping_firing_date; float64 range; "
-    "float64 gain_percent; float64 frequency; float64 speed_of_sound_used; "
-    "float64 range_resolution; float64 temperature; float64 pressure; uint8 master_mode; "
-    "bool has_gains; uint16 n_ranges; uint16 n_beams; uint32 step; uint8 sample_size; "
-    "int16[] bearings; uint8[] ping_data",
-}
 _SAMPLE_TYPES = ("u1", "i1", "u2", "i2", "u4", "i4", "u8", "i8", "f4", "f8")
 # Each encoding's sample type, its channels, and which of them give grey or BGR.
 _ENCODINGS: dict[str, tuple[str, int, int | slice]] = {
@@ -56,35 +31,6 @@ _ENCODINGS: dict[str, tuple[str, int, int | slice]] = {
     "rgba8": ("u1", 4, slice(2, None, -1)),
     "32fc1": ("f4", 1, 0),
 }
-
-
-def decoder(typename: str, definition: str = "") -> Callable[[bytes], Any]:
-    """Turns CDR bytes into a message, by a bag's own definition or else by `DEFINITIONS`."""
-    from rosbags.serde import SerdeError
-    from rosbags.typesys import Stores, TypesysError, get_types_from_msg, get_typestore
-
-    store = get_typestore(Stores.EMPTY)
-    if definition:
-        # Comments take the parser longer than all the fields do.
-        texts = {typename: re.sub(r"#.*", "", definition)}
-    else:
-        texts = {name: fields.replace("; ", "\n") for name, fields in DEFINITIONS.items()}
-    try:
-        for name, text in texts.items():
-            store.register(get_types_from_msg(text, name))
-        store.get_msgdef(typename)
-    except (TypesysError, KeyError, SyntaxError, RecursionError):
-        if definition and typename in DEFINITIONS:
-            return decoder(typename)
-        raise DamagedFrame(f"the definition of {typename} is missing or damaged") from None
-
-    def decode(data: bytes) -> Any:
-        try:
-            return store.deserialize_cdr(memoryview(data), typename)
-        except (SerdeError, AssertionError, IndexError):
-            raise DamagedFrame(f"it is not a whole {typename}") from None
-
-    return decode
 
 
 def stamp_s(message: Any) -> float:

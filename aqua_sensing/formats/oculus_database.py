@@ -43,11 +43,7 @@ class OculusDatabase(OculusFile):
         return payload, f"CAST({stamp} AS REAL), {source}"
 
     def _end(self) -> int:
-        last = self._file.last_row("data")
-        if last is None:
-            stored, _ = next(self._pings(0, Losses()))
-            last = self._file.size // len(stored.message)
-        return last + 1
+        return self._file.last_row("data") + 1
 
     def _messages(self, start: int, losses: Losses, *, heads_only: bool) -> Iterator[Stored]:
         chosen = self.topic

@@ -22,9 +22,8 @@ class Palette:
     def __init__(self, colours: Pixels) -> None:
         self.grey = bool(np.percentile(np.ptp(colours, axis=1), 99) < 12)
         self._table = _rainbow_table(colours)
-        low, middle, high = np.percentile(colours @ _WEIGHTS[0], (0.5, 50, 99.5))
-        # Echoes are rare, so on a pale ground they are the dark tail.
-        self._negative = self._table is None and middle > 170 and middle - low > 2 * (high - middle)
+        # Most of any fan is empty water, so a pale fan has dark echoes.
+        self._negative = self._table is None and np.median(colours @ _WEIGHTS[0]) > 180
 
     def intensity(self, picture: Pixels) -> Pixels:
         if picture.ndim == 3 and self._table is not None:
@@ -36,7 +35,9 @@ class Palette:
 
 
 def _rainbow_table(colours: Pixels) -> Pixels | None:
-    ramps = [cv2.applyColorMap(np.arange(256, dtype=np.uint8), kind)[:, 0] for kind in _RAINBOWS]
+    ramps = [
+        cv2.applyColorMap(np.arange(256, dtype=np.uint8), kind).reshape(-1, 3) for kind in _RAINBOWS
+    ]
     sample = colours[:: len(colours) // 2000 + 1]
     misses = [np.linalg.norm(ramp[_nearest(sample, ramp)] * 1.0 - sample, axis=1) for ramp in ramps]
     best = int(np.argmin([miss.mean() for miss in misses]))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -51,12 +51,19 @@ class SqliteFile:
         rows = self.query("SELECT lower(name) FROM sqlite_master WHERE type = 'table'")
         return {name for (name,) in rows}
 
-    def last_row(self, table: str) -> int | None:
-        """None where the end of the table is lost."""
-        try:
+    def last_row(self, table: str) -> int:
+        with suppress(FileError):
             return int(self.query(f"SELECT max(rowid) FROM {table}")[0][0] or 0)
-        except FileError:
-            return None
+        # The end of the table is lost: search for the last row that can still be reached.
+        reached, lost = 0, self.size
+        while lost - reached > 1:
+            middle = (reached + lost) // 2
+            try:
+                found = self.query(f"SELECT 1 FROM {table} WHERE rowid >= {middle} LIMIT 1")
+            except FileError:
+                found = []
+            reached, lost = (middle, lost) if found else (reached, middle)
+        return reached
 
     def rows(
         self, table: str, blob: str, columns: str, losses: Losses, start: int = 0, where: str = "1"

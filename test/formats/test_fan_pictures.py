@@ -1,0 +1,170 @@
+import cv2
+import numpy as np
+import pytest
+
+from aqua_sensing.core.errors import FileError
+from aqua_sensing.formats.palettes import Palette
+from aqua_sensing.formats.recording import open_pictures, open_recording
+from aqua_sensing.settings.site import Sonar
+
+
+def first_frame(path, **sonar):
+    return next(open_recording(path, Sonar(**sonar)).frames())
+
+
+def where(fov_deg, range_m=10):
+    """The target of `scenes(..., 200, 96)`."""
+    bearing = -np.radians((72 / 95 - 0.5) * fov_deg)
+    return 100.5 / 200 * range_m * np.array([np.cos(bearing), np.sin(bearing)])
+
+
+def decorated(picture, number):
+    picture = picture.copy()
+    cv2.putText(picture, f"12:00:{number:02}", (5, 14), 0, 0.45, (255, 255, 255), 1)
+    for row in range(60, 300, 60):
+        cv2.putText(picture, "2.5 m", (60 + row // 3, row), 0, 0.4, (255, 255, 255), 1)
+    picture[20:250, -18:-4] = np.linspace(255, 0, 230)[:, None, None]
+    return picture
+
+
+@pytest.mark.parametrize("fov_deg", [30, 70, 130])
+@pytest.mark.parametrize(
+    ("palette", "surround", "near", "turned"),
+    [
+        (cv2.COLORMAP_BONE, 0, 0.0, False),
+        (cv2.COLORMAP_JET, 255, 0.2, False),
+        (cv2.COLORMAP_HOT, 70, 0.1, True),
+    ],
+)
+def test_a_labelled_fan_is_found_and_measured(
+    w, path, target, fov_deg, palette, surround, near, turned
+):
+    look = {"near": near, "surround": surround, "palette": palette}
+    fans = [
+        w.fan_picture(e, fov_deg, (560, 320), (270, 300), 270, **look) for e in w.scenes(4, 200, 96)
+    ]
+    pictures = [decorated(fan, i) for i, fan in enumerate(fans)]
+    w.video(path, [cv2.flip(picture, -1) for picture in pictures] if turned else pictures)
+    frame = first_frame(path, range_m=10)
+    fan = frame.info.geometry
+    assert np.degrees(fan.fov_rad) == pytest.approx(fov_deg, abs=1)
+    assert fan.near_m == pytest.approx(10 * near, abs=0.25)
+    in_picture = np.array([270, 300]) - 27 * where(fov_deg)[::-1]
+    u, v = np.rint([559, 319] - in_picture if turned else in_picture)
+    assert fan.picture.to_metres(u, v) == pytest.approx(where(fov_deg), abs=0.15)
+    x_m, y_m = where(fov_deg)
+    row = np.abs(fan.ranges_m - np.hypot(x_m, y_m)).argmin()
+    column = np.abs(fan.bearings_rad - np.arctan2(y_m, x_m)).argmin()
+    assert frame.echo[row - 3 : row + 4, column].max() > 2.5 * np.median(frame.echo)
+
+
+def test_an_apex_outside_the_picture_sets_the_near_range(w, path, target):
+    w.images(
+        path, [w.fan_picture(e, 30, (260, 340), (129.5, 479), 480) for e in w.scenes(2, 200, 96)]
+    )
+    frame = first_frame(path, range_m=10, fov_deg=30)
+    assert frame.info.geometry.near_m == pytest.approx(10 * 140 / 480, abs=0.1)
+    assert target(frame) == pytest.approx(where(30), abs=0.08)
+    cropped = first_frame(path, range_m=10, near_m=4)
+    assert cropped.info.geometry.near_m == 4
+    assert target(cropped) == pytest.approx(where(30), abs=0.08)
+
+
+def test_a_picture_resized_unevenly_is_read_by_the_given_opening(w, path, target):
+    fans = [w.fan_picture(echo, 90, (440, 310)) for echo in w.scenes(2, 200, 96)]
+    w.images(path, [cv2.resize(fan, (300, 310)) for fan in fans])
+    assert target(first_frame(path, range_m=10, fov_deg=90)) == pytest.approx(where(90), abs=0.1)
+
+
+def test_an_opening_that_contradicts_the_picture_is_not_used(w, path):
+    w.images(path, [w.fan_picture(echo) for echo in w.scenes(2)])
+    info = open_recording(path, Sonar(range_m=10, fov_deg=130, fps=5)).info()
+    assert info.fov_deg == pytest.approx(60, abs=1)
+    assert "not 130" in info.notes[0]
+
+
+def test_a_fan_cut_by_the_sides_says_how_much_is_missing(w, path, target):
+    w.images(path, [w.fan_picture(echo, 120, (380, 310)) for echo in w.scenes(2, 200, 96)])
+    assert target(first_frame(path, range_m=10)) == pytest.approx(where(120), abs=0.1)
+    assert "cuts off" in open_recording(path, Sonar(range_m=10, fps=5)).info().notes[0]
+
+
+def test_a_fan_that_fades_into_the_surround_needs_its_opening(w, path, target):
+    rng = np.random.default_rng(0)
+    chance = np.linspace(1, 0.02, 200)[:, None] ** 3 * np.hanning(100)[2:-2] ** 0.5 + 0.001
+    echoes = [
+        np.where((rng.random(e.shape) < chance) | (e > 99), e, 0) for e in w.scenes(12, 200, 96)
+    ]
+    w.images(path, [w.fan_picture(echo, 30, (300, 420), near=0.1) for echo in echoes])
+    assert target(first_frame(path, range_m=10, fov_deg=30)) == pytest.approx(where(30), abs=0.2)
+    assert "far edge" in open_recording(path, Sonar(range_m=10, fov_deg=30, fps=5)).info().notes[0]
+
+
+def test_targets_on_a_blank_fan_that_fills_the_picture(w, path, target):
+    echoes = [np.where(echo > 99, echo, 0) for echo in w.scenes(2, 200, 96)]
+    w.images(path, [w.fan_picture(e, 60, (300, 300), (149.5, 299.5), 300) for e in echoes])
+    assert target(first_frame(path, range_m=10, fov_deg=60)) == pytest.approx(where(60), abs=0.05)
+
+
+@pytest.mark.parametrize("kind", ["camera", "blank", "sideways"])
+def test_pictures_with_no_upright_fan_are_refused(w, path, kind):
+    echo = w.scenes(1, 200, 240)[0]
+    picture = {"camera": echo * 3, "blank": echo * 0, "sideways": w.fan_picture(echo).T}[kind]
+    w.images(path, [picture, picture[::-1]])
+    with pytest.raises(FileError, match="no fan"):
+        first_frame(path, range_m=10, fov_deg=60)
+
+
+@pytest.mark.parametrize(
+    "name", ["JET", "TURBO", "HOT", "BONE", "VIRIDIS", "INFERNO", "OCEAN", "PARULA"]
+)
+def test_palettes_become_a_rising_intensity(name):
+    ramp = cv2.applyColorMap(np.arange(256, dtype=np.uint8)[None], getattr(cv2, f"COLORMAP_{name}"))
+    seen = ramp[0, np.random.default_rng(0).gamma(3, 12, 3000).clip(0, 255).astype(int)]
+    levels = Palette(seen).intensity(ramp)[0].astype(int)
+    assert (np.diff(levels[::51]) > 0).all()
+    assert (np.maximum.accumulate(levels) - levels).max() <= 6
+
+
+def test_dark_echoes_on_white_are_turned_over(w, path, target):
+    w.images(path, [255 - w.fan_picture(echo) for echo in w.scenes(2, 200, 96)])
+    assert target(first_frame(path, range_m=10)) == pytest.approx(where(60), abs=0.1)
+
+
+def test_a_video_is_described_without_a_range_but_not_read(w, path):
+    w.PICTURED["avi"](path, w.scenes())
+    recording = open_recording(path)
+    assert (recording.info().frames, recording.info().range_m) == (6, None)
+    with pytest.raises(FileError, match="--range-m"):
+        next(recording.frames())
+    assert [time_s for time_s, _ in open_pictures(path, fps=4).pictures()][-1] == 1.25
+
+
+def test_a_folder_as_people_keep_it(w, path, caplog):
+    fans = [w.fan_picture(echo).astype(np.uint16) * (4 + i) for i, echo in enumerate(w.scenes(12))]
+    w.images(path, fans, ".PNG")
+    (path / "._frame_1.PNG").write_bytes(b"resource fork")
+    (path / "notes.txt").write_text("calm")
+    (path / "frame_5.PNG").write_bytes((path / "frame_5.PNG").read_bytes()[:900])
+    frames = list(open_recording(path, Sonar(range_m=5, fps=2)).frames())
+    kept = np.delete(np.arange(12), 5)
+    assert [frame.info.time_s for frame in frames] == list(kept / 2)
+    assert [frame.echo.max() for frame in frames] == list(200 * (4 + kept))
+    assert len(caplog.records) == 1
+    assert "frame_5.PNG" in caplog.text
+
+
+@pytest.mark.parametrize("clip", ["lamprey1", "lamprey2", "lamprey5"])
+def test_the_real_didson_opening_is_measured(shared_data, clip):
+    path = shared_data / "sonar-didson-fish-clips" / f"{clip}.avi"
+    assert open_recording(path, Sonar(range_m=10)).info().fov_deg == pytest.approx(28.5, abs=0.4)
+
+
+def test_the_real_pike_clip_agrees_with_its_burnt_in_labels(shared_data):
+    path = shared_data / "sonar-didson-fish-clips" / "pike1.avi"
+    frame = first_frame(path, range_m=5.42, fov_deg=28.8)
+    for label_m, u, v in ((1.0, 297, 469), (3.0, 347, 271), (5.0, 397, 72)):
+        assert np.hypot(*frame.info.geometry.picture.to_metres(u, v)) == pytest.approx(
+            label_m, rel=0.04
+        )
+    assert frame.echo.max() < 200, "the white labels lie outside the fan"
