@@ -7,11 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from aqua_sensing.core.frames import SonarFrame
 from aqua_sensing.formats.recording import Recording, open_recording
-from aqua_sensing.settings.base import validate
+from aqua_sensing.settings.base import parse, validate
 from aqua_sensing.settings.site import Site, Sonar, load_site
 from aqua_sensing.survey.source import open_survey
 from aqua_sensing.survey.tiers import find_file
@@ -45,7 +43,7 @@ def open_sonar(
         path / "bag" if (path / "bag").is_dir() else path, known.sonar, topic
     )
     if site is None and recording.site_yaml is not None:
-        known = with_sonar(validate(Site, yaml.safe_load(recording.site_yaml) or {}, path), **sonar)
+        known = with_sonar(parse(Site, recording.site_yaml, path), **sonar)
     inputs = [path, *filter(None, [site_file])]
     return SonarInput(known, recording.frames, recording.info().frames, inputs, [recording])
 

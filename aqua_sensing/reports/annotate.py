@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from aqua_sensing.core.arrays import Floats, Pixels
+from aqua_sensing.core.corners import box_corners
 from aqua_sensing.core.geometry import FanGeometry, PictureMap
 from aqua_sensing.core.tracks import Tracks, Verdict
 from aqua_sensing.reports import drawing
@@ -23,6 +24,8 @@ TOP, MARGIN = 56, 20
 # In a crowd, numbers would hide the fish.
 MOST_LABELS = 30
 BOX_PADDING_PX = 3
+# Fish lie in the lower half of the grey scale, which would look dim.
+_CONTRAST = np.interp(np.arange(256), (0, 24, 48, 128, 255), (0, 10, 36, 205, 255)).astype(np.uint8)
 _COLOURS = {Verdict.FISH: drawing.GREEN, Verdict.PROVISIONAL: drawing.AMBER}
 LEGEND = "Green boxes are counted fish; grey ones were set aside as clutter or seen too briefly."
 
@@ -47,19 +50,27 @@ def annotate(
     _draw_targets(canvas, view, tracks)
     fish, waiting = (int(np.sum(tracks.verdicts == verdict)) for verdict in _COLOURS)
     if waiting and not fish:
-        draw_text(canvas, f"{waiting} targets in view", (14, 32), drawing.AMBER, 0.8)
+        draw_text(canvas, f"{waiting} targets in view", (14, 38), drawing.AMBER, 1.0)
     else:
-        draw_text(canvas, f"{fish} fish in view", (14, 32), drawing.GREEN, 0.8)
-    right = canvas.shape[1] - 14 - drawing.text_width(label, 0.6)
-    draw_text(canvas, label, (right, 30), size=0.6)
+        draw_text(canvas, f"{fish} fish in view", (14, 38), drawing.GREEN, 1.0)
+    right = canvas.shape[1] - 14 - drawing.text_width(label, 0.7)
+    draw_text(canvas, label, (right, 34), size=0.7)
+    return canvas
+
+
+def plain_fan(image: Pixels, grid: PictureMap, fan: FanGeometry, label: str) -> Pixels:
+    """The picture with its range rings, and no hint of what was detected."""
+    canvas, view = _canvas(image, grid)
+    _draw_fan(canvas, view, fan)
+    draw_text(canvas, label, (14, 32), size=0.7)
     return canvas
 
 
 def _canvas(image: Pixels, grid: PictureMap) -> tuple[Pixels, PictureMap]:
     zoom = min(LARGEST_FAN[0] / grid.width, LARGEST_FAN[1] / grid.height)
     width, height = max(round(grid.width * zoom), 1), max(round(grid.height * zoom), 1)
-    method = cv2.INTER_AREA if zoom < 0.7 else cv2.INTER_LINEAR
-    fan = cv2.resize(image, (width, height), interpolation=method)
+    method = cv2.INTER_AREA if zoom < 0.7 else cv2.INTER_CUBIC
+    fan = cv2.resize(cv2.LUT(image, _CONTRAST), (width, height), interpolation=method)
     side = max(MARGIN, (SMALLEST_WIDTH - width) // 2)
     grey = cv2.copyMakeBorder(fan, TOP, MARGIN, side, side, cv2.BORDER_CONSTANT)
     zoom_u, zoom_v = width / grid.width, height / grid.height
@@ -94,19 +105,19 @@ def _draw_fan(canvas: Pixels, view: PictureMap, fan: FanGeometry) -> None:
     draw_lines(canvas, arcs[1:-1], dim)
     draw_lines(canvas, np.vstack([arcs[0], arcs[-1, ::-1]])[None], dim, closed=True)
     for range_m, (u, v) in zip(rings_m, arcs[1:-1, -1], strict=True):
-        draw_text(canvas, f"{range_m:g} m", (u + 8, v + 14), drawing.WHITE, 0.55)
+        draw_text(canvas, f"{range_m:g} m", (u + 8, v + 17), drawing.WHITE, 0.65)
 
     bar_m = _round_length(130 / abs(view.u_per_m))
     end, v = 16 + bar_m * abs(view.u_per_m), view.height - 16
     draw_lines(canvas, np.array([[(16, v - 6), (16, v), (end, v), (end, v - 6)]]), drawing.WHITE)
     name = f"{bar_m:g} m" if bar_m >= 1 else f"{100 * bar_m:g} cm"
-    draw_text(canvas, name, (22, v - 8), size=0.55)
+    draw_text(canvas, name, (22, v - 8), size=0.65)
 
 
 def _draw_targets(canvas: Pixels, view: PictureMap, tracks: Tracks) -> None:
     padded = tracks.boxes.xylwa.astype(float)
     padded[:, 2:4] += 2 * BOX_PADDING_PX / abs(view.u_per_m)
-    corners = _pixels(view, drawing.box_corners(padded))
+    corners = _pixels(view, box_corners(padded))
     shown = np.isin(tracks.verdicts, list(_COLOURS))
     draw_lines(canvas, corners[~shown], drawing.GREY, closed=True)
     crowded = shown.sum() > MOST_LABELS
@@ -115,7 +126,7 @@ def _draw_targets(canvas: Pixels, view: PictureMap, tracks: Tracks) -> None:
         draw_lines(canvas, corners[rows], colour, closed=True, thickness=1 if crowded else 2)
         if not crowded:
             for track_id, box in zip(tracks.ids[rows], corners[rows], strict=True):
-                draw_text(canvas, str(track_id), box[box[:, 1].argmin()] + (2, -5), colour, 0.42)
+                draw_text(canvas, str(track_id), box[box[:, 1].argmin()] + (2, -5), colour, 0.5)
 
 
 def _draw_zones(
@@ -135,7 +146,7 @@ def draw_zones(
         draw_lines(bgr, corners[None], drawing.SKY, closed=True)
         text = f"{name}: {count.regions[name]}" if count else name
         corner = corners[corners.sum(axis=1).argmin()]
-        draw_text(bgr, text, corner + np.array((5, 18)), drawing.SKY, 0.55)
+        draw_text(bgr, text, corner + np.array((5, 22)), drawing.SKY, 0.65)
     for name, ends in lines.items():
         draw_lines(bgr, ends[None], drawing.PINK, thickness=2)
         along = (ends[1] - ends[0]) / np.linalg.norm(ends[1] - ends[0])
@@ -144,4 +155,4 @@ def draw_zones(
         draw_lines(bgr, arrow[None], drawing.PINK, thickness=2)
         crossed = count and count.lines[name]
         text = f"{name}: {crossed.forward} forward, {crossed.backward} back" if crossed else name
-        draw_text(bgr, text, ends[ends[:, 1].argmin()] + np.array((6, -8)), drawing.PINK, 0.55)
+        draw_text(bgr, text, ends[ends[:, 1].argmin()] + np.array((6, -8)), drawing.PINK, 0.65)

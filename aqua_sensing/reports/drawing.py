@@ -37,13 +37,3 @@ def draw_text(
     v = max(min(round(at[1]), bgr.shape[0] - 4), round(28 * size))
     cv2.putText(bgr, text, (u + 1, v + 1), _FONT, size, BLACK, 1, cv2.LINE_AA)
     cv2.putText(bgr, text, (u, v), _FONT, size, colour, 1, cv2.LINE_AA)
-
-
-def box_corners(xylwa: Floats) -> Floats:
-    """N x 4 x 2, in the boxes' own unit."""
-    cos, sin = np.cos(xylwa[:, 4]), np.sin(xylwa[:, 4])
-    along = np.column_stack([cos, sin]) * xylwa[:, 2:3] / 2
-    across = np.column_stack([-sin, cos]) * xylwa[:, 3:4] / 2
-    offsets = np.stack([along + across, along - across, -along - across, across - along], axis=1)
-    corners: Floats = xylwa[:, None, :2] + offsets
-    return corners

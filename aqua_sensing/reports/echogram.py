@@ -35,14 +35,14 @@ class Echogram:
     def plot(self, page: Page) -> None:
         if self.timeline.frames < 2:
             return
-        edges, label = self.timeline.time_axis()
         levels = self.timeline.means
+        steps, edges, label = self.timeline.steps(levels)
         even = np.linspace(edges[0], edges[-1], 1024, endpoint=False)
-        columns = levels[np.searchsorted(edges, even, side="right") - 1]
+        columns = steps[np.searchsorted(edges, even, side="right") - 1]
         floor = float(np.median(levels))
         caption = (
             "Echogram: moving echoes by distance from the sonar. A passing fish leaves a dark "
-            "streak, rising as it swims away; things that stay still are left out."
+            "streak, rising as it swims away; things that stay still fade out."
         )
         with page.plot(caption, wide=True, height_in=2.8) as axes:
             axes.imshow(

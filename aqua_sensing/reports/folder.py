@@ -16,7 +16,9 @@ from aqua_sensing.reports.csv_table import CsvTable
 
 SUMMARY = "summary.json"
 REPORT = "report.html"
+RESULTS = "results"
 MANIFEST_VERSION = 1
+_STAGING_PREFIX = ".unfinished-"
 
 
 class ResultsFolder:
@@ -25,19 +27,26 @@ class ResultsFolder:
     As a context manager it commits on success and aborts on any exception.
     `out` may hold other files, which are never touched. That includes our own files of
     another `kind`, so overwriting results cannot remove the survey that they came from.
+    A file in the way of one of `names` is refused at once, and otherwise when it is written.
     """
 
-    def __init__(self, out: str | Path, *, overwrite: bool = False, kind: str = "results") -> None:
+    def __init__(
+        self,
+        out: str | Path,
+        *,
+        overwrite: bool = False,
+        kind: str = RESULTS,
+        names: Sequence[str] = (),
+    ) -> None:
         self.out = Path(out)
         self._overwrite = overwrite
-        # Lists the files that we wrote, the only ones that `overwrite` may remove.
-        self._manifest = f".aqua-{kind}.json"
+        self._kind = kind
         if self.out.exists() and not self.out.is_dir():
             raise FileError(out, "is a file, but the results need a folder")
-        self._check_free([SUMMARY, REPORT] if kind == "results" else [])
+        self._check_free([SUMMARY, REPORT] if kind == RESULTS else names)
         self._made_out = not self.out.exists()
         self.out.mkdir(parents=True, exist_ok=True)
-        self._staging = Path(tempfile.mkdtemp(prefix=".unfinished-", dir=self.out))
+        self._staging = Path(tempfile.mkdtemp(prefix=_STAGING_PREFIX, dir=self.out))
         self.open_files = ExitStack()
         """Whatever is entered here is closed before a commit or an abort."""
 
@@ -66,13 +75,13 @@ class ResultsFolder:
             with path.open("rb+") as file:
                 os.fsync(file.fileno())
         self._check_free(names)
-        earlier = self._earlier_files()
-        manifest = self._staging / self._manifest
+        earlier = written_files(self.out, self._kind)
+        manifest = self._staging / _manifest(self._kind)
         manifest.write_text(json.dumps({"format_version": MANIFEST_VERSION, "files": names}))
         # From here on nothing needs disk space, and no summary stands beside a partial set.
         for name in sorted(earlier, key=_completeness, reverse=True):
             (self.out / name).unlink()
-        manifest.replace(self.out / self._manifest)
+        manifest.replace(self.out / _manifest(self._kind))
         for name in sorted(names, key=_completeness):
             (self.out / name).parent.mkdir(parents=True, exist_ok=True)
             (self._staging / name).replace(self.out / name)
@@ -99,20 +108,8 @@ class ResultsFolder:
         finally:
             self.abort()
 
-    def _earlier_files(self) -> set[str]:
-        try:
-            names = json.loads((self.out / self._manifest).read_bytes())["files"]
-            inside = self.out.resolve()
-            return {
-                name
-                for name in names
-                if (path := self.out / name).is_file() and path.resolve().is_relative_to(inside)
-            }
-        except (FileNotFoundError, ValueError, KeyError, TypeError):
-            return set()
-
     def _check_free(self, names: Sequence[str]) -> None:
-        earlier = self._earlier_files()
+        earlier = written_files(self.out, self._kind)
         if earlier and not self._overwrite:
             raise FileError(
                 self.out, "already holds results: choose another --out, or add --overwrite"
@@ -121,8 +118,32 @@ class ResultsFolder:
             if name not in earlier and (self.out / name).is_file():
                 raise FileError(
                     self.out / name,
-                    "is in the way and was not written by aqua: move it, or choose another --out",
+                    "is in the way, and is not this command's to replace: move it, or choose another --out",
                 )
+
+
+def written_files(out: Path, kind: str = RESULTS) -> set[str]:
+    """The files in `out` that a `ResultsFolder` wrote: the only ones that it may replace."""
+    try:
+        names = json.loads((out / _manifest(kind)).read_bytes())["files"]
+        inside = out.resolve()
+        return {
+            name
+            for name in names
+            if (out / name).is_file() and (out / name).resolve().is_relative_to(inside)
+        }
+    except (FileNotFoundError, ValueError, KeyError, TypeError):
+        return set()
+
+
+def remove_unfinished(out: Path) -> None:
+    """Clear away what a killed run has left. No other run may be writing to `out`."""
+    for staging in out.glob(f"{_STAGING_PREFIX}*"):
+        shutil.rmtree(staging, ignore_errors=True)
+
+
+def _manifest(kind: str) -> str:
+    return f".aqua-{kind}.json"
 
 
 def _completeness(name: str) -> int:

@@ -74,11 +74,11 @@ class FrameCounts:
         caption = "Fish in view in each frame."
         if pooled > 1:
             caption = f"Fish in view: the mean of every {pooled} frames, and shaded, their peak."
-        edges, label = self.timeline.time_axis()
+        peaks, edges, _ = self.timeline.steps(self.timeline.peaks[:, 0])
         with page.plot(caption, wide=True, height_in=2.6) as axes:
-            axes.stairs(self.timeline.peaks[:, 0], edges, fill=True, color=style.BLUE, alpha=0.15)
+            axes.stairs(peaks, edges, fill=True, color=style.BLUE, alpha=0.15)
             self._draw_series(axes, ["Whole view", *self._regions], first=0)
-            axes.set(xlabel=label, ylabel="Fish in view")
+            axes.set_ylabel("Fish in view")
             axes.set_ylim(0, 1.08 * max(self._fullest[0], 1))
 
     def show_zones(self, page: Page) -> None:
@@ -98,13 +98,13 @@ class FrameCounts:
         if self._crossed and self.timeline.frames > 1:
             with page.plot("Forward minus back, added up.", wide=True, height_in=2.4) as axes:
                 self._draw_series(axes, list(self._crossed), first=1 + len(self._regions))
-                axes.set(xlabel=self.timeline.time_axis()[1], ylabel="Net crossings")
+                axes.set_ylabel("Net crossings")
 
     def _draw_series(self, axes: Any, names: list[str], first: int) -> None:
-        edges = self.timeline.time_axis()[0]
-        columns = self.timeline.means.T[first : first + len(names)]
+        means, edges, label = self.timeline.steps(self.timeline.means)
+        columns = means.T[first : first + len(names)]
         lines = [axes.stairs(column, edges, baseline=None, linewidth=1.5) for column in columns]
-        axes.set_xlim(edges[0], edges[-1])
+        axes.set(xlim=(edges[0], edges[-1]), xlabel=label)
         axes.yaxis.get_major_locator().set_params(integer=True)
         if first or len(names) > 1:
-            axes.legend(lines, names, ncols=5, loc="lower left", bbox_to_anchor=(0, 1))
+            axes.legend(lines, names, ncols=3, loc="lower left", bbox_to_anchor=(0, 1))

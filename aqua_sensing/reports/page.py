@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import io
+import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -21,6 +22,10 @@ if TYPE_CHECKING:
     from aqua_sensing.core.arrays import Pixels
 
 Tone = Literal["good", "caution", "bad"]
+
+# The style is global to matplotlib, and a cluster's worker may run jobs in several threads.
+_PLOTTING = threading.RLock()
+_COLUMN_IN = 4.5
 
 
 @dataclass(frozen=True)
@@ -82,18 +87,21 @@ class Page:
         import matplotlib
         from matplotlib.figure import Figure
 
-        with matplotlib.rc_context(style.plot_style()):
-            figure = Figure(figsize=(9.0 if wide else 4.5, height_in), layout="constrained")
+        with _PLOTTING, matplotlib.rc_context(style.plot_style()):
+            figure = Figure(figsize=(_COLUMN_IN * (1 + wide), height_in), layout="constrained")
             yield figure.subplots(**subplots)
-            drawing = io.BytesIO()
-            figure.savefig(drawing, format="svg", metadata=style.NO_METADATA)
-        self._figure("image/svg+xml", drawing.getvalue(), caption, "chart wide" if wide else "")
+            source, for_phones = _svg(figure), ""
+            if wide and len(figure.axes) == 1:
+                figure.set_figwidth(_COLUMN_IN)
+                for_phones = _svg(figure)
+        layout = "" if not wide else "wide" if for_phones else "wide scrolled"
+        self._figure(source, caption, layout, for_phones)
 
     def picture(self, bgr: Pixels, caption: str, *, wide: bool = False) -> None:
         import cv2
 
         jpeg = cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, 85])[1].tobytes()
-        self._figure("image/jpeg", jpeg, caption, "wide" if wide else "")
+        self._figure(_data_url("image/jpeg", jpeg), caption, "wide" if wide else "")
 
     def provenance(self, summary: Mapping[str, Any]) -> None:
         """The closing section, from the job's summary."""
@@ -128,11 +136,20 @@ class Page:
     def _add(self, kind: str, **content: Any) -> None:
         self._blocks.append({"kind": kind, **content})
 
-    def _figure(self, media_type: str, content: bytes, caption: str, css_class: str) -> None:
+    def _figure(self, source: str, caption: str, layout: str, for_phones: str = "") -> None:
         if not self._blocks or self._blocks[-1]["kind"] != "figures":
             self._add("figures", figures=[])
-        source = f"data:{media_type};base64,{base64.b64encode(content).decode()}"
-        self._blocks[-1]["figures"].append((source, caption, css_class))
+        self._blocks[-1]["figures"].append((source, caption, layout, for_phones))
+
+
+def _svg(figure: Any) -> str:
+    drawing = io.BytesIO()
+    figure.savefig(drawing, format="svg", metadata=style.NO_METADATA)
+    return _data_url("image/svg+xml", drawing.getvalue())
+
+
+def _data_url(media_type: str, content: bytes) -> str:
+    return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
 
 
 def _cell(value: Any) -> str | Link:

@@ -14,14 +14,15 @@ USUAL_STEP_S = 0.1
 class PlayClock:
     """Seconds of recording so far: long gaps and backward jumps of the stamps are closed up."""
 
-    def __init__(self) -> None:
+    def __init__(self, longest_gap_s: float = MAX_GAP_S) -> None:
+        self._longest_gap_s = longest_gap_s
         self.elapsed_s = 0.0
         self._last_s: float | None = None
 
     def at(self, time_s: float) -> float:
         if self._last_s is not None:
             step_s = time_s - self._last_s
-            self.elapsed_s += step_s if 0 <= step_s <= MAX_GAP_S else USUAL_STEP_S
+            self.elapsed_s += step_s if 0 <= step_s <= self._longest_gap_s else USUAL_STEP_S
         self._last_s = time_s
         return self.elapsed_s
 
@@ -33,7 +34,7 @@ class Timeline:
         self.clock = PlayClock()
         self.frames = 0
         self.frames_per_bin = 1
-        self._starts_s = np.zeros(capacity)
+        self._starts_s, self._ends_s = np.zeros((2, capacity))
         self.sums = np.zeros((capacity, width))
         self._peaks = np.full((capacity, width), -np.inf)
 
@@ -44,16 +45,10 @@ class Timeline:
         elapsed_s = self.clock.at(time_s)
         if position == 0:
             self._starts_s[index] = elapsed_s
+        self._ends_s[index] = elapsed_s
         self.sums[index] += values
         np.maximum(self._peaks[index], values, out=self._peaks[index])
         self.frames += 1
-
-    @property
-    def edges_s(self) -> Floats:
-        """Where each bin starts, and where the last one ends."""
-        end_s = self.clock.elapsed_s
-        last_step_s = end_s / (self.frames - 1) if end_s else USUAL_STEP_S
-        return np.append(self._starts_s[: self._bins], end_s + last_step_s)
 
     @property
     def means(self) -> Floats:
@@ -66,11 +61,21 @@ class Timeline:
     def peaks(self) -> Floats:
         return self._peaks[: self._bins]
 
-    def time_axis(self) -> tuple[Floats, str]:
-        """The bin edges in a unit that suits the run, and the axis label."""
-        end_s = self.clock.elapsed_s
+    def steps(self, values: Floats) -> tuple[Floats, Floats, str]:
+        """A row for each bin as steps to plot: their values, their edges and the axis label.
+
+        A pause in the recording becomes a step of NaN.
+        """
+        starts_s, ends_s = self._starts_s[: self._bins], self._ends_s[: self._bins]
+        pauses_s = starts_s[1:] - ends_s[:-1]
+        usual_s = (float(np.median(pauses_s)) if len(pauses_s) else 0.0) or USUAL_STEP_S
+        (paused,) = np.nonzero(pauses_s > 5 * usual_s)
+        edges_s = np.append(starts_s, ends_s[-1] + usual_s)
+        edges_s = np.insert(edges_s, paused + 1, ends_s[paused] + usual_s)
+        end_s = edges_s[-1]
         size, unit = (1, "s") if end_s <= 300 else (60, "min") if end_s <= 18000 else (3600, "h")
-        return self.edges_s / size, f"Time into the recording ({unit})"
+        label = f"Time into the recording ({unit})"
+        return np.insert(values, paused + 1, np.nan, axis=0), edges_s / size, label
 
     @property
     def _bins(self) -> int:
@@ -79,6 +84,7 @@ class Timeline:
     def _halve(self) -> None:
         half = len(self.sums) // 2
         self._starts_s[:half] = self._starts_s[::2].copy()
+        self._ends_s[:half] = self._ends_s[1::2].copy()
         self.sums[:half] = self.sums[::2] + self.sums[1::2]
         self._peaks[:half] = np.maximum(self._peaks[::2], self._peaks[1::2])
         self.sums[half:], self._peaks[half:] = 0, -np.inf

@@ -14,6 +14,7 @@ from aqua_sensing.reports.timeline import PlayClock
 
 VIDEO = "annotated.mp4"
 TICK_S = Fraction(1, 1000)
+LONGEST_PAUSE_S = 2.0
 
 
 class VideoWriter:
@@ -24,7 +25,7 @@ class VideoWriter:
 
         self._file = av.open(str(path.absolute()), "w", options={"movflags": "+faststart"})
         self._stream: Any = None
-        self._clock = PlayClock()
+        self._clock = PlayClock(LONGEST_PAUSE_S)
         self._tick = -1
 
     def add(self, bgr: Pixels, time_s: float) -> None:
