@@ -17,6 +17,8 @@ from aqua_sensing.jobs.failures import describe
 
 # In the order of `aqua --help`, which imports them all: keep heavy imports inside the function.
 COMMANDS = [
+    "demo",
+    "simulate",
     "info",
     "init",
     "count",

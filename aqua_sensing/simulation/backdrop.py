@@ -13,7 +13,7 @@ from aqua_sensing.simulation.basin import Basin, Points
 from aqua_sensing.simulation.canvas import Bodies, Canvas, Outline
 from aqua_sensing.simulation.echo import Echo, power
 from aqua_sensing.simulation.scenery import Bed, Scenery
-from aqua_sensing.simulation.view import Viewpoint
+from aqua_sensing.simulation.view import Viewpoint, apparent
 
 BED_CELLS = 512
 CELLS_PER_ROCK = 10
@@ -97,22 +97,26 @@ class Backdrop:
         field += level * (0.05 + facing) * np.exp(-np.minimum((behind / depth - 1) ** 2 * 2, 60))
 
     def _add_fixtures(self, field: Floats, view: Viewpoint) -> None:
-        for fixture in self._scenery.fixtures:
-            at = np.array([complex(fixture.x_m, fixture.y_m)])
-            on_axis = ((at - view.at) / view.facing).real * math.tan(view.tilt_rad) + view.depth_m
-            depth = on_axis if fixture.depth_m is None else np.array([fixture.depth_m])
-            x, y, elevation = apparent(*view.to_sonar(at, depth))
-            level = power(fixture.level_db) * self._echo.pattern(elevation, self._aperture_rad)
-            heading = math.radians(fixture.heading_deg) - view.heading_rad
-            shape = np.array([[heading], [fixture.length_m], [fixture.width_m]])
-            self._canvas.paint(field, Bodies(x, y, *shape, level, 0 * x, 0 * x), Outline())
-
-
-def apparent(x_m: Floats, y_m: Floats, z_m: Floats) -> tuple[Floats, Floats, Floats]:
-    """Where the picture shows points, at their slant range, and their elevation."""
-    slope = z_m / np.maximum(np.sqrt(x_m * x_m + y_m * y_m), 1e-6)
-    stretch = np.sqrt(1 + slope * slope)
-    return x_m * stretch, y_m * stretch, np.arctan(slope)
+        rows = [
+            (
+                one.x_m,
+                one.y_m,
+                one.depth_m,
+                one.heading_deg,
+                one.length_m,
+                one.width_m,
+                one.level_db,
+            )
+            for one in self._scenery.fixtures
+        ]
+        x, y, depth, heading_deg, length, width, level_db = np.array(rows, float).reshape(-1, 7).T
+        at = x + 1j * y
+        on_axis = ((at - view.at) / view.facing).real * math.tan(view.tilt_rad) + view.depth_m
+        x, y, elevation = apparent(*view.to_sonar(at, np.where(np.isnan(depth), on_axis, depth)))
+        level = power(level_db) * self._echo.pattern(elevation, self._aperture_rad)
+        heading, plain = np.radians(heading_deg) - view.heading_rad, np.zeros(len(x))
+        bodies = Bodies(x, y, heading, length, width, level, plain, plain)
+        self._canvas.paint(field, self._canvas.prepare(bodies, Outline()), Outline())
 
 
 def _bed_map(bed: Bed, rng: np.random.Generator) -> Floats:

@@ -12,13 +12,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from aqua_sensing.core.arrays import Flags, Floats
+from aqua_sensing.core.arrays import Floats
 from aqua_sensing.settings.site import Enclosure
 
 Points = NDArray[np.complexfloating[Any, Any]]
 
 # Only a path that grazes a curved wall needs more; it then stops at the wall.
 MAX_BOUNCES = 12
+ROUNDING_M = 1e-5
 
 
 class Walkers(NamedTuple):
@@ -100,26 +101,28 @@ class Basin:
     def walk(self, walkers: Walkers, own_step: Points, margins_m: Floats) -> Walkers:
         """Take steps given in the walkers' own axes, bouncing `margins_m` short of the walls.
 
-        The result has the shape of `own_step`; the other arrays are broadcast to it.
+        `own_step` has a column for each margin, and may have a row for each of several times.
         """
         shape = own_step.shape
-        start, forward, handedness, margins = (
-            np.broadcast_to(values, shape).flatten() for values in (*walkers, margins_m)
-        )
-        step = own_step.flatten()
+        forward, handedness = np.empty(shape, np.complex64), np.empty(shape, np.float32)
+        forward[:], handedness[:] = walkers.forward, walkers.handedness
+        step = own_step.astype(np.complex64, order="C")
         step.imag *= handedness
         step *= forward
-        end = start + step
-        rows = np.flatnonzero(self.clearance(end) < margins)
-        at, step = start[rows].astype(np.complex128), step[rows].astype(np.complex128)
+        end = np.add(walkers.at, step, order="C")
+        rows = np.flatnonzero(self.clearance(end) < margins_m)
+        margins = margins_m[rows % shape[-1]] if len(rows) else margins_m
+        step = step.take(rows).astype(np.complex128)
+        at = end.take(rows) - step
         for _ in range(MAX_BOUNCES):
             if not len(rows):
                 break
-            share, normals = self.first_wall(at, step, margins[rows])
-            end[rows] = at = at + np.minimum(share, 1) * step
-            hit: Flags = share < 1
-            rows, at, mirror = rows[hit], at[hit], -(normals[hit] ** 2)
-            step = mirror * ((1 - share[hit]) * step[hit]).conj()
-            forward[rows] = mirror * forward[rows].conj()
-            handedness[rows] *= -1
-        return Walkers(end.reshape(shape), forward.reshape(shape), handedness.reshape(shape))
+            share, normals = self.first_wall(at, step, margins)
+            share, mirror = np.minimum(share, 1), -(normals * normals)
+            at, step = at + share * step, mirror * (1 - share) * step.conj()
+            forward.put(rows, mirror * forward.take(rows).conj())
+            handedness.put(rows, -handedness.take(rows))
+            again = self.clearance(at + step) < margins - ROUNDING_M
+            end.put(rows, np.where(again, at, at + step))
+            rows, at, step, margins = rows[again], at[again], step[again], margins[again]
+        return Walkers(end, forward, handedness)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from functools import lru_cache
 from typing import NamedTuple
 
 import cv2
@@ -40,6 +41,14 @@ class Outline(NamedTuple):
     mottle: float = 0.0
 
 
+class Strokes(NamedTuple):
+    """Bodies ready to paint, a column each."""
+
+    boxes: Ints
+    """Top, left, height and width, in cells."""
+    bodies: Floats
+
+
 class Canvas:
     """A ping's rows, and only as many columns as the beam's blur leaves worth computing."""
 
@@ -61,7 +70,11 @@ class Canvas:
         ]
         self._x = (self.ranges_m * np.cos(self.bearings_rad)).ravel()
         self._y = (self.ranges_m * np.sin(self.bearings_rad)).ravel()
-        self._column_edges = -(self.bearings_rad[1:] + self.bearings_rad[:-1]) / 2
+        # A table of the column at evenly spaced bearings is quicker than a search.
+        edges = (self.bearings_rad[1:] + self.bearings_rad[:-1]) / 2
+        self._port_rad, self._tick_rad = float(fan.bearings_rad[0]), self.column_rad / 8
+        ticks = self._port_rad - (np.arange(8 * columns) + 0.5) * self._tick_rad
+        self._column_at = np.searchsorted(-edges, -ticks)
 
     def blank(self) -> Floats:
         return np.zeros(self.shape, np.float32)
@@ -71,7 +84,8 @@ class Canvas:
         return np.minimum(np.maximum(rows, 0), self.shape[0] - 1)
 
     def columns(self, bearing_rad: Floats) -> Ints:
-        return self._column_edges.searchsorted(-bearing_rad)
+        ticks = ((self._port_rad - bearing_rad) / self._tick_rad).astype(np.intp)
+        return self._column_at.take(ticks, mode="clip")
 
     def blur(self, field: Floats) -> Floats:
         return cv2.sepFilter2D(field, -1, *self._kernels)  # type: ignore[return-value,call-overload]
@@ -79,11 +93,8 @@ class Canvas:
     def to_beams(self, field: Floats) -> Floats:
         return cv2.resize(field, (self.fan.beams, self.fan.samples))  # type: ignore[return-value]
 
-    def paint(self, field: Floats, bodies: Bodies, outline: Outline) -> None:
-        """Add the bodies' power to `field`, all in one pass over the cells around them."""
+    def prepare(self, bodies: Bodies, outline: Outline) -> Strokes:
         x, y, heading, length, width, power, beat, marking = np.array(bodies, np.float32)
-        if not len(x):
-            return
         cos, sin = np.cos(heading), np.sin(heading)
         # A body thinner than a cell is widened and dimmed, or it could fall between cells.
         tangential = np.abs(x * sin - y * cos) / np.maximum(np.hypot(x, y), 1e-6)
@@ -95,41 +106,59 @@ class Canvas:
         swing = outline.bend * length / half_width
 
         spine_x, spine_y = x + _SPINE * 2 * half_length * cos, y + _SPINE * 2 * half_length * sin
-        cells, counts = self._cells_around(spine_x, spine_y, half_width * (1 + swing / 2))
-        x, y, *axes = np.repeat(
-            [x, y, cos / half_length, sin / half_length, cos / half_width, sin / half_width],
-            counts,
-            axis=1,
-        )
-        dx, dy = self._x.take(cells) - x, self._y.take(cells) - y
-        along, across = dx * axes[0] + dy * axes[1], dy * axes[2] - dx * axes[3]
-        near = np.flatnonzero((np.abs(along) < 0.999) & (np.abs(across) < 1 + swing.max()))
-        body = np.repeat(np.arange(len(counts)), counts).take(near)
+        boxes = self._boxes_around(spine_x, spine_y, half_width * (1 + swing / 2))
+        axes = (cos / half_length, sin / half_length, cos / half_width, sin / half_width)
+        return Strokes(boxes, np.array([x, y, *axes, swing, power, beat, marking]))
+
+    def paint(
+        self, field: Floats, strokes: Strokes, outline: Outline, rows: slice = slice(None)
+    ) -> None:
+        """Add the bodies' power to `field`, all in one pass over the cells around them."""
+        top, left, heights, widths = strokes.boxes[:, rows]
+        x, y, *axes, swing, power, beat, marking = strokes.bodies[:, rows]
+        if not len(x):
+            return
+        starts = runs(top, heights) * self.shape[1] + left.repeat(heights)
+        cells, counts = runs(starts, widths.repeat(heights)), heights * widths
+
+        # Each cell in its body's own axes, where the body spans -1 to 1.
+        dx, dy = self._x.take(cells), self._y.take(cells)
+        dx -= x.repeat(counts)
+        dy -= y.repeat(counts)
+        along = dx * axes[0].repeat(counts) + dy * axes[1].repeat(counts)
+        across = dy * axes[2].repeat(counts) - dx * axes[3].repeat(counts)
+        near = np.flatnonzero((np.abs(along) < 1) & (np.abs(across) < 1 + swing.max()))
+        counts = np.diff(near.searchsorted(counts.cumsum()), prepend=0)
         along, across = along.take(near), across.take(near)
 
-        # The wave grows towards the tail, and the body is fullest ahead of its middle.
-        wave = np.sin(beat.take(body) + along * (math.pi * outline.body_waves))
-        across -= swing.take(body) * wave * (0.6 - 0.4 * along)
-        fullness = 1 - along * along
-        girth = np.exp(np.log(fullness) * outline.taper) * (1 + 0.25 * outline.taper * along)
+        # The wave grows towards the tail.
+        wave = np.sin(beat.repeat(counts) + along * (math.pi * outline.body_waves))
+        across -= swing.repeat(counts) * wave * (0.6 - 0.4 * along)
+        girth = _girths(outline.taper).take((along * 128 + 128).astype(np.intp), mode="clip")
         profile = np.maximum(1 - (across / (0.15 + 0.85 * girth)) ** 2, 0) * girth
-        phase = marking.take(body)
+        phase = marking.repeat(counts)
         profile *= 1 + outline.mottle * np.sin(along * (4 + 0.6 * phase) + 5 * phase)
-        np.add.at(field.reshape(-1), cells.take(near), profile * power.take(body))
+        np.add.at(field.reshape(-1), cells.take(near), profile * power.repeat(counts))
 
-    def _cells_around(self, x_m: Floats, y_m: Floats, pad_m: Floats) -> tuple[Ints, Ints]:
-        """The flat indices of the polar box around each column of points, and their counts."""
+    def _boxes_around(self, x_m: Floats, y_m: Floats, pad_m: Floats) -> Ints:
+        """The polar box around each column of points."""
         ranges, bearings = np.hypot(x_m, y_m), np.arctan2(y_m, x_m)
         nearest = ranges.min(axis=0)
         pad_rad = pad_m / np.maximum(nearest, 1e-3)
         top, left = self.rows(nearest - pad_m), self.columns(bearings.max(axis=0) + pad_rad)
         heights = self.rows(ranges.max(axis=0) + pad_m) - top + 1
         widths = self.columns(bearings.min(axis=0) - pad_rad) - left + 1
-        starts = _runs(top, heights) * self.shape[1] + np.repeat(left, heights)
-        return _runs(starts, np.repeat(widths, heights)), heights * widths
+        return np.array([top, left, heights, widths])
 
 
-def _runs(starts: Ints, lengths: Ints) -> Ints:
+@lru_cache(maxsize=8)
+def _girths(taper: float) -> Floats:
+    """From tail to snout. A body is fullest ahead of its middle."""
+    along = (np.arange(256, dtype=np.float32) - 127.5) / 128
+    return (1 - along**2) ** taper * (1 + 0.25 * taper * along)
+
+
+def runs(starts: Ints, lengths: Ints) -> Ints:
     """Every `range(start, start + length)`, joined."""
     ends = np.cumsum(lengths)
-    return np.repeat(starts - ends + lengths, lengths) + np.arange(ends[-1])
+    return np.repeat(starts - ends + lengths, lengths) + np.arange(lengths.sum())

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import math
 from typing import Annotated, Any
 
+import cv2
 import numpy as np
 from pydantic import Field
 
@@ -15,12 +17,13 @@ Share = Annotated[float, Field(ge=0, le=1)]
 OFF_DB = -100.0
 # One way, a beam's edge is 3 dB down; an echo passes it twice.
 EDGE_DB = 6.0
+NEPERS_PER_DB = math.log(10) / 10
 
 
 def power(level_db: Any) -> Any:
-    return (
-        np.exp(level_db * 0.23025851) if isinstance(level_db, np.ndarray) else 10 ** (level_db / 10)
-    )
+    """Of a number or an array, keeping its precision."""
+    exp = np.exp if isinstance(level_db, np.ndarray) else math.exp
+    return exp(level_db * NEPERS_PER_DB)
 
 
 class Echo(Group):
@@ -103,9 +106,13 @@ class Echo(Group):
         return float(min(aperture_rad / 2 * max(edges * self.aperture_factor, 1.05), 1.3))
 
     def to_grey(self, powers: Floats) -> Floats:
-        if self.log_range_db is None:
-            return max(self.floor_grey, 1) * powers ** (self.gamma / 2)
-        return self.floor_grey + np.log10(np.maximum(powers, 1e-30)) * (2550 / self.log_range_db)
+        """For a float32 picture. OpenCV's logarithm is several times faster than NumPy's."""
+        logs: Floats = np.asarray(cv2.log(np.maximum(powers, 1e-12)))
+        if self.log_range_db is not None:
+            return self.floor_grey + logs * (255 / self.log_range_db / NEPERS_PER_DB)
+        logs *= self.gamma / 2
+        logs += math.log(max(self.floor_grey, 1))
+        return np.asarray(cv2.exp(logs))
 
     def from_grey(self, greys: Floats) -> Floats:
         if self.log_range_db is None:

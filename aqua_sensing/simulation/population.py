@@ -16,8 +16,9 @@ import numpy as np
 from aqua_sensing.core.arrays import Floats, Ints
 from aqua_sensing.settings.site import Enclosure
 from aqua_sensing.simulation.basin import Basin, Points, Walkers
+from aqua_sensing.simulation.canvas import runs
 from aqua_sensing.simulation.stocking import Stocking
-from aqua_sensing.simulation.view import Fish, Viewpoint
+from aqua_sensing.simulation.view import Fish, Passage, Reach, Viewpoint
 
 LEG_S = 2.0
 RESTING_M_S = 0.02
@@ -29,20 +30,13 @@ MILLING = 0.2
 SCHOOL_FLATNESS = 0.5
 
 
-class Reach(NamedTuple):
-    """The water that a ping can see."""
-
-    range_m: float
-    bearing_rad: float
-    elevation_rad: float
-
-
 class _Leg(NamedTuple):
     """Every school at the start of a leg, with its velocities in its own axes."""
 
     walkers: Walkers
     velocity: Points
     end_velocity: Points
+    top_speed: Floats
 
 
 def _unit(angle: Floats) -> Points:
@@ -73,7 +67,8 @@ class Population:
         self.resting = ids < resters
         self.school = np.where(self.resting, ids, resters + (ids - resters) // stocking.school_size)
         members = np.bincount(self.school)
-        self._rests = np.arange(len(members)) < resters
+        self._members, self._first_member = members, np.cumsum(members) - members
+        self._resters = resters
         self._body_m = (np.bincount(self.school, self.length_m) / members).astype(np.float32)
         self._resting_heading = rng.uniform(-np.pi, np.pi, count).astype(np.float32)
         self._draw_places_in_school(members, rng)
@@ -94,6 +89,7 @@ class Population:
         distance = np.where(members[self.school] > 1, radius, 0) * rng.random(count) ** (1 / 3)
         upward = rng.uniform(-1, 1, count)
         self._orbit_m = (distance * np.sqrt(1 - upward**2)).astype(np.float32)
+        self._extent_m = np.maximum.reduceat(self._orbit_m + self.length_m / 2, self._first_member)
         self._below_m = distance * upward * SCHOOL_FLATNESS
         self._orbit_phase = rng.uniform(0, 2 * np.pi, count)
         milling_m_s = MILLING * self.length_m * rng.uniform(-1, 1, count)
@@ -113,7 +109,8 @@ class Population:
     def _draw_depths(self, schools: int, rng: np.random.Generator) -> None:
         stocking = self.stocking
         climb_m_s = stocking.climb * self._body_m * rng.uniform(0.3, 1.7, schools)
-        climb_m_s *= np.where(self._rests, 0.2, 1) * rng.choice([-1, 1], schools)
+        climb_m_s *= rng.choice([-1, 1], schools)
+        climb_m_s[: self._resters] *= 0.2
         self._swing_phase = rng.uniform(0, 2 * np.pi, schools)
         self._swing_rate = climb_m_s / stocking.layer_spread_m
         if stocking.layer_depth_m is None:
@@ -129,23 +126,25 @@ class Population:
     def _speeds(self, rng: np.random.Generator) -> Floats:
         slow, fast = self.stocking.speed
         effort = (self._pace + rng.random(len(self._pace), np.float32)) / 2
-        speeds = np.where(self._rests, RESTING_M_S, self._body_m * (slow + (fast - slow) * effort))
-        return (speeds / self._scale).astype(np.float32, copy=False)
+        speeds = self._body_m * (slow + (fast - slow) * effort)
+        speeds[: self._resters] = RESTING_M_S
+        return speeds / self._scale
 
     def _plan_leg(self, number: int, walkers: Walkers, velocity: Points) -> _Leg:
         rng = np.random.default_rng([self._seed, 1, number])
         # Mostly gentle turns, now and then a sharp one.
         turn = rng.standard_normal(len(velocity), np.float32)
         turn *= np.abs(turn) * np.float32(math.radians(self.stocking.turning_deg_s) * LEG_S)
-        turn[self._rests] *= 0.1
+        turn[: self._resters] *= 0.1
+        speeds, before = self._speeds(rng), np.abs(velocity)
         course = velocity * _unit(np.clip(turn, -MAX_TURN_RAD, MAX_TURN_RAD))
-        return _Leg(walkers, velocity, course * (self._speeds(rng) / np.abs(velocity)))
+        return _Leg(walkers, velocity, course * (speeds / before), np.maximum(before, speeds))
 
     def _leg(self, number: int) -> _Leg:
         if number < min(self._legs):
             self._legs = {0: self._first}
         for following in range(max(self._legs) + 1, number + 1):
-            walkers, velocity, end_velocity = self._legs[following - 1]
+            walkers, velocity, end_velocity, _ = self._legs[following - 1]
             step = (velocity + end_velocity) * np.float32(LEG_S / 2)
             at, forward, handedness = self._basin.walk(walkers, step, self._margin_m)
             walkers = Walkers(at, forward * (1 / np.abs(forward)), handedness)
@@ -167,7 +166,7 @@ class Population:
 
     def positions(self, times_s: Floats, ids: Ints) -> Points:
         """Times x fish, on the plan. The times should lie within one leg, or just outside it."""
-        number = max(int((times_s[0] + times_s[-1]) / 2 // LEG_S), 0)
+        number = int(round((times_s[0] + times_s[-1]) / 2, 7) // LEG_S)
         leg, school = self._leg(number), self.school[ids]
         schools, member_of = np.unique(school, return_inverse=True)
         time = (times_s - number * LEG_S).astype(np.float32)[:, None]
@@ -176,59 +175,58 @@ class Population:
         start = Walkers(*(values[schools] for values in leg.walkers))
         centres = self._basin.walk(start, step, self._margin_m[schools])
         if self.stocking.school_size == 1:
-            at = centres.at[:, member_of]
+            at = centres.at.take(member_of, axis=1)
         else:
-            orbit = _unit(self._orbit_phase[ids] + self._orbit_rate[ids] * times_s[:, None])
+            rate = self._orbit_rate[ids]
+            phase = self._orbit_phase[ids] + rate * (number * LEG_S)
+            orbit = _unit(phase.astype(np.float32) + rate.astype(np.float32) * time)
             orbit *= self._orbit_m[ids] / self._scale[school]
-            from_centre = Walkers(*(values[:, member_of] for values in centres))
+            from_centre = Walkers(*(values.take(member_of, axis=1) for values in centres))
             at = self._basin.walk(from_centre, orbit, self._margin_m[school]).at
         placed: Points = at * self._scale[school] + self._shift[school]
         return placed
 
     def _within_reach(self, number: int, view: Viewpoint, reach: Reach) -> Ints:
         """The fish that could come into view during a leg: no path is longer than its steps."""
-        leg, span_s = self._leg(number), LEG_S + GLANCE_S
-        fastest = np.maximum(np.abs(leg.velocity), np.abs(leg.end_velocity)) * self._scale
-        slack = (fastest * span_s)[self.school] + self._orbit_m + self.length_m
-        at = (leg.walkers.at * self._scale + self._shift)[self.school]
-        ids = np.flatnonzero(np.abs(at - view.at) < reach.range_m + slack)
-        depth = self.depths(np.array([number * LEG_S]), ids)[0]
-        x, y, z = view.to_sonar(at[ids], depth)
-        climb = self._climb_m_s[self.school[ids]] * span_s
+        leg = self._leg(number)
+        slack = leg.top_speed * self._scale * LEG_S + self._extent_m
+        at = leg.walkers.at * self._scale + self._shift
+        schools = np.flatnonzero(np.abs(at - view.at) < reach.range_m + slack)
+        ids = runs(self._first_member[schools], self._members[schools])
+        school = self.school[ids]
+        x, y, z = view.to_sonar(at[school], self.depths(np.array([(number + 0.5) * LEG_S]), ids)[0])
+        slack, climb = slack[school], self._climb_m_s[school] * LEG_S / 2
         sin_tilt = abs(math.sin(view.tilt_rad))
-        across, upward = slack[ids] + climb * sin_tilt, slack[ids] * sin_tilt + climb
+        across, upward = slack + climb * sin_tilt, slack * sin_tilt + climb
         distance = np.minimum(np.sqrt(x * x + y * y) + across, reach.range_m + self.length_m[ids])
-        beside = np.abs(y) * math.cos(reach.bearing_rad) - x * math.sin(reach.bearing_rad)
         level = np.abs(z) < distance * math.tan(reach.elevation_rad) + upward
-        return ids[(beside < across) & level]
+        return ids[(reach.beside(x, y) < across) & level]
+
+    def passages(self, view: Viewpoint, reach: Reach, times_s: Floats) -> Iterator[Passage]:
+        """The fish within reach at ascending times, a leg at a time."""
+        legs, starts = np.unique((times_s.round(7) // LEG_S).astype(int), return_index=True)
+        for number, times in zip(legs.tolist(), np.split(times_s, starts[1:]), strict=True):
+            yield self._passage(self._within_reach(number, view, reach), view, reach, times)
 
     def seen_from(self, view: Viewpoint, reach: Reach, times_s: Floats) -> Iterator[Fish]:
-        """The fish within reach at each of the ascending times."""
-        legs = (times_s // LEG_S).astype(int)
-        for number in np.unique(legs):
-            ids = self._within_reach(int(number), view, reach)
-            yield from self._seen_in_leg(ids, view, reach, times_s[legs == number])
+        """As `passages`, a ping at a time."""
+        for passage in self.passages(view, reach, times_s):
+            yield from (passage.fish[rows] for rows in passage.rows())
 
-    def _seen_in_leg(
-        self, ids: Ints, view: Viewpoint, reach: Reach, times_s: Floats
-    ) -> Iterator[Fish]:
+    def _passage(self, ids: Ints, view: Viewpoint, reach: Reach, times_s: Floats) -> Passage:
         glances = np.round(times_s + np.array([[-GLANCE_S], [0], [GLANCE_S]]), 7)
         moments, order = np.unique(glances, return_inverse=True)
         before, now, after = order.reshape(glances.shape)
         x, y, z = view.to_sonar(self.positions(moments, ids), self.depths(moments, ids))
-        length = self.length_m[ids]
-        flat = np.sqrt(x * x + y * y)
-        beside = np.abs(y) * math.cos(reach.bearing_rad) - x * math.sin(reach.bearing_rad)
-        seen = (flat < reach.range_m + length / 2) & (beside < length / 2)
+        overhang, flat = self.length_m[ids] / 2, np.sqrt(x * x + y * y)
+        seen = (flat < reach.range_m + overhang) & (reach.beside(x, y) < overhang)
         seen &= np.abs(z) < flat * math.tan(reach.elevation_rad)
-        frame, column = np.divmod(np.flatnonzero(seen[now]), max(len(ids), 1))
-        first, cell, last = (moment[frame] * len(ids) + column for moment in (before, now, after))
+        ping, column = np.nonzero(seen[now])
+        first, cell, last = (moment[ping] * len(ids) + column for moment in (before, now, after))
         vx, vy = ((axis.take(last) - axis.take(first)) / (2 * GLANCE_S) for axis in (x, y))
         ids = ids[column]
         resting_heading = self._resting_heading[ids] - np.float32(view.heading_rad)
         heading = np.where(self.resting[ids], resting_heading, np.arctan2(vy, vx))
-        columns = (ids, x.take(cell), y.take(cell), z.take(cell), heading)
-        columns += (length[column], self.width_m[ids], np.column_stack([vx, vy]))  # type: ignore[assignment]
-        edges = np.searchsorted(frame, np.arange(len(times_s) + 1)).tolist()
-        for start, stop in zip(edges, edges[1:], strict=False):
-            yield Fish(*(values[start:stop] for values in columns))
+        body = (heading, self.length_m[ids], self.width_m[ids], np.column_stack([vx, vy]))
+        fish = Fish(ids, x.take(cell), y.take(cell), z.take(cell), *body)
+        return Passage(view, times_s, fish, ping)

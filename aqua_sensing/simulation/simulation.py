@@ -15,7 +15,7 @@ from aqua_sensing.core.frames import SonarFrame
 from aqua_sensing.simulation.population import Population
 from aqua_sensing.simulation.renderer import Renderer
 from aqua_sensing.simulation.scene import Scene
-from aqua_sensing.simulation.view import Fish, FishTruth, Viewpoint
+from aqua_sensing.simulation.view import FishTruth, Passage, Viewpoint
 
 # Frames are stamped from 2026-01-01 09:00 UTC, so that a seed always gives the same bytes.
 START_UNIX_S = 1_767_258_000.0
@@ -66,14 +66,14 @@ class Simulation:
 
     def frames(self, dwell: Dwell | None = None) -> Iterator[tuple[SonarFrame, FishTruth]]:
         """Every ping of the survey, or of one dwell."""
-        for info, fish, view, time_s in self._moments(dwell):
-            echo, truth = self.renderer.render(fish, view, time_s)
-            yield SonarFrame(info, echo), truth
+        for infos, passage in self._passages(dwell):
+            for info, (echo, truth) in zip(infos, self.renderer.pings(passage), strict=True):
+                yield SonarFrame(info, echo), truth
 
     def truths(self, dwell: Dwell | None = None) -> Iterator[tuple[FrameInfo, FishTruth]]:
         """As `frames`, without pixels. Sequence and segment are already numbered."""
-        for info, fish, view, time_s in self._moments(dwell):
-            yield info, self.renderer.truth(fish, view, time_s)
+        for infos, passage in self._passages(dwell):
+            yield from zip(infos, self.renderer.truths(passage), strict=True)
 
     def ping(
         self, time_s: float, depth_m: float, station: str | None = None
@@ -84,11 +84,12 @@ class Simulation:
         echo, truth = self.renderer.render(fish, view, time_s)
         return SonarFrame(FrameInfo(START_UNIX_S + time_s, self.fan, SONAR), echo), truth
 
-    def _moments(self, only: Dwell | None) -> Iterator[tuple[FrameInfo, Fish, Viewpoint, float]]:
+    def _passages(self, only: Dwell | None) -> Iterator[tuple[list[FrameInfo], Passage]]:
         for dwell in [only] if only else self.dwells():
-            seen = self.population.seen_from(dwell.view, self.renderer.reach, dwell.times_s)
-            moments = zip(dwell.times_s.tolist(), seen, strict=True)
-            for sequence, (time_s, fish) in enumerate(moments, dwell.number * len(dwell.times_s)):
-                stamp = START_UNIX_S + time_s
-                info = FrameInfo(stamp, self.fan, SONAR, dwell.placement, sequence, dwell.number)
-                yield info, fish, dwell.view, time_s
+            sequence = itertools.count(dwell.number * len(dwell.times_s))
+            for passage in self.population.passages(dwell.view, self.renderer.reach, dwell.times_s):
+                infos = [
+                    FrameInfo(stamp, self.fan, SONAR, dwell.placement, next(sequence), dwell.number)
+                    for stamp in (START_UNIX_S + passage.times_s).tolist()
+                ]
+                yield infos, passage

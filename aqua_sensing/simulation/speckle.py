@@ -10,14 +10,14 @@ import numpy as np
 
 from aqua_sensing.core.arrays import Floats
 
-TILES = 5
+TILES = 7
 SLACK = 48
 
 
 @lru_cache(maxsize=1)
 def _white() -> Floats:
-    # A prime count, so that it does not line up with any row length when it has to repeat.
-    return np.random.default_rng(0).standard_normal(3_000_017, np.float32)
+    # An odd count, so that it does not line up with any row length when it has to repeat.
+    return np.random.default_rng(0).standard_normal(3_600_001, np.float32)
 
 
 @lru_cache(maxsize=8)
@@ -29,7 +29,7 @@ def _intensities(rows: int, columns: int, sigmas: tuple[float, float] | None) ->
     if sigmas:
         field = cv2.GaussianBlur(field, (0, 0), sigmaX=sigmas[1], sigmaY=sigmas[0])  # type: ignore[assignment]
     squares = field * field
-    intensity: Floats = (squares[..., 0] + squares[..., 1]).reshape(TILES, rows, columns)
+    intensity: Floats = squares[..., 0] + squares[..., 1]
     return intensity / intensity.mean()
 
 
@@ -41,11 +41,11 @@ class SpeckleBank:
     ) -> None:
         self._shape = shape
         rounded = sigmas and (math.ceil(sigmas[0] * 5) / 5, math.ceil(sigmas[1] * 5) / 5)
-        self._tiles = _intensities(shape[0] + SLACK, shape[1] + SLACK, rounded) * contrast
-        self._tiles += 1 - contrast
+        self.tiles = _intensities(shape[0] + SLACK, shape[1] + SLACK, rounded) * contrast
+        self.tiles += 1 - contrast
 
     def draw(self, turn: int, rng: np.random.Generator) -> Floats:
         """Successive turns use different tiles: shifted copies would look like motion."""
-        tile = self._tiles[turn % TILES, :: 1 if turn % 2 else -1]
         row, column = rng.integers(SLACK, size=2)
-        return tile[row : row + self._shape[0], column : column + self._shape[1]]
+        row += turn % TILES * (self._shape[0] + SLACK)
+        return self.tiles[row : row + self._shape[0], column : column + self._shape[1]]

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -36,6 +38,18 @@ class Viewpoint:
         return level.real * cos + down * sin, level.imag.copy(), level.real * sin - down * cos
 
 
+class Reach(NamedTuple):
+    """The water that a ping can see."""
+
+    range_m: float
+    bearing_rad: float
+    elevation_rad: float
+
+    def beside(self, x_m: Floats, y_m: Floats) -> Floats:
+        """At most how far points lie outside the fan's sides."""
+        return np.abs(y_m) * math.cos(self.bearing_rad) - x_m * math.sin(self.bearing_rad)
+
+
 @dataclass(frozen=True, eq=False)
 class Fish:
     """Fish in the sonar's frame: x forward, y left, z up from the fan's central plane."""
@@ -50,6 +64,24 @@ class Fish:
     width_m: Floats
     velocity_m_s: Floats
     """N x 2, over the ground."""
+
+    def __getitem__(self, rows: slice) -> Fish:
+        return Fish(*(column[rows] for column in vars(self).values()))
+
+
+class Passage(NamedTuple):
+    """The fish of several pings from one viewpoint, which are cheaper to work on together."""
+
+    view: Viewpoint
+    times_s: Floats
+    fish: Fish
+    ping: Ints
+    """For each row of `fish`, its place in `times_s`. Ascending."""
+
+    def rows(self) -> list[slice]:
+        """The rows of each ping."""
+        edges = self.ping.searchsorted(np.arange(len(self.times_s) + 1)).tolist()
+        return [slice(*pair) for pair in itertools.pairwise(edges)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,11 +107,18 @@ class FishTruth:
     def __len__(self) -> int:
         return len(self.ids)
 
-    def __getitem__(self, rows: Ints | Flags) -> FishTruth:
-        return FishTruth(*(column[rows] for column in vars(self).values()))
+    def __getitem__(self, rows: Ints | Flags | slice) -> FishTruth:
+        return FishTruth(*[column[rows] for column in vars(self).values()])
 
     @property
     def xylwa(self) -> Floats:
         """Oriented boxes in the layout of `Boxes`."""
         columns = (self.x_m, self.y_m, self.length_m, self.width_m, self.heading_rad)
         return np.column_stack(columns).astype(np.float32)
+
+
+def apparent(x_m: Floats, y_m: Floats, z_m: Floats) -> tuple[Floats, Floats, Floats]:
+    """Where the picture shows points, at their slant range, and their elevation."""
+    slope = z_m / np.maximum(np.sqrt(x_m * x_m + y_m * y_m), 1e-6)
+    stretch = np.sqrt(1 + slope * slope)
+    return x_m * stretch, y_m * stretch, np.arctan(slope)
