@@ -13,6 +13,7 @@ from aqua_sensing.core.geometry import FanGeometry, PictureMap
 from aqua_sensing.core.tracks import Tracks, Verdict
 from aqua_sensing.reports import drawing
 from aqua_sensing.reports.drawing import draw_lines, draw_text
+from aqua_sensing.reports.style import round_down
 
 if TYPE_CHECKING:
     from aqua_sensing.settings.counting import CountingSettings
@@ -89,14 +90,8 @@ def _pixels(view: PictureMap, points_m: Floats) -> Floats:
     return np.stack(view.to_pixels(points_m[..., 0], points_m[..., 1]), axis=-1)
 
 
-def _round_length(at_most: float) -> float:
-    """The largest of 1, 2, 5, 10, 20... that fits."""
-    decade = 10.0 ** np.floor(np.log10(at_most))
-    return float(max(step for step in (1, 2, 5) if step * decade <= at_most * 1.001) * decade)
-
-
 def _draw_fan(canvas: Pixels, view: PictureMap, fan: FanGeometry) -> None:
-    step_m = _round_length((fan.far_m - fan.near_m) / 2.5)
+    step_m = round_down((fan.far_m - fan.near_m) / 2.5)
     rings_m = np.arange(fan.near_m // step_m + 1, fan.far_m / step_m - 0.1) * step_m
     bearings = np.linspace(fan.bearings_rad[0], fan.bearings_rad[-1], 48)
     directions = np.column_stack([np.cos(bearings), np.sin(bearings)])
@@ -107,7 +102,7 @@ def _draw_fan(canvas: Pixels, view: PictureMap, fan: FanGeometry) -> None:
     for range_m, (u, v) in zip(rings_m, arcs[1:-1, -1], strict=True):
         draw_text(canvas, f"{range_m:g} m", (u + 8, v + 17), drawing.WHITE, 0.65)
 
-    bar_m = _round_length(130 / abs(view.u_per_m))
+    bar_m = round_down(130 / abs(view.u_per_m))
     end, v = 16 + bar_m * abs(view.u_per_m), view.height - 16
     draw_lines(canvas, np.array([[(16, v - 6), (16, v), (end, v), (end, v - 6)]]), drawing.WHITE)
     name = f"{bar_m:g} m" if bar_m >= 1 else f"{100 * bar_m:g} cm"

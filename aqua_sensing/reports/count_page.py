@@ -64,7 +64,7 @@ def count_page(summary: Summary, outputs: SonarOutputs, echogram: Echogram) -> P
     outputs.counts.show_zones(page)
     if summary["tracks"]:
         page.heading("Size")
-        outputs.fish.lengths.plot(page)
+        outputs.fish.lengths.plot(page, wide=True)
     outputs.show_frames(page)
     _show_verdicts(page, summary)
     if quality := summary.get("image_quality"):

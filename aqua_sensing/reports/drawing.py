@@ -32,8 +32,9 @@ def text_width(text: str, size: float = 0.5) -> int:
 def draw_text(
     bgr: Pixels, text: str, at: Sequence[float], colour: Colour = WHITE, size: float = 0.5
 ) -> None:
-    """`at` is the left end of the baseline. The text is moved to stay within the picture."""
-    u = max(min(round(at[0]), bgr.shape[1] - text_width(text, size) - 2), 2)
+    """`at` is the left end of the baseline. The text is kept in the picture, on a dimmed patch."""
+    width = text_width(text, size)
+    u = max(min(round(at[0]), bgr.shape[1] - width - 2), 2)
     v = max(min(round(at[1]), bgr.shape[0] - 4), round(28 * size))
-    cv2.putText(bgr, text, (u + 1, v + 1), _FONT, size, BLACK, 1, cv2.LINE_AA)
+    bgr[max(v - round(24 * size), 0) : v + round(7 * size), u - 2 : u + width + 2] //= 3
     cv2.putText(bgr, text, (u, v), _FONT, size, colour, 1, cv2.LINE_AA)

@@ -118,7 +118,7 @@ class ResultsFolder:
             if name not in earlier and (self.out / name).is_file():
                 raise FileError(
                     self.out / name,
-                    "is in the way, and is not this command's to replace: move it, or choose another --out",
+                    "is in the way and not ours to replace: move it, or choose another --out",
                 )
 
 

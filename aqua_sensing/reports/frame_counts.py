@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+import itertools
 from typing import Any
 
+import numpy as np
+
 from aqua_sensing.reports import style
+from aqua_sensing.reports.chart import Axis, Chart
 from aqua_sensing.reports.folder import ResultsFolder
 from aqua_sensing.reports.page import Page
 from aqua_sensing.reports.timeline import Timeline
@@ -74,12 +78,10 @@ class FrameCounts:
         caption = "Fish in view in each frame."
         if pooled > 1:
             caption = f"Fish in view: the mean of every {pooled} frames, and shaded, their peak."
+        chart = self._chart("Fish in view", ["Whole view", *self._regions], first=0)
         peaks, edges, _ = self.timeline.steps(self.timeline.peaks[:, 0])
-        with page.plot(caption, wide=True, height_in=2.6) as axes:
-            axes.stairs(peaks, edges, fill=True, color=style.BLUE, alpha=0.15)
-            self._draw_series(axes, ["Whole view", *self._regions], first=0)
-            axes.set_ylabel("Fish in view")
-            axes.set_ylim(0, 1.08 * max(self._fullest[0], 1))
+        chart.steps(edges, peaks, style.BLUE, filled=True)
+        page.chart(chart, caption, wide=True)
 
     def show_zones(self, page: Page) -> None:
         """The sections on regions and lines, where there are any."""
@@ -96,15 +98,16 @@ class FrameCounts:
             )
             page.text("Forward is the way that the line's arrow points in the frames below.")
         if self._crossed and self.timeline.frames > 1:
-            with page.plot("Forward minus back, added up.", wide=True, height_in=2.4) as axes:
-                self._draw_series(axes, list(self._crossed), first=1 + len(self._regions))
-                axes.set_ylabel("Net crossings")
+            chart = self._chart("Net crossings", list(self._crossed), first=1 + len(self._regions))
+            page.chart(chart, "Forward minus back, added up.", wide=True)
 
-    def _draw_series(self, axes: Any, names: list[str], first: int) -> None:
-        means, edges, label = self.timeline.steps(self.timeline.means)
-        columns = means.T[first : first + len(names)]
-        lines = [axes.stairs(column, edges, baseline=None, linewidth=1.5) for column in columns]
-        axes.set(xlim=(edges[0], edges[-1]), xlabel=label)
-        axes.yaxis.get_major_locator().set_params(integer=True)
-        if first or len(names) > 1:
-            axes.legend(lines, names, ncols=3, loc="lower left", bbox_to_anchor=(0, 1))
+    def _chart(self, quantity: str, names: list[str], first: int) -> Chart:
+        series = slice(first, first + len(names))
+        means, edges, label = self.timeline.steps(self.timeline.means[:, series])
+        low, high = min(np.nanmin(means), 0), max(self.timeline.peaks[:, series].max(), 1)
+        chart = Chart(
+            Axis(label, edges[0], edges[-1]), Axis(quantity, 1.08 * low, 1.08 * high, whole=True)
+        )
+        for name, column, colour in zip(names, means.T, itertools.cycle(style.COLOURS)):
+            chart.steps(edges, column, colour, name=name if first or len(names) > 1 else "")
+        return chart

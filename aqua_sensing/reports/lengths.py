@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from aqua_sensing.core.arrays import Floats
 from aqua_sensing.reports import style
+from aqua_sensing.reports.chart import Axis, Chart
 from aqua_sensing.reports.page import Page
 
 STEP_M = 0.001
@@ -44,7 +45,7 @@ class LengthDistribution:
             "p90": self.quantile(0.9),
         }
 
-    def plot(self, page: Page) -> None:
+    def plot(self, page: Page, *, wide: bool = False) -> None:
         if not self.weights.any():
             return
         low, p10, median, p90, high = (
@@ -60,8 +61,10 @@ class LengthDistribution:
             f"Length as the sonar sees it. Eight in ten sightings are of fish between "
             f"{style.number(p10)} and {style.number(p90, 'cm')}; the line is the median."
         )
-        with page.plot(caption) as axes:
-            axes.bar(edges[:-1] + width / 2, 100 * shares, 0.9 * width)
-            axes.axvline(median, color=style.ORANGE)
-            axes.set(xlabel="Length (cm)", ylabel="Share of sightings (%)")
-            axes.grid(False, axis="x")
+        chart = Chart(
+            Axis("Length (cm)", edges[0], edges[-1]),
+            Axis("Share of sightings (%)", 0, 108 * shares.max()),
+        )
+        chart.bars(edges, 100 * shares, style.BLUE)
+        chart.mark(median, style.ORANGE)
+        page.chart(chart, caption, wide=wide)

@@ -20,6 +20,7 @@ from aqua_sensing.reports.folder import REPORT, ResultsFolder
 
 if TYPE_CHECKING:
     from aqua_sensing.core.arrays import Pixels
+    from aqua_sensing.reports.chart import Chart
 
 Tone = Literal["good", "caution", "bad"]
 
@@ -97,11 +98,11 @@ class Page:
         layout = "" if not wide else "wide" if for_phones else "wide scrolled"
         self._figure(source, caption, layout, for_phones)
 
-    def picture(self, bgr: Pixels, caption: str, *, wide: bool = False) -> None:
-        import cv2
+    def chart(self, chart: Chart, caption: str, *, wide: bool = False) -> None:
+        self._figure(chart, caption, "wide" if wide else "")
 
-        jpeg = cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, 85])[1].tobytes()
-        self._figure(_data_url("image/jpeg", jpeg), caption, "wide" if wide else "")
+    def picture(self, bgr: Pixels, caption: str, *, wide: bool = False) -> None:
+        self._figure(picture_url(bgr), caption, "wide" if wide else "")
 
     def provenance(self, summary: Mapping[str, Any]) -> None:
         """The closing section, from the job's summary."""
@@ -136,10 +137,17 @@ class Page:
     def _add(self, kind: str, **content: Any) -> None:
         self._blocks.append({"kind": kind, **content})
 
-    def _figure(self, source: str, caption: str, layout: str, for_phones: str = "") -> None:
+    def _figure(self, source: str | Chart, caption: str, layout: str, for_phones: str = "") -> None:
         if not self._blocks or self._blocks[-1]["kind"] != "figures":
             self._add("figures", figures=[])
         self._blocks[-1]["figures"].append((source, caption, layout, for_phones))
+
+
+def picture_url(bgr: Pixels) -> str:
+    import cv2
+
+    jpeg = cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, 85])[1]
+    return _data_url("image/jpeg", jpeg.tobytes())
 
 
 def _svg(figure: Any) -> str:

@@ -55,7 +55,13 @@ def number(value: Any, unit: str = "", digits: int = 3) -> str:
         return MISSING
     whole = isinstance(value, Integral) or value == 0
     decimals = 0 if whole else min(max(digits - 1 - math.floor(math.log10(abs(value))), 0), 6)
-    return f"{value:,.{decimals}f} {unit}".rstrip()
+    return f"{value:,.{decimals}f}{'' if unit in ('', '%') else ' '}{unit}"
+
+
+def round_down(value: float) -> float:
+    """The largest of ... 0.5, 1, 2, 5, 10, 20 ... that is at most `value`."""
+    decade = 10.0 ** math.floor(math.log10(value))
+    return max(step for step in (1, 2, 5) if step * decade <= value * 1.001) * decade
 
 
 def duration(seconds: float) -> str:
