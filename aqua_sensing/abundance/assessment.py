@@ -13,7 +13,7 @@ import numpy as np
 from aqua_sensing.abundance.audit import Audit, compare
 from aqua_sensing.abundance.calibration import Calibration, Reading
 from aqua_sensing.abundance.factors import Slice, mean_slice, site_factor
-from aqua_sensing.abundance.interval import ErrorSource, log_sd_of, spread
+from aqua_sensing.abundance.interval import ErrorSource, Kind, log_sd_of, spread
 from aqua_sensing.abundance.stratified import Stratified, stratify, usable_tiers
 from aqua_sensing.abundance.tally import Tally, Tier
 from aqua_sensing.core.estimate import StockEstimate
@@ -67,7 +67,7 @@ def assess(
     stratified, view = stratify(tally, tiers), mean_slice(tally, tiers)
     audit = compare(stratified, by_eye) if by_eye is not None else None
     chance = _chance_errors(stratified)
-    sources = [*chance, ErrorSource("water between tiers", stratified.profile_error)]
+    sources = [*chance, ErrorSource("water between tiers", stratified.profile_error, Kind.GAPS)]
     reading = Reading(
         fish=stratified.total,
         log_sd=log_sd_of(sources),
@@ -83,7 +83,7 @@ def assess(
         factor = calibration.slice_factor() if calibration else site_factor(tally, view)
         fish = view.fish * factor
         counts = replace(chance[0], log_sd=view.relative_error(chance[0].log_sd))
-        sources = [counts, ErrorSource("fitted factors", FACTORS_ERROR, shared=True)]
+        sources = [counts, ErrorSource("fitted factors", FACTORS_ERROR, Kind.SITE)]
         shortfall = ""
     else:
         factor, site_errors = (
@@ -119,9 +119,11 @@ def _chance_errors(stratified: Stratified) -> list[ErrorSource]:
     sampling = stratified.sampling
     relative = sampling.variance_by_tier.sum() / stratified.total**2 if stratified.total else 0.0
     return [
-        ErrorSource("fish coming and going", math.sqrt(math.log1p(relative)), sampling.freedom),
-        ErrorSource("use of the walls", stratified.walls.relative_error),
-        ErrorSource("test echoes", stratified.recovery_error),
+        ErrorSource(
+            "fish coming and going", math.sqrt(math.log1p(relative)), Kind.CHANCE, sampling.freedom
+        ),
+        ErrorSource("use of the walls", stratified.walls.relative_error, Kind.CHANCE),
+        ErrorSource("test echoes", stratified.recovery_error, Kind.CHANCE),
     ]
 
 
@@ -130,8 +132,8 @@ def _uncalibrated(tally: Tally, stratified: Stratified) -> tuple[float, list[Err
     factor = 1 / APERTURE_WIDENING if tally.has_positions else 1.0
     missed = CORRECTION_DOUBT * abs(math.log(stratified.crowding_correction))
     return factor, [
-        ErrorSource("effective aperture", APERTURE_ERROR, shared=True),
-        ErrorSource("uneven use of the plan", _horizontal_error(stratified)),
+        ErrorSource("effective aperture", APERTURE_ERROR, Kind.SITE),
+        ErrorSource("uneven use of the plan", _horizontal_error(stratified), Kind.PLAN),
         ErrorSource("correction for missed fish", missed),
     ]
 

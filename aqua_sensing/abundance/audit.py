@@ -12,8 +12,6 @@ from aqua_sensing.abundance.interval import ErrorSource
 from aqua_sensing.abundance.stratified import Stratified
 from aqua_sensing.core.errors import AquaError
 
-MIN_FRAMES = 5
-
 
 @dataclass(frozen=True)
 class Audit:
@@ -32,7 +30,9 @@ class Audit:
         count = len(self.frames)
         residuals = np.array(self.by_eye) - self.ratio * np.array(self.ours)
         variance = float(residuals @ residuals) * count / (count - 1)
-        return ErrorSource("counts by eye", math.sqrt(variance) / sum(self.by_eye), count - 1)
+        return ErrorSource(
+            "counts by eye", math.sqrt(variance) / sum(self.by_eye), freedom=count - 1
+        )
 
 
 def compare(stratified: Stratified, by_eye: Mapping[int, float]) -> Audit:
@@ -47,8 +47,6 @@ def compare(stratified: Stratified, by_eye: Mapping[int, float]) -> Audit:
         raise AquaError(
             f"the audit sheet has frame {missing[0]}, which is in no tier of this survey"
         )
-    if len(ours) < MIN_FRAMES:
-        raise AquaError(f"the audit sheet has {len(ours)} counts; fill in at least {MIN_FRAMES}")
     frames = sorted(ours)
     audit = Audit(frames, [by_eye[frame] for frame in frames], [ours[frame] for frame in frames])
     if not sum(audit.by_eye) or not sum(audit.ours):

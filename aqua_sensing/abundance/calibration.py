@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Literal
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from aqua_sensing.abundance.conditions import Conditions, first_difference
-from aqua_sensing.abundance.interval import ErrorSource
-from aqua_sensing.core.errors import FileError
+from aqua_sensing.abundance.interval import ErrorSource, Kind
+from aqua_sensing.core.errors import AquaError
 from aqua_sensing.settings.base import Group, load
 
 # The share of a change in each correction, from census to survey, that may be wrong.
@@ -23,6 +23,10 @@ GROWTH_DOUBT = 0.15
 MAX_GROWTH = 2.0
 # Fish never use a pond in quite the same way on two days.
 DAY_TO_DAY_ERROR = 0.025
+
+
+class CalibrationError(AquaError):
+    """A calibration made under other conditions than the survey."""
 
 
 class Reading(Group):
@@ -50,6 +54,13 @@ class Census(Group):
     """The 95% half-width of `known`, in fish."""
     reading: Reading
 
+    @field_validator("reading")
+    @classmethod
+    def _saw_fish(cls, reading: Reading) -> Reading:
+        if not (reading.fish and reading.slice_fish):
+            raise ValueError("a census in which no fish were seen teaches nothing")
+        return reading
+
 
 class Calibration(Group):
     format_version: Literal[1]
@@ -62,14 +73,20 @@ class Calibration(Group):
     def fingerprint(self) -> str:
         return hashlib.sha256(self.model_dump_json().encode()).hexdigest()[:12]
 
-    def objection(self, conditions: Conditions, length_m: float | None = None) -> str | None:
-        """Why this calibration does not apply, if it does not."""
-        difference = first_difference(self.conditions, conditions)
+    def check(
+        self, conditions: Conditions, length_m: float | None = None, *, finished: bool = True
+    ) -> None:
+        """Refuse a survey that this calibration says nothing about."""
+        difference = first_difference(self.conditions, conditions, finished=finished)
         lengths = [census.reading.length_m for census in self.censuses]
         growth = min(abs(_log_ratio(length_m, then)) for then in lengths)
         if not difference and growth > math.log(MAX_GROWTH):
-            return f"the fish are now {length_m:.2f} m long, and were {lengths[-1]:.2f} m"
-        return difference
+            difference = f"the fish are now {length_m:.2f} m long, and were {lengths[-1]:.2f} m"
+        if difference:
+            raise CalibrationError(
+                f"the calibration does not apply to this survey: {difference}. "
+                "Survey as it was made, or calibrate again"
+            )
 
     def apply(self, reading: Reading) -> tuple[float, list[ErrorSource]]:
         """The factor on a reading, and its errors. Censuses most like it count most."""
@@ -82,7 +99,7 @@ class Calibration(Group):
         excess = max(float(weights @ (logs - mean) ** 2) / max(len(logs) - 1, 1), 1)
         weights /= weights.sum()
         return math.exp(mean), [
-            ErrorSource("calibration", math.sqrt(excess * float(weights**2 @ own**2)), shared=True),
+            ErrorSource("calibration", math.sqrt(excess * float(weights**2 @ own**2)), Kind.SITE),
             ErrorSource(
                 "change since calibration", math.hypot(float(weights @ drift), DAY_TO_DAY_ERROR)
             ),
@@ -101,10 +118,7 @@ class Calibration(Group):
 
 
 def load_calibration(path: Path) -> Calibration:
-    calibration = load(Calibration, path)
-    if not all(c.reading.fish and c.reading.slice_fish for c in calibration.censuses):
-        raise FileError(path, "holds a census in which no fish were seen")
-    return calibration
+    return load(Calibration, path)
 
 
 def _log_sd(census: Census) -> float:

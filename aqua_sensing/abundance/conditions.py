@@ -18,6 +18,7 @@ Conditions = dict[str, list[Value]]
 COUNTING_VERSION = 1
 # Range and frequency wander a little with the speed of sound.
 TOLERANCE = 0.02
+_DETECTOR_KEYS = ("name", "sha256", "version")
 
 
 def survey_conditions(
@@ -27,7 +28,8 @@ def survey_conditions(
     facts: list[dict[str, Any]] = [
         {
             "counting_version": COUNTING_VERSION,
-            "detector": {key: detector.get(key) for key in ("name", "sha256", "version")},
+            "source": "recordings" if tally.has_positions else "counts.csv",
+            "detector": {key: detector[key] for key in _DETECTOR_KEYS if key in detector},
             "enclosure": tally.water.enclosure.model_dump(exclude={"depth_m"}),
             "masks": str([mask.polygon_m for mask in site.masks]),
             "sonar": {"tilt_deg": site.sonar.tilt_deg},
@@ -39,7 +41,7 @@ def survey_conditions(
             settings.model_dump(
                 mode="json",
                 include={"imaging", "detection", "tracking", "clutter"},
-                exclude={"detection": {"model"}, "imaging": {"quality"}},
+                exclude={"detection": {"model"}, "imaging": {"quality_figures"}},
             )
         )
     for tier in tiers:
@@ -60,11 +62,14 @@ def survey_conditions(
     return conditions
 
 
-def first_difference(then: Conditions, now: Conditions) -> str | None:
-    """Facts that only one side records are passed over: releases add and drop settings."""
+def first_difference(then: Conditions, now: Conditions, *, finished: bool = True) -> str | None:
+    """Facts that only one side records are passed over: releases add and drop settings.
+
+    A survey that is not `finished` may yet reach the stations and modes that it lacks.
+    """
     for name, old in then.items():
         new = now.get(name, old)
-        if not (_within(new, old) and _within(old, new)):
+        if not _within(new, old) or (finished and not _within(old, new)):
             return f"{name} is now {_listed(new)}, and was {_listed(old)}"
     return None
 

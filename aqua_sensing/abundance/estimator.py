@@ -2,8 +2,13 @@
 
 from __future__ import annotations
 
-from aqua_sensing.abundance.assessment import Method, assess
+from collections.abc import Mapping
+from typing import Any
+
+from aqua_sensing.abundance.assessment import Assessment, Method, assess
 from aqua_sensing.abundance.calibration import Calibration
+from aqua_sensing.abundance.conditions import Conditions, survey_conditions
+from aqua_sensing.abundance.stratified import usable_tiers
 from aqua_sensing.abundance.tally import Tally
 from aqua_sensing.core.context import FrameInfo
 from aqua_sensing.core.estimate import StockEstimate
@@ -14,7 +19,10 @@ from aqua_sensing.settings.site import Site
 
 
 class StockEstimator(Stage[Tracks, StockEstimate]):
-    """Gives an estimate after each tier and on `flush`. It spans segments."""
+    """Gives an estimate after each tier and on `flush`. It spans segments.
+
+    `detector` is the detection stage's description, which a calibration must match.
+    """
 
     def __init__(
         self,
@@ -22,8 +30,10 @@ class StockEstimator(Stage[Tracks, StockEstimate]):
         site: Site,
         calibration: Calibration | None = None,
         method: Method = "stratified",
+        detector: Mapping[str, Any] | None = None,
     ) -> None:
-        self._site, self._calibration, self._method = site, calibration, method
+        self._settings, self._site, self._detector = settings, site, detector or {}
+        self._calibration, self._method = calibration, method
         self.reset()
 
     def step(self, item: Tracks) -> list[StockEstimate]:
@@ -35,12 +45,32 @@ class StockEstimator(Stage[Tracks, StockEstimate]):
             and last.placement.settled
         )
         estimates = self.flush() if tier_ended else []
-        self._tally.add_tracks(item)
+        self.add(item)
         return estimates
 
     def flush(self) -> list[StockEstimate]:
-        return [assess(self._tally, self._calibration, self._method).estimate]
+        return [assess(self.tally, self._calibration, self._method).estimate]
 
     def reset(self) -> None:
-        self._tally = Tally(self._site)
+        self.tally = Tally(self._site)
         self._last: FrameInfo | None = None
+
+    def add(self, tracks: Tracks) -> None:
+        """As `step`, without a running estimate."""
+        tiers = len(self.tally.tiers)
+        self.tally.add_tracks(tracks)
+        # Refuse now, not after the whole survey.
+        if self._calibration and len(self.tally.tiers) > tiers:
+            self._calibration.check(self.conditions(), finished=False)
+
+    def conditions(self) -> Conditions:
+        return survey_conditions(
+            self.tally, usable_tiers(self.tally), self._settings, self._detector
+        )
+
+    def conclude(self, by_eye: Mapping[int, float] | None = None) -> Assessment:
+        """The final estimate with its working. `by_eye` holds an audit's counts by frame."""
+        assessment = assess(self.tally, self._calibration, self._method, by_eye)
+        if self._calibration and assessment.reading:
+            self._calibration.check(self.conditions(), assessment.reading.length_m)
+        return assessment

@@ -5,8 +5,20 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
+from enum import Enum
 
 from scipy.special import stdtrit
+
+
+class Kind(Enum):
+    """Errors grouped by what shrinks them."""
+
+    CHANCE = "more sweeps"
+    GAPS = "more tiers"
+    PLAN = "more stations"
+    SITE = "censuses"
+    """The same in every survey of the site, so it cancels when two are compared."""
+    OTHER = "other"
 
 
 @dataclass(frozen=True)
@@ -14,10 +26,9 @@ class ErrorSource:
     name: str
     log_sd: float
     """The standard deviation of the estimate's logarithm: near the relative error when small."""
+    kind: Kind = Kind.OTHER
     freedom: float = math.inf
     """Degrees of freedom of `log_sd`, where it is itself measured."""
-    shared: bool = False
-    """The same in every survey of the site, so it cancels when two are compared."""
 
 
 def log_sd_of(sources: Iterable[ErrorSource]) -> float:

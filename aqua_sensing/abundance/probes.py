@@ -18,6 +18,7 @@ from scipy.spatial.distance import cdist
 from aqua_sensing.core.arrays import Floats, Pixels
 from aqua_sensing.core.detections import Boxes, Crowding, Detections
 from aqua_sensing.core.frames import FanImage
+from aqua_sensing.core.geometry import FanGeometry
 from aqua_sensing.core.stage import Stage
 
 MAX_PROBES = 24
@@ -71,7 +72,7 @@ class ProbingStage(Stage[FanImage, Detections]):
         centres = boxes.xylwa[:, :2].astype(float)
         length_m = max(float(np.median(boxes.xylwa[:, 2])), 4 / image.grid.v_per_m)
         self._collect(image, boxes, length_m, random)
-        places = _places(image, centres, length_m, random)
+        places = probe_places(image.info.geometry, centres, length_m, random)
         if not self._library or not len(places):
             return Crowding().probes
 
@@ -103,7 +104,9 @@ class ProbingStage(Stage[FanImage, Detections]):
         centres = boxes.xylwa[:, :2]
         candidates = random.permutation(len(boxes))[:40]
         crowded = (cdist(centres[candidates], centres) < DONOR_CLEARANCE * length_m).sum(axis=1) > 1
-        usable = ~crowded & _clear_of_edges(image, centres[candidates], 0.5 * length_m)
+        usable = ~crowded & _clear_of_edges(
+            image.info.geometry, centres[candidates], 0.5 * length_m
+        )
         for row in candidates[usable][:DONORS_PER_FRAME]:
             x_m, y_m = centres[row]
             # A fixture would otherwise be taken again and again.
@@ -122,20 +125,20 @@ def _strengths(image: FanImage, excess: Pixels, boxes: Boxes) -> Floats:
     return np.asarray(levels.mean(axis=1), np.float32)
 
 
-def _clear_of_edges(image: FanImage, points: Floats, margin_m: float) -> Pixels:
+def _clear_of_edges(fan: FanGeometry, points: Floats, margin_m: float) -> Pixels:
     offsets = margin_m * np.array([(1, 0), (-1, 0), (0, 1), (0, -1)])
     around = points[:, None] + offsets
-    return image.info.geometry.contains(around[..., 0], around[..., 1]).all(axis=1)
+    return fan.contains(around[..., 0], around[..., 1]).all(axis=1)
 
 
-def _places(
-    image: FanImage, centres: Floats, length_m: float, random: np.random.Generator
+def probe_places(
+    fan: FanGeometry, centres: Floats, length_m: float, random: np.random.Generator
 ) -> Floats:
     """Spots near detected fish, so that probes meet the crowds that fish are in."""
     tries = 3 * MAX_PROBES
     spots = centres[random.integers(len(centres), size=tries)]
     spots = spots + random.normal(0, 2 * length_m, (tries, 2))
-    spots = spots[_clear_of_edges(image, spots, 0.4 * length_m)]
+    spots = spots[_clear_of_edges(fan, spots, 0.4 * length_m)]
     clash = cdist(spots, spots) < PROBE_SPACING * length_m
     chosen: list[int] = []
     for index in range(len(spots)):

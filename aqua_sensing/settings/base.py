@@ -75,14 +75,26 @@ def read_yaml(path: Path) -> dict[str, Any]:
     try:
         if path.stat().st_size > MAX_YAML_BYTES:
             raise FileError(path, "is larger than the 1 MB limit for a YAML file")
-        values = yaml.load(path.read_bytes(), _UniqueKeyLoader)
+        return _yaml_mapping(path.read_bytes(), path)
     except OSError as error:
         raise FileError(path, error.strerror or str(error)) from None
+
+
+def parse(group: type[G], text: str, origin: Path) -> G:
+    """Read YAML that was stored inside the file `origin`."""
+    return validate(group, _yaml_mapping(text, origin), origin)
+
+
+def _yaml_mapping(content: bytes | str, path: Path) -> dict[str, Any]:
+    try:
+        values = yaml.load(content, _UniqueKeyLoader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else None
         raise FileError(path, f"not valid YAML: {error.problem}", line) from None
     except yaml.YAMLError:
         raise FileError(path, "is not UTF-8 text; save it as UTF-8") from None
+    except (ValueError, RecursionError) as error:
+        raise FileError(path, f"not valid YAML: {error}") from None
     if not isinstance(values, dict | None):
         raise FileError(path, "should hold lines of the form 'key: value'")
     return values or {}

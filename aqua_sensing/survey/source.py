@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-import yaml
-
 from aqua_sensing.core.context import FrameInfo
 from aqua_sensing.core.errors import AquaError, FileError
 from aqua_sensing.core.frames import SonarFrame
+from aqua_sensing.formats.bag import Bag
 from aqua_sensing.formats.recording import Recording, open_recording
-from aqua_sensing.settings.base import validate
+from aqua_sensing.settings import Settings
+from aqua_sensing.settings.base import parse
 from aqua_sensing.settings.site import Site, load_site
 from aqua_sensing.survey.counts import read_counts
 from aqua_sensing.survey.tiers import TierRow, find_file, read_tiers
@@ -31,6 +31,10 @@ class Survey:
     """With no rows, the recording is a bag that holds its own placements."""
     counts: list[tuple[FrameInfo, float]] | None = None
     """In place of recordings, where the counts were made elsewhere."""
+    settings: Settings = field(default_factory=Settings)
+    """Those of the live run, for its bag."""
+    calibration_yaml: str = ""
+    """Likewise the text of its calibration file."""
 
     @property
     def frame_count(self) -> int:
@@ -118,14 +122,19 @@ def _open_bag(path: Path, site_path: Path | None) -> Survey:
     if path.is_dir() and not any(path.glob("*.mcap")) and not any(path.glob("*.db3")):
         raise no_survey
     recording = open_recording(path)
-    if recording.site_yaml is None:
+    stored = recording.site_settings if isinstance(recording, Bag) else None
+    if stored is None:
         raise no_survey
-    if site_path:
-        site = load_site(site_path)
-    else:
-        site = validate(Site, yaml.safe_load(recording.site_yaml), path)
+    site = load_site(site_path) if site_path else parse(Site, stored.site_yaml, path)
     _checked_water(site, site_path or path)
-    return Survey(path, site, [path, *filter(None, [site_path])], [(recording, [])])
+    return Survey(
+        path,
+        site,
+        [path, *filter(None, [site_path])],
+        [(recording, [])],
+        settings=parse(Settings, stored.settings_yaml, path),
+        calibration_yaml=stored.calibration,
+    )
 
 
 def _checked_water(site: Site, origin: Path) -> Water:

@@ -1,0 +1,63 @@
+"""What would narrow an interval, and by how much."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+
+from aqua_sensing.abundance.assessment import Assessment
+from aqua_sensing.abundance.calibration import DAY_TO_DAY_ERROR
+from aqua_sensing.abundance.interval import ErrorSource, Kind, log_sd_of, spread
+
+# Steps that gain less than this share of the interval's width are not worth naming.
+MIN_GAIN = 0.04
+CENSUS_SWEEPS = 10
+
+
+@dataclass(frozen=True)
+class Step:
+    action: str
+    low: float
+    high: float
+
+
+def ways_to_narrow(assessment: Assessment) -> list[Step]:
+    """Each with the interval that it would give around today's estimate, narrowest first."""
+    estimate, sources = assessment.estimate, assessment.sources
+    if estimate.status != "ok" or not estimate.estimate:
+        return []
+    sweeps = max(estimate.sweeps, 1)
+    more = max(4 * sweeps, CENSUS_SWEEPS)
+
+    def scaled(given: list[ErrorSource], kind: Kind, factor: float) -> list[ErrorSource]:
+        return [
+            replace(s, log_sd=s.log_sd * factor, freedom=s.freedom / factor**2)
+            if s.kind is kind
+            else s
+            for s in given
+        ]
+
+    repeated = scaled(sources, Kind.CHANCE, math.sqrt(sweeps / more))
+    options = {
+        f"Record {more} sweeps in place of {sweeps}": repeated,
+        "Record tiers at half the spacing, from surface to bottom": scaled(sources, Kind.GAPS, 0.2),
+    }
+    if estimate.calibrated:
+        options["Add three more censuses like the first"] = scaled(sources, Kind.SITE, 0.5)
+    elif any(source.kind is Kind.PLAN for source in sources):
+        options["Survey from four times as many stations"] = scaled(sources, Kind.PLAN, 0.5)
+        census = [s for s in repeated if s.kind is Kind.CHANCE]
+        learned = ErrorSource("", math.hypot(log_sd_of(census), 1.5 * DAY_TO_DAY_ERROR), Kind.SITE)
+        for action, given in (
+            (f"Calibrate on a known stock (aqua calibrate), with {more} sweeps that day", sources),
+            (f"Calibrate, and record {more} sweeps in every survey", repeated),
+        ):
+            options[action] = [learned, *(s for s in given if s.kind in (Kind.CHANCE, Kind.GAPS))]
+
+    now = math.log(spread(sources))
+    widths = sorted((spread(given), action) for action, given in options.items())
+    return [
+        Step(action, estimate.estimate / width, estimate.estimate * width)
+        for width, action in widths
+        if math.log(width) < (1 - MIN_GAIN) * now
+    ]

@@ -1,0 +1,59 @@
+"""`aqua calibrate`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from aqua_sensing.cli import options
+from aqua_sensing.cli.console import progress_bar
+from aqua_sensing.cli.stock import chosen_settings
+
+
+def calibrate(
+    surveys: Annotated[list[Path], typer.Argument(help="Surveys of a known stock.")],
+    known: Annotated[
+        list[int], typer.Option(metavar="N", help="The fish that were there; once per survey.")
+    ],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The calibration file to write.")],
+    known_error: Annotated[
+        list[float] | None,
+        typer.Option(metavar="N", help="100 for 6000 +/- 100; once per survey. Default: 2%."),
+    ] = None,
+    add: Annotated[
+        bool, typer.Option("--add", help="Add these censuses to the calibration in --out.")
+    ] = False,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace --out.")] = False,
+    audit: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="Your counts by eye; once per survey."),
+    ] = None,
+    site: options.SiteFile = None,
+    model: options.Model = None,
+    settings: options.SettingsFile = None,
+    overrides: options.Set = None,
+) -> None:
+    """Learn a site's calibration from a known census, such as stocking day."""
+    from aqua_sensing.abundance.interval import spread
+    from aqua_sensing.jobs import calibrate as job
+
+    with progress_bar("Calibrating") as progress:
+        calibration = job.calibrate(
+            surveys,
+            known,
+            out,
+            known_error=known_error or (),
+            audits=audit or (),
+            site=site,
+            settings=chosen_settings(settings, overrides, model),
+            add=add,
+            overwrite=overwrite,
+            progress=progress,
+        )
+    factor, errors = calibration.apply(calibration.censuses[-1].reading)
+    count = len(calibration.censuses)
+    typer.echo(
+        f"Site factor {factor:.2f}, good to {spread(errors) - 1:.0%} (95%), "
+        f"from {count} census{'es' * (count != 1)}."
+    )
+    typer.echo(f"Calibration: {out}")

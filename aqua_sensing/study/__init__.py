@@ -1,0 +1,1 @@
+"""Simulated surveys with known stock, to measure error and interval coverage."""
