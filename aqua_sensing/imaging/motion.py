@@ -10,17 +10,17 @@ import numpy as np
 from aqua_sensing.core.arrays import Floats, Pixels
 from aqua_sensing.core.context import FrameInfo
 from aqua_sensing.core.geometry import PictureMap
-from aqua_sensing.imaging.registration import Texture, correlation, is_ground, register
+from aqua_sensing.imaging.registration import Texture, displacement, is_school, refine, search
 
-WORKING_PIXELS = 24_000
+WORKING_PIXELS = 16_000
 DETAIL_PX = (11, 11)
 # Pictures are compared with a key picture, so that slow motion adds up and errors do not.
-KEY_SHIFT_PX, KEY_AGE_S = 4.0, 1.0
-STILL_PX = 0.4
-# While nothing moves, the pause between looks doubles up to this.
-LONGEST_PAUSE_S = 0.8
+KEY_SHIFT_PX, KEY_AGE_S = 3.0, 1.0
+STILL_PX = 0.3
+# While nothing moves, the pause between looks doubles up to this. A stir cuts it short.
+LONGEST_PAUSE_S = 1.5
+STIR = 1.25
 COAST_S = 0.5
-STEADY_SCENE = 0.6
 
 
 class SceneMotion:
@@ -32,36 +32,32 @@ class SceneMotion:
         self.reset()
 
     def reset(self) -> None:
-        self._shape: tuple[int, ...] = ()
+        self._previous: Pixels | None = None
         self._key: Texture | None = None
-        self._time_s = self._key_s = self._look_s = self._fit_s = self._pause_s = 0.0
-        self._since_key = np.eye(3)
+        self._time_s = self._key_s = self._fit_s = self._look_s = self._pause_s = 0.0
+        self._since_key: Floats = np.eye(3)
         self._step: Floats | None = None
-        self._steady = False
+        self._usual_change = np.inf
 
     def step(self, picture: Pixels, time_s: float) -> Floats | None:
         """The 2 x 3 map from the preceding picture's pixels to this one's."""
-        if picture.shape != self._shape or time_s < self._time_s:
+        previous = self._previous
+        if previous is None or picture.shape != previous.shape or time_s < self._time_s:
             self.reset()
             self._prepare(picture.shape)
-        self._time_s = time_s
-        # A still scene with plenty of ground is glanced at always, to catch the start of a move.
-        if self._step is None and time_s < self._look_s and not self._steady:
+            self._previous, self._time_s, self._look_s = picture, time_s, time_s
             return None
-        texture = self._texture(picture)
-        if self._key is None:
-            self._rekey(texture)
-        elif self._step is None:
-            self._watch(self._key, texture)
-        else:
-            self._follow(self._key, texture, self._step)
+        if self._step is not None and self._key is not None:
+            self._follow(self._key, self._texture(picture), self._step, time_s)
+        elif self._stirs(previous, picture) or time_s >= self._look_s:
+            self._look(previous, self._texture(picture), time_s)
+        self._previous, self._time_s = picture, time_s
         if self._step is None:
             return None
         motion: Floats = (self._enlarge @ self._step @ np.linalg.inv(self._enlarge))[:2]
         return motion
 
     def _prepare(self, shape: tuple[int, ...]) -> None:
-        self._shape = shape
         self._shrink = max(round(math.sqrt(shape[0] * shape[1] / WORKING_PIXELS)), 1)
         self._size = (max(shape[1] // self._shrink, 1), max(shape[0] // self._shrink, 1))
         half = (self._shrink - 1) / 2
@@ -77,51 +73,57 @@ class SceneMotion:
     def _texture(self, picture: Pixels) -> Texture:
         small = self._small(picture)
         return Texture(
-            cv2.GaussianBlur(small, (3, 3), 0) - cv2.blur(small, DETAIL_PX), self._inside
+            cv2.GaussianBlur(small - cv2.blur(small, DETAIL_PX), (3, 3), 0), self._inside
         )
 
-    def _rekey(self, texture: Texture) -> None:
-        self._key, self._key_s, self._since_key = texture, self._time_s, np.eye(3)
-        self._frames_since_key = 0
+    def _stirs(self, previous: Pixels, picture: Pixels) -> bool:
+        """Whether the picture changes more than it has of late, as at the start of a move."""
+        change = cv2.norm(previous[:: self._shrink], picture[:: self._shrink], cv2.NORM_L1)
+        usual, self._usual_change = self._usual_change, change
+        if usual < np.inf:
+            self._usual_change = 0.7 * usual + 0.3 * change
+        return bool(change > STIR * usual)
 
-    def _watch(self, key: Texture, texture: Texture) -> None:
-        """Look for the start of a move."""
-        was_steady, age_s = self._steady, self._time_s - self._key_s
-        self._steady = correlation(key.values, texture.values, key.inside) > STEADY_SCENE
-        if was_steady and not self._steady:
-            self._pause_s = 0.0
-        elif self._time_s < self._look_s:
+    def _look(self, previous: Pixels, texture: Texture, time_s: float) -> None:
+        """Look for a move since the last look, and failing a match, since the last picture."""
+        self._pause_s = min(max(2 * self._pause_s, 0.04), LONGEST_PAUSE_S)
+        self._look_s = time_s + self._pause_s
+        key, key_s = self._key, self._key_s
+        guess = None if key is None else search(key, texture)
+        if key is None or (guess is None and key_s < self._time_s):
+            key, key_s = self._texture(previous), self._time_s
+            guess = search(key, texture)
+        motion = None if guess is None else refine(key, texture, guess, rigid=self._rigid)
+        if motion is not None and self._shift(motion) > STILL_PX:
+            if not is_school(key, texture, motion):
+                share = (time_s - self._time_s) / max(time_s - key_s, 1e-9)
+                self._step, self._fit_s = np.eye(3) + share * (motion - np.eye(3)), time_s
+        elif motion is not None and time_s - key_s < KEY_AGE_S:
+            self._key, self._key_s = key, key_s
             return
-        self._pause_s = min(max(2 * self._pause_s, 0.02), LONGEST_PAUSE_S)
-        self._look_s = self._time_s + self._pause_s
-        motion = register(key, texture, self._since_key[:2], rigid=self._rigid)
-        if (
-            motion is not None
-            and _shift(key, motion) > STILL_PX
-            and is_ground(key, texture, motion)
-        ):
-            # What was missed since the key picture is made up for in this one step.
-            self._step, self._fit_s, self._caught_up = _square(motion), self._time_s, True
-            self._rekey(texture)
-        elif motion is None or age_s > KEY_AGE_S:
-            self._rekey(texture)
+        self._rekey(texture, time_s)
 
-    def _follow(self, key: Texture, texture: Texture, last_step: Floats) -> None:
-        expected = np.eye(3) if self._caught_up else last_step
-        self._caught_up = False
-        guess = expected @ self._since_key
-        motion = register(key, texture, guess[:2], rigid=self._rigid)
-        shift = 0.0 if motion is None else _shift(key, motion)
-        if motion is None or (shift > STILL_PX and not is_ground(key, texture, motion)):
-            self._step = expected if self._time_s - self._fit_s <= COAST_S else None
+    def _follow(self, key: Texture, texture: Texture, last_step: Floats, time_s: float) -> None:
+        motion = refine(key, texture, last_step @ self._since_key, rigid=self._rigid)
+        if motion is None and (guess := search(key, texture)) is not None:
+            motion = refine(key, texture, guess, rigid=self._rigid)
+        shift = 0.0 if motion is None else self._shift(motion)
+        stale = shift > KEY_SHIFT_PX or time_s - self._key_s > KEY_AGE_S
+        if motion is None or (stale and is_school(key, texture, motion)):
+            self._step = last_step if time_s - self._fit_s <= COAST_S else None
             self._pause_s = self._look_s = 0.0
-            self._rekey(texture)
+            self._rekey(texture, time_s)
             return
-        self._step = _square(motion) @ np.linalg.inv(self._since_key)
-        self._since_key, self._fit_s = _square(motion), self._time_s
-        if shift > KEY_SHIFT_PX or self._time_s - self._key_s > KEY_AGE_S:
-            self._step = self._step if shift > STILL_PX else None
-            self._rekey(texture)
+        self._step, self._since_key = motion @ np.linalg.inv(self._since_key), motion
+        if stale:
+            self._step, self._fit_s = self._step if shift > STILL_PX else None, time_s
+            self._rekey(texture, time_s)
+
+    def _rekey(self, texture: Texture, time_s: float) -> None:
+        self._key, self._key_s, self._since_key = texture, time_s, np.eye(3)
+
+    def _shift(self, motion: Floats) -> float:
+        return displacement(motion, self._inside.shape)
 
 
 class _FanMotion(SceneMotion):
@@ -153,7 +155,7 @@ class _FanMotion(SceneMotion):
         for group, count in self._groups:
             values -= (np.bincount(group, values) / count)[group]
         detail.ravel()[self._pixels] = values
-        return Texture(cv2.GaussianBlur(detail, (3, 3), 0), self._inside)
+        return Texture(cv2.GaussianBlur(detail, (3, 3), 0) * self._mask, self._inside)
 
 
 class GroundMotion:
@@ -192,9 +194,3 @@ def _to_pixels(grid: PictureMap) -> Floats:
 
 def _square(motion: Floats) -> Floats:
     return np.vstack([motion, (0, 0, 1)])
-
-
-def _shift(texture: Texture, motion: Floats) -> float:
-    """How far the motion carries a typical corner."""
-    steps = cv2.transform(texture.corners, motion) - texture.corners
-    return float(np.median(np.hypot(*steps[:, 0].T)))

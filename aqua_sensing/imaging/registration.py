@@ -1,4 +1,7 @@
-"""Finding how the ground moved between two small pictures, and whether it is the ground."""
+"""Finding how a scene moved between two small pictures, and whether that scene is the ground.
+
+Maps are 3 x 3, from the pixels of the earlier picture to those of the later.
+"""
 
 from __future__ import annotations
 
@@ -9,113 +12,130 @@ import numpy as np
 
 from aqua_sensing.core.arrays import Floats, Pixels
 
-MAX_CORNERS = 60
-MIN_AGREEING = 8
-MIN_CORRELATION = 0.25
-_WINDOW = (15, 15)
-_FISH_SIZED = np.ones((7, 7), np.uint8)
+# Detail is clipped at this many standard deviations, so that area outvotes brightness.
+CLIP = 1.5
+MIN_CORRELATION = 0.2
+SEARCH_SHARE = 0.25
+REFINEMENTS = 4
+SETTLED_PX = 0.05
 
 
 class Texture:
-    """A picture's fine detail within `inside`, with nothing left of that mask's own edge."""
+    """A picture's fine detail, which is 0 outside the mask `inside`."""
 
-    def __init__(self, values: Floats, inside: Pixels) -> None:
-        self.values, self.inside = values, inside
-
-    @cached_property
-    def grey(self) -> Pixels:
-        spread = cv2.meanStdDev(self.values, mask=self.inside)[1][0, 0]
-        return cv2.addWeighted(
-            self.values, 24 / max(spread, 0.1), self.values, 0, 110, dtype=cv2.CV_8U
+    def __init__(self, detail: Floats, inside: Pixels) -> None:
+        self.inside = inside
+        self.detail = detail * np.float32(
+            1 / max(cv2.meanStdDev(detail, mask=inside)[1][0, 0], 0.01)
         )
+        self.clipped = np.minimum(np.maximum(self.detail, -CLIP), CLIP)
 
     @cached_property
-    def corners(self) -> Floats:
-        found = cv2.goodFeaturesToTrack(
-            self.grey, MAX_CORNERS, 0.08, 6, mask=self.inside, blockSize=5
+    def spectrum(self) -> Floats:
+        return _spectrum(self.clipped)
+
+    def moved(self, motion: Floats) -> Floats:
+        return cv2.warpAffine(self.clipped, motion[:2], self.clipped.shape[::-1])
+
+
+def displacement(motion: Floats, shape: tuple[int, ...]) -> float:
+    """How far the motion carries a typical pixel."""
+    rows, columns = shape
+    points = np.array([[0.3, 0.7, 0.5], [0.3, 0.3, 0.7], [1, 1, 1]]) * [[columns], [rows], [1]]
+    return float(np.hypot(*(motion @ points - points)[:2]).mean())
+
+
+def search(before: Texture, after: Texture) -> Floats | None:
+    """The shift by whole pixels that fits best, or None if none fits."""
+    product = cv2.mulSpectrums(after.spectrum, before.spectrum, 0, conjB=True)
+    surface = cv2.idft(product, flags=cv2.DFT_REAL_OUTPUT | cv2.DFT_SCALE)
+    reach = int(SEARCH_SHARE * min(surface.shape))
+    shifts = np.arange(-reach, reach + 1)
+    _, peak, _, (u, v) = cv2.minMaxLoc(surface.take(shifts, axis=0).take(shifts, axis=1))
+    if peak <= 0.7 * MIN_CORRELATION * cv2.norm(before.clipped) * cv2.norm(after.clipped):
+        return None
+    return np.array([[1.0, 0, u - reach], [0, 1, v - reach], [0, 0, 1]])
+
+
+def refine(before: Texture, after: Texture, motion: Floats, *, rigid: bool) -> Floats | None:
+    """Gauss-Newton steps on shift, turn and, unless `rigid`, zoom. None if it does not fit."""
+    parameters = 3 if rigid else 4
+    rows, columns = after.clipped.shape
+    wanted = _sensitivities(after.clipped)[:parameters]
+    moved = before.moved(motion)
+    # Speckle differs between the pictures, so it drops out of a product of both their slopes.
+    curvature = wanted @ _sensitivities(moved)[:parameters].T
+    curvature = (curvature + curvature.T) / 2 + 0.25 * wanted @ wanted.T + 1e-3 * np.eye(parameters)
+    for _ in range(REFINEMENTS):
+        error = wanted @ (moved - after.clipped).ravel()
+        right, down, turn, zoom = (*np.linalg.solve(curvature, error), 0.0)[:4]
+        linear = np.array([[1 + zoom, -turn], [turn, 1 + zoom]]) / (
+            np.hypot(1, turn) if rigid else 1
         )
-        return np.zeros((0, 1, 2), np.float32) if found is None else found
-
-    @cached_property
-    def bright(self) -> Pixels:
-        """The strong echoes and their surroundings."""
-        return cv2.dilate(cv2.compare(self.grey, 110 + 40, cv2.CMP_GT), _FISH_SIZED)
-
-
-def correlation(first: Floats, second: Floats, mask: Pixels) -> float:
-    (mean_a, sd_a), (mean_b, sd_b) = (cv2.meanStdDev(each, mask=mask) for each in (first, second))
-    product = cv2.mean(first * second, mask)[0] - mean_a[0, 0] * mean_b[0, 0]
-    return float(product / max(sd_a[0, 0] * sd_b[0, 0], 1e-6))
+        step, middle = np.eye(3), np.array([columns, rows]) / 2
+        step[:2, :2], step[:2, 2] = linear, middle - linear @ middle + (right, down)
+        motion = step @ motion
+        moved = before.moved(motion)
+        if displacement(step, moved.shape) < SETTLED_PX:
+            break
+    return motion if _correlation(moved, after.clipped, after.inside) > MIN_CORRELATION else None
 
 
-def register(before: Texture, after: Texture, guess: Floats, *, rigid: bool) -> Floats | None:
-    """The 2 x 3 map that most of the corners agree on, or None."""
-    start = before.corners
-    if len(start) < MIN_AGREEING:
-        return None
-    end, found, _ = cv2.calcOpticalFlowPyrLK(
-        before.grey,
-        after.grey,
-        start,
-        cv2.transform(start, guess),
-        winSize=_WINDOW,
-        maxLevel=2,
-        criteria=(cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.03),
-        flags=cv2.OPTFLOW_USE_INITIAL_FLOW,
-    )
-    kept = found.ravel() > 0
-    source, target = start[kept, 0], end[kept, 0]
-    if len(source) < MIN_AGREEING:
-        return None
-    tolerance = 0.5 + 0.1 * float(np.median(np.hypot(*(target - source).T)))
-    motion, agreeing = cv2.estimateAffinePartial2D(
-        source, target, ransacReprojThreshold=tolerance, maxIters=60
-    )
-    if motion is None or agreeing.sum() < max(MIN_AGREEING, 0.4 * len(source)):
-        return None
-    if rigid:
-        centre = source[agreeing.ravel() > 0].mean(axis=0)
-        zoom = np.hypot(*motion[:, 0])
-        motion[:, 2] += motion[:, :2] @ centre * (1 - 1 / zoom)
-        motion[:, :2] /= zoom
-    return np.asarray(motion)
+def is_school(before: Texture, after: Texture, motion: Floats) -> bool:
+    """Whether the moving detail is fish: bright streaks, with nothing moving between them.
 
-
-def is_ground(before: Texture, after: Texture, motion: Floats) -> bool:
-    """Whether the whole scene moved so, rather than a school in front of it.
-
-    A school is bright streaks, mostly along their own path, with nothing moving between them.
+    The ground has shadows as well as highlights, and no direction of its own.
     """
-    moved = cv2.warpAffine(before.values, motion, before.values.shape[::-1])
-    inside = after.inside
-    aligned = correlation(moved, after.values, inside)
-    if aligned < max(MIN_CORRELATION, correlation(before.values, after.values, inside)):
+    if not _mostly_highlights(after.detail, after.inside) or not _streaky(after.detail, motion):
         return False
-    between = cv2.subtract(inside, after.bright)
-    floor = correlation(moved, after.values, between)
-    if floor < correlation(before.values, after.values, between) - 0.05:
-        return False
-    elongation, along_path = _streaks(before, motion)
-    if along_path > 0.2 and _skewness(after) > 0.5:
-        return False
-    return floor > 0.6 * aligned or elongation < 0.4
+    bright = cv2.dilate(cv2.compare(after.detail, 2.5, cv2.CMP_GT), np.ones((13, 13), np.uint8))
+    between = cv2.subtract(after.inside, bright)
+    return (
+        2 * cv2.countNonZero(between) < cv2.countNonZero(after.inside)
+        or _mostly_highlights(after.detail, between)
+        or _correlation(before.moved(motion), after.clipped, between) < 1.5 * MIN_CORRELATION
+    )
 
 
-def _streaks(texture: Texture, motion: Floats) -> tuple[float, float]:
-    """How elongated the strong detail is, 0 to 1, and how much of that lies along the motion."""
-    du, dv = (cv2.Sobel(texture.values, cv2.CV_32F, *order) for order in ((1, 0), (0, 1)))
-    u, v = texture.corners[:, 0].astype(int).T
-    uu, vv, uv = (cv2.blur(each, (13, 13))[v, u] for each in (du * du, dv * dv, du * dv))
-    # Directions are doubled, since a streak has no front. It lies square to its gradients.
-    streak = -(uu - vv + 2j * uv)
-    step = (cv2.transform(texture.corners, motion) - texture.corners)[:, 0]
-    path = np.exp(2j * np.arctan2(step[:, 1], step[:, 0]))
-    power = float((uu + vv).sum()) + 1e-9
-    return float(np.abs(streak).sum()) / power, float((streak / path).real.sum()) / power
+def _mostly_highlights(detail: Floats, mask: Pixels) -> bool:
+    """Whether the skewness is clearly positive."""
+    square = detail * detail
+    return bool(cv2.mean(square * detail, mask)[0] > 0.4 * cv2.mean(square, mask)[0] ** 1.5)
 
 
-def _skewness(texture: Texture) -> float:
-    values = texture.values
-    square = values * values
-    power = cv2.mean(square, texture.inside)[0] + 1e-9
-    return float(cv2.mean(square * values, texture.inside)[0] / power**1.5)
+def _streaky(detail: Floats, motion: Floats) -> bool:
+    """Whether the strong detail is slender, or lies along its own path."""
+    du, dv = _slopes(detail)
+    uu, vv, uv = (cv2.blur(each, (13, 13))[::3, ::3] for each in (du * du, dv * dv, du * dv))
+    # Directions are doubled, since a streak has no front. It lies square to its slopes.
+    streak, power = -(uu - vv + 2j * uv), uu + vv
+    v, u = 3 * np.indices(power.shape)
+    step = np.tensordot(motion[:2] - np.eye(3)[:2], [u, v, np.ones_like(u)], 1)
+    path = np.exp(2j * np.arctan2(step[1], step[0]))
+    total = (power * power).sum()
+    slender, along = (np.abs(streak) * power).sum(), ((streak / path).real * power).sum()
+    return bool(slender > 0.5 * total or along > 0.25 * total)
+
+
+def _correlation(first: Floats, second: Floats, mask: Pixels) -> float:
+    norms = cv2.norm(first, cv2.NORM_L2, mask) * cv2.norm(second, cv2.NORM_L2, mask)
+    return cv2.mean(first * second, mask)[0] * cv2.countNonZero(mask) / max(norms, 1e-6)
+
+
+def _spectrum(values: Floats) -> Floats:
+    rows, columns = (cv2.getOptimalDFTSize(size) - size for size in values.shape)
+    return cv2.dft(cv2.copyMakeBorder(values, 0, rows, 0, columns, cv2.BORDER_CONSTANT))
+
+
+def _slopes(values: Floats) -> tuple[Floats, Floats]:
+    across, down = (cv2.Sobel(values, -1, *order, ksize=1, scale=0.5) for order in ((1, 0), (0, 1)))
+    return across, down
+
+
+def _sensitivities(values: Floats) -> Floats:
+    """4 x pixels: how each pixel changes with a shift right and down, a turn and a zoom."""
+    du, dv = _slopes(values)
+    rows, columns = values.shape
+    u = np.arange(columns, dtype=np.float32) - columns / 2
+    v = np.arange(rows, dtype=np.float32)[:, None] - rows / 2
+    return np.array([du, dv, dv * u - du * v, du * u + dv * v]).reshape(4, -1)

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from aqua_sensing.core.arrays import Flags, Floats, Ints
+from aqua_sensing.core.arrays import Flags, Floats
 from aqua_sensing.core.context import FrameInfo
 from aqua_sensing.core.stage import Stage
 from aqua_sensing.core.tracks import Tracks, Verdict
@@ -17,6 +17,7 @@ from aqua_sensing.settings.site import Site
 from aqua_sensing.survey.water import Water
 from aqua_sensing.tracking.paths import Paths, Points
 from aqua_sensing.tracking.targets import Targets
+from aqua_sensing.tracking.traits import Traits
 from aqua_sensing.tracking.verdicts import by_places, by_relative_rules
 from aqua_sensing.tracking.window import Window
 
@@ -55,14 +56,14 @@ class ClutterFilter(Stage[Tracks, Tracks]):
         if not any(frames):
             return [tracks[at] for at in due]
         paths, info = Paths(frames, motions, due), tracks[due.start].info
-        lengths, whole = body_lengths(paths, info)
+        traits = Traits(paths, info.geometry)
         if self._settings.rules == "places":
-            verdicts = by_places(paths, lengths, whole, self._settings, self._site.stock.length_m)
+            verdicts = by_places(paths, traits, self._settings, self._site.stock.length_m)
         else:
             verdicts = by_relative_rules(paths, self._settings)
         rows = paths.due.nonzero()[0]
         verdicts[rows[~self._in_water(paths.view(rows), info)]] = Verdict.OUTSIDE_WATER
-        published = paths.publish(paths.seen | (verdicts == Verdict.FISH), lengths[paths.track])
+        published = paths.publish(paths.seen | (verdicts == Verdict.FISH), traits.length)
         return [
             replace(
                 tracks[at],
@@ -90,27 +91,3 @@ class ClutterFilter(Stage[Tracks, Tracks]):
             reach_m = np.abs(points) * math.sin(math.radians(sonar.aperture_deg(info.sonar.mode)))
             inside &= (middle_m + reach_m >= 0) & (middle_m - reach_m <= self._water.depth_m)
         return inside
-
-
-def body_lengths(paths: Paths, info: FrameInfo) -> tuple[Floats, Flags]:
-    """Each track's median length, and whether it was ever seen clear of the fan's edge."""
-    seen = paths.seen.nonzero()[0]
-    fan, centre, length = info.geometry, paths.in_view[seen], paths.length[seen]
-    distance, bearing = np.abs(centre), np.angle(centre)
-    sideways = np.minimum(fan.bearings_rad[0] - bearing, bearing - fan.bearings_rad[-1]) * distance
-    margin = np.minimum(np.minimum(fan.far_m - distance, distance - fan.near_m), sideways)
-    clear = margin > 0.6 * length
-    track = paths.track[seen]
-    whole = np.bincount(track, clear) > 0
-    used = clear | ~whole[track]
-    return _medians(length[used], track[used]), whole
-
-
-def _medians(values: Floats, groups: Ints) -> Floats:
-    """For ascending groups numbered from 0, by a single sort."""
-    top = 2 * values.max()
-    ordered = np.sort(values + groups * top) - groups * top
-    counts = np.bincount(groups)
-    starts = counts.cumsum() - counts
-    medians: Floats = (ordered[starts + counts // 2] + ordered[starts + (counts - 1) // 2]) / 2
-    return medians

@@ -72,7 +72,8 @@ class Paths:
         self.track: Ints = np.repeat(first.cumsum() - 1, rows)
         """Each row's track, counted from 0."""
         self.first: Ints = starts[first]
-        """Each track's first row."""
+        self.last: Ints = np.append(self.first[1:], len(since)) - 1
+        """Each track's first and last row."""
         self.ids: Ints = ids[first]
 
     def total(self, values: Floats | Flags) -> Floats:
@@ -92,14 +93,17 @@ class Paths:
         return self.smooth[rows] * self._turn[frame] + self._shift[frame]
 
     def publish(self, keep: Flags, lengths: Floats | None = None) -> list[tuple[Targets, Ints]]:
-        """Each due frame's smoothed targets with their rows: detections in order, then gaps."""
+        """Each due frame's smoothed targets with their rows: detections in order, then gaps.
+
+        `lengths`, one for each track, replace the boxes' own.
+        """
         rows = (keep & self.due).nonzero()[0]
         rows = rows[np.lexsort((self._source[rows], ~self.seen[rows], self.frame[rows]))]
         frame = self.frame[rows]
         centre, velocity = self.view(rows), self.velocity[rows] * self._turn[frame]
         length, width, angle = self._shapes(rows)
         if lengths is not None:
-            length = lengths[rows]
+            length = lengths[self.track[rows]]
         xylwa = np.array([centre.real, centre.imag, length, width, angle], np.float32).T.copy()
         velocities = np.array([velocity.real, velocity.imag], np.float32).T.copy()
         boxes = replace(self._detections(self._source[rows]), xylwa=xylwa)

@@ -7,43 +7,51 @@ import numpy as np
 from aqua_sensing.core.arrays import Flags, Floats, Ints
 from aqua_sensing.core.tracks import Verdict
 from aqua_sensing.settings.clutter import ClutterSettings
+from aqua_sensing.tracking.density import Density
+from aqua_sensing.tracking.fixtures import PARALLAX, fixtures
 from aqua_sensing.tracking.paths import Paths
-from aqua_sensing.tracking.places import PARALLAX, bubble_streams, fixtures
+from aqua_sensing.tracking.traits import Traits
 
 # In body lengths a second. Anything slower is looked at more closely, not rejected.
 SWIMMING = 0.35
 STRIDE_S = 0.4
-MIN_ELONGATION = 1.8
+MIN_ELONGATION = 1.6
+# A bubble stream fills a square of this many body lengths with stray echoes: so many a frame,
+# and such a share of all echoes there.
+STREAM_SIDE = 2.4
+STREAM_RATE, STREAM_SHARE = 0.12, 0.5
+MIN_STRAYS = 4
 # The published filter's constants.
 SLOW_SHARE, SLOW_FRAMES = 0.5, 10
 
 
 def by_places(
-    paths: Paths, lengths: Floats, whole: Flags, settings: ClutterSettings, stock_m: float | None
+    paths: Paths, traits: Traits, settings: ClutterSettings, stock_m: float | None
 ) -> Ints:
-    """A verdict for each due row, from each track's length and whether that is its whole length."""
-    track = paths.track
-    sightings = paths.total(paths.seen)
-    body = np.full(len(lengths), stock_m) if stock_m else lengths
-    swimming = _swimming(paths, body[track]) & (sightings >= settings.min_sightings)[track]
-    wrong_size = np.zeros(len(lengths), bool)
-    speck = lengths * sightings < MIN_ELONGATION * paths.total(paths.width)
+    """A verdict for each row. Only those of due rows are complete."""
+    track, length = paths.track, traits.length
+    body = np.full(len(length), stock_m) if stock_m else length
+    often = traits.sightings >= settings.min_sightings
+    confirmed = often & traits.travels(settings.still_m_s)
+    swimming = _swimming(paths, body[track]) & confirmed[track]
+    wrong_size = np.zeros(len(length), bool)
+    fish_shaped = length >= MIN_ELONGATION * traits.width
     if stock_m:
-        wrong_size = (lengths > settings.longest * stock_m) | (
-            whole & (lengths < settings.shortest * stock_m)
-        )
-        speck = (speck | (lengths < 0.5 * stock_m)) & (lengths < 0.7 * stock_m)
-    suspect = paths.seen & ~swimming
+        wrong_size = traits.whole & (length < settings.shortest * stock_m)
+        wrong_size |= length > settings.longest * stock_m
+        fish_shaped &= ~wrong_size
+    sound = often & fish_shaped & traits.steady(body)
+    density = Density(paths.centre, STREAM_SIDE * (stock_m or float(paths.length.mean())))
 
     verdicts = np.full(len(track), Verdict.BRIEF, np.uint8)
-    fixed = fixtures(paths, suspect, body[track], settings.still_m_s)
-    confirmed = (sightings >= settings.min_sightings) & _travels(
-        paths, sightings, settings.still_m_s
-    )
     verdicts[confirmed[track]] = Verdict.FISH
     verdicts[wrong_size[track]] = Verdict.WRONG_SIZE
-    verdicts[bubble_streams(paths, suspect, (speck & whole)[track], body[track])] = Verdict.BUBBLES
-    verdicts[fixed] = Verdict.STATIC
+    passing = (sound & confirmed)[track] | (swimming & traits.ranges(body)[track])
+    stray = paths.seen & ~passing & (traits.whole & ~sound)[track]
+    verdicts[_in_streams(paths, stray, paths.due & ~passing, density)] = Verdict.BUBBLES
+    fixed = fixtures(paths, paths.seen & ~swimming, body[track], density, settings.still_m_s)
+    mostly_fixed = 2 * paths.total(fixed) > paths.total(paths.due)
+    verdicts[fixed | (mostly_fixed[track] & ~swimming)] = Verdict.STATIC
     return _into_gaps(paths, verdicts)
 
 
@@ -51,9 +59,8 @@ def _swimming(paths: Paths, body: Floats) -> Flags:
     """Which rows move briskly, and in much the same direction before and after."""
     rows = np.arange(len(paths.track))
     stride = max(round(STRIDE_S / paths.interval_s), 2)
-    last = np.append(paths.first[1:], len(rows)) - 1
     before = np.maximum(rows - stride, paths.first[paths.track])
-    after = np.minimum(rows + stride, last[paths.track])
+    after = np.minimum(rows + stride, paths.last[paths.track])
     travel = np.abs(paths.smooth[after] - paths.smooth[before])
     speed = SWIMMING * body + PARALLAX * paths.ground_speed(paths.smooth)
     span_s = np.maximum(paths.time_s[after] - paths.time_s[before], 1.5 * STRIDE_S)
@@ -61,25 +68,20 @@ def _swimming(paths: Paths, body: Floats) -> Flags:
     return swimming
 
 
-def _travels(paths: Paths, sightings: Floats, still_m_s: float) -> Flags:
-    """Which tracks cover more ground than their jitter explains."""
-    x, y = paths.centre.real, paths.centre.imag
-    middle = (paths.total(x) + 1j * paths.total(y)) / sightings
-    spread = paths.total(np.abs(paths.centre - middle[paths.track]) ** 2) / sightings
-    rows = paths.seen.nonzero()[0]
-    track, centre, time_s = paths.track[rows], paths.centre[rows], paths.time_s[rows]
-    # Each sighting against the line between its neighbours.
-    share = (time_s[1:-1] - time_s[:-2]) / np.maximum(time_s[2:] - time_s[:-2], 1e-9)
-    off_line = np.abs(centre[1:-1] - centre[:-2] - share * (centre[2:] - centre[:-2])) ** 2
-    jitter = np.bincount(track[1:-1], off_line * (track[2:] == track[:-2]), len(sightings))
-    jitter = jitter / (1.5 * np.maximum(sightings - 2, 1))
-    mean_s = paths.total(paths.time_s) / sightings
-    spread_s = paths.total((paths.time_s - mean_s[paths.track]) ** 2) / sightings
-    least = still_m_s + PARALLAX * paths.ground_speed(middle)
-    travels: Flags = (spread > jitter * (1.3 + 12 / sightings)) & (
-        spread - jitter > least**2 * spread_s / 4
-    )
-    return travels
+def _in_streams(paths: Paths, stray: Flags, asked: Flags, density: Density) -> Ints:
+    """The asked rows that lie where stray echoes keep appearing and outnumber the fish."""
+    rows = asked.nonzero()[0]
+    strays = density.around(rows, stray)
+    many = strays >= max(MIN_STRAYS, STREAM_RATE * len(paths.times_s))
+    echoes = density.around(rows, paths.seen)
+    many &= strays > STREAM_SHARE * (echoes + np.sqrt(echoes))
+    rows, strays = rows[many], strays[many]
+    if not len(rows):
+        return rows
+    mean_s = density.around(rows, stray * paths.time_s) / strays
+    variance = density.around(rows, stray * paths.time_s**2) / strays - mean_s**2
+    # A school passes by, but a stream's echoes are spread over the window.
+    return rows[12 * variance > (0.4 * paths.times_s[-1]) ** 2]
 
 
 def by_relative_rules(paths: Paths, settings: ClutterSettings) -> Ints:

@@ -1,0 +1,31 @@
+"""How many echoes lie around a point, counted on a coarse grid."""
+
+from __future__ import annotations
+
+import cv2
+import numpy as np
+
+from aqua_sensing.core.arrays import Flags, Floats, Ints
+from aqua_sensing.tracking.paths import Points
+
+MAX_CELLS = 300
+
+
+class Density:
+    """Sums over the square of 3 x 3 cells around each of a fixed set of points."""
+
+    def __init__(self, points: Points, side: float) -> None:
+        x, y = points.real - points.real.min(), points.imag - points.imag.min()
+        cell = max(side / 3, x.max() / MAX_CELLS, y.max() / MAX_CELLS)
+        rows, columns = (x / cell).astype(np.intp), (y / cell).astype(np.intp)
+        self._shape = (int(rows.max()) + 1, int(columns.max()) + 1)
+        self._cells = rows * self._shape[1] + columns
+        self.area = 9 * cell * cell
+
+    def around(self, rows: Ints, weights: Floats | Flags) -> Floats:
+        """For the points in `rows`, the sum of their neighbours' weights and their own."""
+        grid = np.bincount(self._cells, weights, self._shape[0] * self._shape[1])
+        sums = cv2.boxFilter(
+            grid.reshape(self._shape), -1, (3, 3), normalize=False, borderType=cv2.BORDER_CONSTANT
+        )
+        return sums.ravel()[self._cells[rows]]

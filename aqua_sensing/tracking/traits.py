@@ -1,0 +1,84 @@
+"""What each sonar track of a window is like as a whole."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from aqua_sensing.core.arrays import Flags, Floats, Ints
+from aqua_sensing.core.geometry import FanGeometry
+from aqua_sensing.tracking.fixtures import PARALLAX
+from aqua_sensing.tracking.paths import Paths
+
+# From one sighting to the next, a fish's echo seldom turns or hops more than this.
+JERK_RAD, JERK_LENGTHS = 0.4, 0.25
+JERKY_SHARE = 0.3
+
+
+class Traits:
+    """Every attribute has one value for each track."""
+
+    def __init__(self, paths: Paths, fan: FanGeometry) -> None:
+        self._paths = paths
+        rows = paths.seen.nonzero()[0]
+        self._track = track = paths.track[rows]
+        self.sightings = np.bincount(track)
+        self._first = self.sightings.cumsum() - self.sightings
+        self._centre, self._time_s = paths.centre[rows], paths.time_s[rows]
+        self._angle, length = paths.angle[rows], paths.length[rows]
+
+        seen_at = paths.in_view[rows]
+        distance, bearing = np.abs(seen_at), np.angle(seen_at)
+        beside = np.minimum(fan.bearings_rad[0] - bearing, bearing - fan.bearings_rad[-1])
+        radially = np.minimum(fan.far_m - distance, distance - fan.near_m)
+        clear = np.minimum(radially, beside * distance) > 0.6 * length
+        self.whole: Flags = self._mean(clear) > 0
+        """It was seen clear of the fan's edge, which cuts an echo short."""
+        used = clear | ~self.whole[track]
+        self.length = _medians(length[used], track[used])
+        self.width = self._mean(paths.width[rows])
+
+        centre, time_s = self._centre, self._time_s
+        self._middle = self._mean(centre.real) + 1j * self._mean(centre.imag)
+        self._spread = self._mean(np.abs(centre - self._middle[track]) ** 2)
+        # Each sighting against the line between its neighbours.
+        share = (time_s[1:-1] - time_s[:-2]) / np.maximum(time_s[2:] - time_s[:-2], 1e-9)
+        self._hop = np.zeros(len(rows))
+        self._hop[1:-1] = np.abs(centre[1:-1] - centre[:-2] - share * (centre[2:] - centre[:-2]))
+        self._hop[1:-1] *= track[2:] == track[:-2]
+
+    def _mean(self, values: Floats | Flags) -> Floats:
+        mean: Floats = np.add.reduceat(values, self._first, dtype=float) / self.sightings
+        return mean
+
+    def travels(self, still_m_s: float) -> Flags:
+        """It covers more ground than its jitter, or the slowest drift, explains."""
+        count = self.sightings
+        jitter = self._mean(self._hop**2) * count / (1.5 * np.maximum(count - 2, 1))
+        spread_s = self._mean(self._time_s**2) - self._mean(self._time_s) ** 2
+        least = still_m_s + PARALLAX * self._paths.ground_speed(self._middle)
+        travels: Flags = self._spread > jitter * (1.3 + 12 / count)
+        return travels & (self._spread - jitter > least**2 * spread_s / 4)
+
+    def ranges(self, body: Floats) -> Flags:
+        """It goes further than a bubble stream is wide, and is seen on most of the way."""
+        frames = self._paths.last + 1 - self._paths.first
+        ranges: Flags = (self._spread > body**2) & (2 * self.sightings > frames)
+        return ranges
+
+    def steady(self, body: Floats) -> Flags:
+        """Its echo keeps its direction and course, where a chain of bubbles jumps about."""
+        jerks = self._hop > JERK_LENGTHS * body[self._track]
+        turned = np.abs(np.sin(np.diff(self._angle))) > JERK_RAD
+        jerks[1:] |= turned & (self._track[1:] == self._track[:-1])
+        steady: Flags = self._mean(jerks) < JERKY_SHARE
+        return steady
+
+
+def _medians(values: Floats, groups: Ints) -> Floats:
+    """For ascending groups numbered from 0, by a single sort."""
+    top = 2 * values.max()
+    ordered = np.sort(values + groups * top) - groups * top
+    counts = np.bincount(groups)
+    starts = counts.cumsum() - counts
+    medians: Floats = (ordered[starts + counts // 2] + ordered[starts + (counts - 1) // 2]) / 2
+    return medians
