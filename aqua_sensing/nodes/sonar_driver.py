@@ -66,8 +66,8 @@ class SonarDriverNode(AquaNode):
         health = self._driver.health()
         self.report_health(LEVELS.index(health.level), health.message, **health.values)
         if health.message != self._said:
-            self._said = health.message
-            if health.level == "ok":
+            if health.level == "ok" or not self._said:
                 self.get_logger().info(health.message)
             else:
                 self.get_logger().warning(health.message)
+            self._said = health.message

@@ -62,6 +62,8 @@ class SurveyNode(AquaNode):
     def start(self) -> None:
         if self._plan.autostart:
             self._begin(self._plan)
+        else:
+            self.get_logger().info("Waiting for the Start button or the survey action.")
 
     def close(self) -> None:
         if self._survey:
@@ -135,7 +137,7 @@ class SurveyNode(AquaNode):
 
     def _step(self) -> None:
         survey, now_s = self._survey, time.monotonic()
-        state = SurveyState(tier_count=len(self._depths_m), message="Waiting to be started.")
+        state = SurveyState(tier_count=len(self._depths_m))
         if survey:
             if self._goal and self._goal.is_cancel_requested:
                 survey.cancel("Cancelled by the action's client.")

@@ -41,6 +41,7 @@ def test_the_child_process_serves_the_driver_on_loopback_whatever_the_deployment
     deployment = Deployment(sonar=SonarLink(discover=True, range_m=2))
     with closing(StandInProcess(SITE, deployment, PondSettings(fish=500))) as devices:
         link = {key[6:]: v for key, v in devices.overrides.items() if key.startswith("sonar.")}
+        assert devices.truth["fish"] == 500
         assert (link["address"], link["discover"]) == ("127.0.0.1", False)
         with closing(OculusDriver(deployment.sonar.model_copy(update=link))) as driver:
             assert until(driver.poll)[0].info.geometry.far_m == pytest.approx(2)

@@ -89,8 +89,7 @@ def _serve(site: Site, deployment: Deployment, settings: PondSettings) -> None:
     with winch, OculusStandIn(pond.render) as sonar:
         link = sonar.link.model_dump(include=_SONAR_LINK)
         overrides = {f"sonar.{key}": value for key, value in link.items()}
-        truth = {"format_version": 1, "seed": settings.seed, "count": pond.fish}
-        _answer(overrides=overrides | {"rig.port": winch.port, "rig.axis": "z"}, truth=truth)
+        _answer(overrides=overrides | {"rig.port": winch.port, "rig.axis": "z"}, truth=pond.truth())
         for message in map(json.loads, sys.stdin):
             told["depth_m"] = message.get("depth_m", told["depth_m"])
             if "faults" in message:

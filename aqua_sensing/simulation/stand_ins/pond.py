@@ -15,6 +15,7 @@ from aqua_sensing.settings.deployment import FireSettings
 from aqua_sensing.settings.site import Site
 from aqua_sensing.simulation.scene import Scene
 from aqua_sensing.simulation.simulation import Simulation
+from aqua_sensing.simulation.truth import describe_truth
 from aqua_sensing.survey.water import Water
 
 FOV_DEG = {"low": 130.0, "high": 80.0}
@@ -45,8 +46,8 @@ class SimulatedPond:
         self._station = water.station(station)
         self._length_m = site.stock.length_m or DEFAULT_LENGTH_M
         volume_m3 = cv2.contourArea(water.outline().astype(np.float32)) * water.depth_m
-        usual = min(round(FISH_PER_CUBIC_LENGTH * volume_m3 / self._length_m**3), MAX_DEFAULT_FISH)
-        self.fish = usual if settings.fish is None else settings.fish
+        usual = min(FISH_PER_CUBIC_LENGTH * volume_m3 / self._length_m**3, MAX_DEFAULT_FISH)
+        self._fish = int(round(usual, -1)) if settings.fish is None else settings.fish
         self._fire: FireSettings | None = None
         self._loop: list[SonarFrame] = []
         self._pings = 0
@@ -62,8 +63,16 @@ class SimulatedPond:
             return self._loop[self._pings % len(self._loop)]
         return self._ping(fire, time_s, min(max(self._depth_m(), 0.0), self._water.depth_m))
 
+    def truth(self) -> dict[str, Any]:
+        """What `truth.json` holds, once a ping has been rendered."""
+        truth = describe_truth(self._simulation)
+        # The live survey follows its own plan.
+        del truth["scene"]["plan"]
+        return truth
+
     def _ping(self, fire: FireSettings, time_s: float, depth_m: float) -> SonarFrame:
-        frame, _ = self._simulation.ping(time_s, round(depth_m, 3))
+        # Each new depth redraws the still scenery, so it is rounded.
+        frame, _ = self._simulation.ping(time_s, round(depth_m, 2))
         echo = cv2.convertScaleAbs(frame.echo, alpha=fire.gain_percent / PLAIN_GAIN_PERCENT)
         return SonarFrame(frame.info, echo[:, ::-1] if self._site.sonar.inverted else echo)
 
@@ -72,7 +81,7 @@ class SimulatedPond:
         scene: dict[str, Any] = {
             "enclosure": self._water.enclosure,
             "fish": {
-                "count": self.fish,
+                "count": self._fish,
                 "length_m": self._length_m,
                 "layer_depth_m": 0.45 * depth_m,
                 "layer_spread_m": 0.25 * depth_m,

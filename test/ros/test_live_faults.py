@@ -1,0 +1,148 @@
+"""The live survey as its clients and its operator drive it, and what a device's fault leaves."""
+
+import json
+import re
+from urllib.request import ProxyHandler, Request, build_opener
+
+import pytest
+from action_msgs.msg import GoalStatus
+from diagnostic_msgs.msg import DiagnosticArray
+from rcl_interfaces.srv import SetParameters
+from rclpy.action import ActionClient
+from rclpy.parameter import Parameter
+from std_msgs.msg import Float64
+
+from aqua_sensing import msg
+from aqua_sensing.action import Survey
+from aqua_sensing.survey.source import open_survey
+
+ON_REQUEST = "sonar.beams=256 operator.port=0 survey.autostart=false survey.dwell_s=2"
+
+
+def answer(graph, future):
+    graph.until(future.done)
+    return future.result()
+
+
+def set_parameter(graph, peer, node, name, value):
+    client = peer.create_client(SetParameters, f"/{node}/set_parameters")
+    graph.until(client.service_is_ready)
+    request = SetParameters.Request(parameters=[Parameter(name, value=value).to_parameter_msg()])
+    return answer(graph, client.call_async(request)).results[0]
+
+
+class SurveyClient:
+    def __init__(self, graph, peer):
+        self._graph, self._client = graph, ActionClient(peer, Survey, "/survey")
+        self.states = []
+        graph.until(self._client.server_is_ready)
+
+    def send(self, **goal):
+        sent = self._client.send_goal_async(
+            Survey.Goal(**goal), lambda message: self.states.append(message.feedback.state)
+        )
+        return answer(self._graph, sent)
+
+    def reaches(self, tier, phase):
+        self._graph.until(lambda: (tier, phase) in [(s.tier, s.phase) for s in self.states[-1:]])
+
+
+def counted(bag):
+    """The stamps of the pings that an estimate from the bag uses, by their depth."""
+    stamps = {}
+    for frame in open_survey(bag).frames():
+        if frame.info.placement.settled:
+            stamps.setdefault(frame.info.placement.depth_m, []).append(frame.info.time_s)
+    return stamps
+
+
+def test_a_pulled_cable_redoes_a_tier_and_an_alarm_voids_one(launch, peer, tmp_path):
+    dwells = peer.collect(msg.Dwell, "/survey/dwells", latched=True)
+    reports = peer.collect(DiagnosticArray, "/diagnostics")
+    graph = launch("pond_survey", sim="true", out="out", analysis="false", set=ON_REQUEST)
+
+    assert set_parameter(graph, peer, "sonar_driver", "sonar.gain_percent", 45).successful
+    assert not set_parameter(graph, peer, "sonar_driver", "sonar.gain_percent", 145).successful
+    assert not set_parameter(graph, peer, "sonar_driver", "sonar.port", 1).successful
+    graph.until(
+        lambda: any(
+            (pair.key, pair.value) == ("echoed gain_percent", "67")
+            for report in reports[-5:]
+            for status in report.status
+            for pair in status.values
+        )
+    )
+
+    survey = SurveyClient(graph, peer)
+    assert not survey.send(precision=5.0).accepted
+    goal = survey.send(max_sweeps=9)
+    assert goal.accepted
+    survey.reaches(0, "sampling")
+    set_parameter(graph, peer, "stand_ins", "faults.sonar_unplugged", True)
+    graph.says("Redoing the tier at 0.25 m, because pings stopped")
+    graph.says("cable")
+    set_parameter(graph, peer, "stand_ins", "faults.sonar_unplugged", False)
+    survey.reaches(1, "sampling")
+    set_parameter(graph, peer, "stand_ins", "faults.rig_alarm", True)
+
+    result = answer(graph, goal.get_result_async())
+    assert result.status == GoalStatus.STATUS_ABORTED
+    assert "a limit switch was hit" in result.result.state.message
+    assert graph.ends() == 1
+    assert "limit switch" in (tmp_path / "out/report.html").read_text()
+    (finished,) = [dwell for dwell in dwells if dwell.status == "finished"]
+    assert {dwell.tier for dwell in dwells if dwell.status == "abandoned"} == {0, 1}
+    stamps = counted(tmp_path / "out/bag")
+    assert list(stamps) == [0.25]
+    assert finished.start_s <= min(stamps[0.25]) < max(stamps[0.25]) < finished.end_s
+
+
+def test_cancelling_halts_a_vehicle_and_keeps_its_finished_tier(launch, peer, tmp_path):
+    targets = peer.collect(Float64, "/rig/target_depth")
+    gauge = peer.create_publisher(Float64, "/rig/measured_depth", 1)
+    # This vehicle sticks at 0.5 m, so that the cancel finds it under way.
+    peer.create_timer(
+        0.1, lambda: gauge.publish(Float64(data=min(targets[-1].data if targets else 0.0, 0.5)))
+    )
+    equipment = f"{ON_REQUEST} rig.kind=topic"
+    graph = launch("pond_survey", sim="true", out="out", analysis="false", set=equipment)
+    survey = SurveyClient(graph, peer)
+    goal = survey.send()
+    assert not survey.send().accepted
+    graph.until(lambda: [target.data for target in targets].count(0.75) > 3)
+    goal.cancel_goal_async()
+
+    result = answer(graph, goal.get_result_async())
+    assert (result.status, result.result.state.finished_tiers) == (GoalStatus.STATUS_CANCELED, 1)
+    assert graph.ends() == 0, graph.output
+    assert targets[-1].data == pytest.approx(0.5)
+    assert list(counted(tmp_path / "out/bag")) == [0.25]
+
+
+def test_an_operator_starts_confirms_and_stops_a_manual_survey(launch, tmp_path):
+    graph = launch("pond_survey", sim="true", out="out", set=f"{ON_REQUEST} rig.kind=manual")
+    url = graph.until(lambda: re.search(r"Operator page: (\S+)", graph.output))[1]
+    browser = build_opener(ProxyHandler({}))
+
+    def get(name, **options):
+        with browser.open(Request(url + name, **options), timeout=60) as response:
+            return response.read()
+
+    def page(shows):
+        return graph.until(lambda: shows(state := json.loads(get("state"))) and state)
+
+    def press(name):
+        state = page(lambda state: state["enabled"][name])
+        get(name, method="POST", headers={"X-Token": state["token"]})
+
+    state = page(lambda state: state["live"])
+    assert get("fan.jpg").startswith(b"\xff\xd8")
+    assert state["phase"] == "idle"
+    page(lambda state: {"sonar driver", "rig"} <= {row["name"] for row in state["health"]})
+    press("start")
+    page(lambda state: "Set the sonar to 0.25 m" in state["text"]["message"])
+    press("confirm")
+    page(lambda state: "Set the sonar to 0.75 m" in state["text"]["message"])
+    press("stop")
+    assert graph.ends() == 0, graph.output
+    assert list(counted(tmp_path / "out/bag")) == [0.25]
