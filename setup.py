@@ -16,6 +16,7 @@ from setuptools.command.build_ext import build_ext
 
 NAME = "aqua_sensing"
 ROOT = Path(__file__).parent.resolve()
+BORROWED = ROOT / "cmake" / "borrowed"
 AMENT = importlib.util.find_spec("ament_package")
 
 
@@ -32,12 +33,21 @@ def build_package(source, work, stage):
         "CMAKE_PREFIX_PATH": prefix,
         "Python3_EXECUTABLE": sys.executable,
     }
-    options = [f"-D{key}={value}" for key, value in definitions.items()]
+    options = ["--no-warn-unused-cli"] + [f"-D{key}={value}" for key, value in definitions.items()]
     for arguments in (
         ["-S", source, "-B", work, "-GNinja", *options],
         ["--build", work, "--target", "install/strip"],
     ):
         subprocess.run(["cmake", *arguments], check=True, env=environment)
+
+
+def borrowed_source(name, parent):
+    """Make a ROS package of another project's message definitions."""
+    source = shutil.copytree(BORROWED / name, parent / name)
+    for template in BORROWED.glob("*.in"):
+        text = template.read_text().replace("@NAME@", name).replace("@ROOT@", ROOT.as_posix())
+        (source / template.stem).write_text(text)
+    return source
 
 
 class BuildInterfaces(build_ext):
@@ -46,7 +56,9 @@ class BuildInterfaces(build_ext):
         shutil.rmtree(work, ignore_errors=True)  # Its cache names a deleted build environment.
         stage = work / "stage"
         build_package(ROOT, work / NAME, stage)
-        build_package(ROOT / "cmake" / "tf2_msgs", work / "tf2_msgs", stage)
+        borrowed = [folder.name for folder in BORROWED.iterdir() if folder.is_dir()]
+        for name in borrowed:
+            build_package(borrowed_source(name, work / "source"), work / name, stage)
 
         # Our generated modules join the package: in the wheel, or in place if editable.
         generated = next(stage.glob(f"lib/python*/site-packages/{NAME}"))
@@ -63,7 +75,8 @@ class BuildInterfaces(build_ext):
         )
 
         # Type support, the executable and the ament index go to the environment's prefix.
-        patterns = ["lib/*.so", f"lib/{NAME}/*", "share/**/*", "lib/python*/*/tf2_msgs/**/*"]
+        patterns = ["lib/*.so", f"lib/{NAME}/*", "share/**/*"]
+        patterns += [f"lib/python*/site-packages/{name}/**/*" for name in borrowed]
         self.distribution.data_files[:] = [
             (str(file.parent.relative_to(stage)), [str(file)])
             for pattern in patterns

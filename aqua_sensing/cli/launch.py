@@ -34,7 +34,7 @@ def launch(
         for argument, (default, description) in plan.arguments.items():
             typer.echo(f"{argument}:={default or ''}\n    {description}")
         return
-    if "out" not in given and (default := plan.variables.get("out")):
+    if "out" in plan.arguments.keys() - given.keys() and (default := plan.variables["out"]):
         plan = read_plan(file, given | {"out": str(_unused(Path(default)))})
 
     environment = dict(os.environ)

@@ -13,6 +13,7 @@ from aqua_sensing.core.errors import AquaError
 from aqua_sensing.core.frames import SonarFrame
 from aqua_sensing.formats import foreign_messages as foreign
 from aqua_sensing.formats.fan_unwrap import FanUnwrapper
+from aqua_sensing.formats.message_types import COMPRESSED_IMAGE, IMAGE, decoder
 from aqua_sensing.formats.pictures import SAMPLED_PICTURES
 from aqua_sensing.formats.polar import DamagedFrame, Steadier
 from aqua_sensing.nodes import topics
@@ -22,7 +23,7 @@ from aqua_sensing.nodes.topics import Topic
 if TYPE_CHECKING:
     from aqua_sensing.nodes.process import Process
 
-_TYPES = (*foreign.CONVERTERS, foreign.IMAGE, foreign.COMPRESSED_IMAGE)
+_TYPES = (*foreign.CONVERTERS, IMAGE, COMPRESSED_IMAGE)
 
 
 class SonarBridgeNode(AquaNode):
@@ -61,7 +62,7 @@ class SonarBridgeNode(AquaNode):
                 f"{self._topic} needs {package}: source the workspace with it"
             ) from None
         # rosbags reads the bytes without building a Python object for each element.
-        decode = foreign.decoder(kind)
+        decode = decoder(kind)
         convert = foreign.CONVERTERS.get(kind, self._from_picture)
         self.inlet(
             Topic(self._topic, message_type, depth=40),
