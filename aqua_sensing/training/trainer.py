@@ -91,8 +91,7 @@ class Trainer(yolo.detect.DetectionTrainer):
             self.model.requires_grad_(True)
         else:
             self.model = self._network()
-        # A third faster on a CPU.
-        self.model.to(memory_format=torch.channels_last)
+        self.model.to(memory_format=torch.channels_last)  # Faster on a CPU too.
         return checkpoint
 
     def get_validator(self) -> Any:

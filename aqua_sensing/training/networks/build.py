@@ -60,10 +60,14 @@ def structure_of(name: str, width: float = 1.0) -> Structure:
 def build(structure: Structure, task: Task, classes: int, keypoints: int = 0) -> nn.Module:
     """An untrained network."""
     structure = structure | {"nc": classes, "channels": 3, "kpt_shape": [keypoints, 3]}
-    if "network" in structure:
-        return PaperModel(structure)
     kind = {"detect": tasks.DetectionModel, "obb": tasks.OBBModel, "pose": tasks.PoseModel}[task]
-    return kind(structure, verbose=False)
+    network = PaperModel(structure) if "network" in structure else kind(structure, verbose=False)
+    head = network.model[-1]
+    # Boxes would start 15 cells wide, and overlap a small fish too little to learn from it.
+    if isinstance(head, Detect) and head.reg_max > 1:
+        for branch in head.cv2:
+            branch[-1].bias.data[:] = -0.5 * torch.arange(head.reg_max).repeat(4)
+    return network
 
 
 def _parsed(name: str) -> NetworkName:
