@@ -19,7 +19,7 @@ CASES = [
     ),
     ("pond, truth only", "pond", [*EVEN, "fish.count=20000"], False),
     ("pond, no schools, truth only", "pond", [*EVEN, "fish={count: 20000}"], False),
-    ("cage, 512 x 440", "cage", ["fish.count=70000", "plan.tiers=3"], True),
+    ("cage, 256 x 400", "cage", ["fish.count=70000", "plan.tiers=3"], True),
     ("cage, truth only", "cage", ["fish.count=70000", "plan.tiers=3"], False),
 ]
 

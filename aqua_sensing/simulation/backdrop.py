@@ -61,8 +61,9 @@ class Backdrop:
         elevation = np.arctan2(lean, upright) - np.arcsin(np.clip(sine, -1, 1))
         # Backscatter fades towards grazing incidence.
         grazing = np.minimum(0.4 + 3 * abs(below_m) / canvas.ranges_m, 1)
-        weight: Floats = self._echo.pattern(elevation, self._aperture_rad) * grazing
-        return weight * (np.abs(sine) < 1)
+        return np.where(
+            np.abs(sine) < 1, self._echo.pattern(elevation, self._aperture_rad) * grazing, 0
+        )
 
     def _relief(self, view: Viewpoint, rays: Points, altitude_m: float) -> Floats | float:
         """A rough bed's brightness over a flat one's."""
@@ -80,7 +81,8 @@ class Backdrop:
         horizon = np.maximum.accumulate((height - altitude_m) / ground, axis=0)
         flat = np.maximum(np.diff(-altitude_m / ground, axis=0, prepend=np.float32(-1e4)), 1e-9)
         lit = np.diff(horizon, axis=0, prepend=horizon[:1]) / flat
-        relief: Floats = sampled[..., 0] * (0.03 + np.minimum(lit, 12))
+        # By Lambert's law a face twice as steep to the sound is four times as bright.
+        relief: Floats = sampled[..., 0] * (0.03 + np.minimum(lit, 4.5) ** 2)
         return relief
 
     def _add_walls(self, field: Floats, view: Viewpoint, rays: Points, walls: Enclosure) -> None:

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from aqua_sensing.core.arrays import Floats
+from aqua_sensing.core.arrays import Floats, Ints
 from aqua_sensing.settings.site import Enclosure
 
 Points = NDArray[np.complexfloating[Any, Any]]
@@ -30,6 +30,9 @@ class Walkers(NamedTuple):
     """The unit vector of the walker's own x axis."""
     handedness: Floats
     """1 where its y axis is to the left of that, else -1."""
+
+    def pick(self, columns: Ints) -> Walkers:
+        return Walkers._make(np.take(values, columns, axis=-1) for values in self)
 
 
 class Basin:
@@ -106,7 +109,7 @@ class Basin:
         shape = own_step.shape
         forward, handedness = np.empty(shape, np.complex64), np.empty(shape, np.float32)
         forward[:], handedness[:] = walkers.forward, walkers.handedness
-        step = own_step.astype(np.complex64, order="C")
+        step: Points = own_step.astype(np.complex64, order="C")
         step.imag *= handedness
         step *= forward
         end = np.add(walkers.at, step, order="C")

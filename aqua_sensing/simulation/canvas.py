@@ -88,10 +88,11 @@ class Canvas:
         return self._column_at.take(ticks, mode="clip")
 
     def blur(self, field: Floats) -> Floats:
-        return cv2.sepFilter2D(field, -1, *self._kernels)  # type: ignore[return-value,call-overload]
+        across, along = self._kernels
+        return np.asarray(cv2.sepFilter2D(field, -1, across, along))
 
     def to_beams(self, field: Floats) -> Floats:
-        return cv2.resize(field, (self.fan.beams, self.fan.samples))  # type: ignore[return-value]
+        return np.asarray(cv2.resize(field, (self.fan.beams, self.fan.samples)))
 
     def prepare(self, bodies: Bodies, outline: Outline) -> Strokes:
         x, y, heading, length, width, power, beat, marking = np.array(bodies, np.float32)
@@ -155,10 +156,13 @@ class Canvas:
 def _girths(taper: float) -> Floats:
     """From tail to snout. A body is fullest ahead of its middle."""
     along = (np.arange(256, dtype=np.float32) - 127.5) / 128
-    return (1 - along**2) ** taper * (1 + 0.25 * taper * along)
+    girths: Floats = (1 - along**2) ** taper * (1 + 0.25 * taper * along)
+    return girths
 
 
 def runs(starts: Ints, lengths: Ints) -> Ints:
     """Every `range(start, start + length)`, joined."""
     ends = np.cumsum(lengths)
-    return np.repeat(starts - ends + lengths, lengths) + np.arange(lengths.sum())
+    joined: Ints = np.repeat(starts - ends + lengths, lengths)
+    joined += np.arange(len(joined))
+    return joined

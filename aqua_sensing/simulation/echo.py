@@ -27,41 +27,41 @@ def power(level_db: Any) -> Any:
 
 
 class Echo(Group):
-    aperture_factor: float = Field(1.0, ge=0.3, le=3)
+    aperture_factor: float = Field(default=1.0, ge=0.3, le=3)
     """The vertical beam's true width over the data sheet's."""
-    beam_shape: float = Field(3.0, ge=1.5, le=20)
+    beam_shape: float = Field(default=3.0, ge=1.5, le=20)
     """The vertical pattern's exponent: 2 is Gaussian, 10 nearly a box."""
-    beam_width_deg: float = Field(0.6, ge=0.05, le=5)
+    beam_width_deg: float = Field(default=0.6, ge=0.05, le=5)
     """Horizontal blur, as a full width at half power."""
-    pulse_m: float = Field(0.008, gt=0, le=0.5)
+    pulse_m: float = Field(default=0.008, gt=0, le=0.5)
     """Blur along the range, likewise."""
     fish_db: Decibels = 23.0
     """A fish of `reference_length_m`, side on, on the beam's axis."""
-    reference_length_m: float = Field(0.15, gt=0, le=3)
+    reference_length_m: float = Field(default=0.15, gt=0, le=3)
     """A fish twice as long is 3 dB brighter, besides being larger."""
-    head_on_loss_db: float = Field(8.0, ge=0, le=40)
+    head_on_loss_db: float = Field(default=8.0, ge=0, le=40)
     """How much fainter a fish is when it points along the beam."""
-    fish_spread_db: float = Field(1.5, ge=0, le=10)
+    fish_spread_db: float = Field(default=1.5, ge=0, le=10)
     """The standard deviation between fish."""
-    flicker_db: float = Field(1.0, ge=0, le=10)
+    flicker_db: float = Field(default=1.0, ge=0, le=10)
     """The swing of one fish's echo as it swims."""
-    taper: float = Field(0.6, ge=0.1, le=2)
+    taper: float = Field(default=0.6, ge=0.1, le=2)
     """The body's outline: 0.2 is a rod, 0.5 an ellipse, 1 a spindle."""
-    bend: float = Field(0.04, ge=0, le=0.2)
+    bend: float = Field(default=0.04, ge=0, le=0.2)
     """The tail's swing, in body lengths."""
-    body_waves: float = Field(0.7, ge=0, le=3)
+    body_waves: float = Field(default=0.7, ge=0, le=3)
     """Waves along the body: under 1 for most fish, 1.5 for an eel."""
     mottle: Share = 0.4
     """Uneven brightness along the body."""
-    shadow: float = Field(0.5, ge=0, le=10)
+    shadow: float = Field(default=0.5, ge=0, le=10)
     """The optical depth of a body that fills the vertical beam."""
-    gain_slope_db: float = Field(-3.0, ge=-40, le=40)
+    gain_slope_db: float = Field(default=-3.0, ge=-40, le=40)
     """The error of the time-varied gain at the far range."""
-    noise_slope_db: float = Field(1.0, ge=-40, le=40)
+    noise_slope_db: float = Field(default=1.0, ge=-40, le=40)
     """How much the noise rises up to the far range."""
-    edge_loss_db: float = Field(2.0, ge=0, le=30)
+    edge_loss_db: float = Field(default=2.0, ge=0, le=30)
     """How much fainter the outermost beams are."""
-    stripes_db: float = Field(0.1, ge=0, le=5)
+    stripes_db: float = Field(default=0.1, ge=0, le=5)
     """The standard deviation of gain between beams."""
     ringing_db: Decibels = OFF_DB
     """The transducer's ring-down in the first rows."""
@@ -73,13 +73,13 @@ class Echo(Group):
     """Likewise from the bottom."""
     wall_db: Decibels = 24.0
     """A wall or net that faces the sonar."""
-    side_lobe_db: float = Field(-24.0, ge=-100, le=0)
+    side_lobe_db: float = Field(default=-24.0, ge=-100, le=0)
     """What an echo ten beams wide leaks into every beam at its range."""
-    multipath_db: float = Field(-12.0, ge=-100, le=0)
+    multipath_db: float = Field(default=-12.0, ge=-100, le=0)
     """The loss of an echo that returns by way of the surface or the bottom."""
-    ghost_db: float = Field(OFF_DB, ge=-100, le=0)
+    ghost_db: float = Field(default=OFF_DB, ge=-100, le=0)
     """A second echo of every fish, by way of the mount or a wall behind the sonar."""
-    ghost_delay_m: float = Field(0.15, ge=0, le=10)
+    ghost_delay_m: float = Field(default=0.15, ge=0, le=10)
     """How far behind the fish that echo lies."""
     speckle: Share = 0.6
     """Interference the size of the blur. 1 is fully developed."""
@@ -87,11 +87,11 @@ class Echo(Group):
     """Noise that differs from one sample to the next."""
     frozen: Share = 0.7
     """The share of a still thing's speckle that stays the same from ping to ping."""
-    floor_grey: float = Field(15.0, ge=-100, le=200)
+    floor_grey: float = Field(default=15.0, ge=-100, le=200)
     """The grey level of the noise, which is the receiver's gain."""
-    gamma: float = Field(1.0, ge=0.2, le=2)
+    gamma: float = Field(default=1.0, ge=0.2, le=2)
     """Grey is amplitude to this power, up to 255."""
-    log_range_db: float | None = Field(None, ge=10, le=120)
+    log_range_db: float | None = Field(default=None, ge=10, le=120)
     """Set, grey is logarithmic instead, with this many dB from 0 to 255."""
 
     def pattern(self, elevation_rad: Floats, aperture_rad: float) -> Floats:

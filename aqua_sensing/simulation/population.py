@@ -76,7 +76,7 @@ class Population:
         self._draw_depths(len(members), rng)
         self._pace = rng.random(len(members), np.float32)
         forward, course = _unit(rng.uniform(0, 2 * np.pi, (2, len(members))))
-        handedness = rng.choice(np.float32([-1, 1]), len(members))
+        handedness = rng.choice(np.array([-1, 1], np.float32), len(members))
         walkers = Walkers(self._basin.scatter(self._margin_m, rng), forward, handedness)
         self._first = self._plan_leg(0, walkers, course * self._speeds(rng))
         self._legs = {0: self._first}
@@ -172,7 +172,7 @@ class Population:
         time = (times_s - number * LEG_S).astype(np.float32)[:, None]
         velocity, end_velocity = leg.velocity[schools], leg.end_velocity[schools]
         step = velocity * time + (end_velocity - velocity) * (time**2 / np.float32(2 * LEG_S))
-        start = Walkers(*(values[schools] for values in leg.walkers))
+        start = leg.walkers.pick(schools)
         centres = self._basin.walk(start, step, self._margin_m[schools])
         if self.stocking.school_size == 1:
             at = centres.at.take(member_of, axis=1)
@@ -181,8 +181,7 @@ class Population:
             phase = self._orbit_phase[ids] + rate * (number * LEG_S)
             orbit = _unit(phase.astype(np.float32) + rate.astype(np.float32) * time)
             orbit *= self._orbit_m[ids] / self._scale[school]
-            from_centre = Walkers(*(values.take(member_of, axis=1) for values in centres))
-            at = self._basin.walk(from_centre, orbit, self._margin_m[school]).at
+            at = self._basin.walk(centres.pick(member_of), orbit, self._margin_m[school]).at
         placed: Points = at * self._scale[school] + self._shift[school]
         return placed
 
@@ -200,7 +199,7 @@ class Population:
         across, upward = slack + climb * sin_tilt, slack * sin_tilt + climb
         distance = np.minimum(np.sqrt(x * x + y * y) + across, reach.range_m + self.length_m[ids])
         level = np.abs(z) < distance * math.tan(reach.elevation_rad) + upward
-        return ids[(reach.beside(x, y) < across) & level]
+        return ids.compress((reach.beside(x, y) < across) & level)
 
     def passages(self, view: Viewpoint, reach: Reach, times_s: Floats) -> Iterator[Passage]:
         """The fish within reach at ascending times, a leg at a time."""

@@ -22,13 +22,13 @@ DEFAULT_STATION = "wall"
 class Head(Group):
     """The sonar as its data sheet describes it."""
 
-    beams: int = Field(512, ge=16, le=1024)
+    beams: int = Field(default=512, ge=16, le=1024)
     """Columns of a ping."""
-    samples: int = Field(400, ge=32, le=4096)
+    samples: int = Field(default=400, ge=32, le=4096)
     """Rows of a ping."""
-    range_m: float = Field(2.0, ge=0.2, le=200)
+    range_m: float = Field(default=2.0, ge=0.2, le=200)
     """The far range."""
-    fov_deg: float = Field(80.0, ge=5, le=170)
+    fov_deg: float = Field(default=80.0, ge=5, le=170)
     """The horizontal opening."""
     aperture_deg: Aperture = 12.0
     """The nominal vertical opening."""
@@ -46,15 +46,15 @@ class Plan(Group):
     """Unset: the middle of a wall, or a sector's apex, looking inward."""
     tiers: Annotated[int, Field(ge=1, le=200)] | list[float] = 10
     """A number of equal layers, each seen from its middle, or a list of depths in metres."""
-    dwell_s: float = Field(10.0, gt=0, le=36_000)
+    dwell_s: float = Field(default=10.0, gt=0, le=36_000)
     """Time at each tier."""
-    ping_rate_hz: float = Field(10.0, ge=0.01, le=100)
+    ping_rate_hz: float = Field(default=10.0, ge=0.01, le=100)
     """Pings a second."""
-    sweeps: int = Field(1, ge=1, le=1000)
+    sweeps: int = Field(default=1, ge=1, le=1000)
     """Passes through all stations and tiers."""
-    travel_s: float = Field(3.0, ge=0, le=3600)
+    travel_s: float = Field(default=3.0, ge=0, le=3600)
     """Unrecorded time between tiers."""
-    tilt_deg: float = Field(0.0, ge=-60, le=60)
+    tilt_deg: float = Field(default=0.0, ge=-60, le=60)
     """Downward tilt of the fan."""
 
     @property

@@ -30,7 +30,8 @@ def _intensities(rows: int, columns: int, sigmas: tuple[float, float] | None) ->
         field = cv2.GaussianBlur(field, (0, 0), sigmaX=sigmas[1], sigmaY=sigmas[0])  # type: ignore[assignment]
     squares = field * field
     intensity: Floats = squares[..., 0] + squares[..., 1]
-    return intensity / intensity.mean()
+    intensity /= intensity.mean()
+    return intensity
 
 
 class SpeckleBank:

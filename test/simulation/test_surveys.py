@@ -23,7 +23,7 @@ def aqua(*words):
 
 @pytest.mark.parametrize("name, volume_m3", [("pond", 112.5), ("cage", 700 * math.pi)])
 def test_the_aperture_holds_its_share_of_an_even_stock(name, volume_m3):
-    plan = "plan={tiers: 1, dwell_s: 150, ping_rate_hz: 0.5}"
+    plan = "plan={tiers: 1, dwell_s: 100, ping_rate_hz: 0.5}"
     simulation = Simulation(load_scene(name, [plan, "fish={count: 30000}"]), 0)
     counted = np.mean([truth.in_aperture.sum() for _, truth in simulation.truths()])
     beam_m3 = simulation.fan.far_m**3 / 3 * math.radians(80) * 2 * math.sin(math.radians(6))

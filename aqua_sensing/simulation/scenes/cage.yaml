@@ -2,10 +2,10 @@
 name: Simulated sea cage
 enclosure: {shape: cage, diameter_m: 20, depth_m: 7}
 fish:
-  count: 45000
+  count: 75000
   length_m: 0.33
   width_ratio: 0.17
   school_size: 10
-sonar: {range_m: 5, samples: 440}
+sonar: {range_m: 5, beams: 256}
 plan: {tiers: 13, dwell_s: 5, ping_rate_hz: 8}
 echo: {reference_length_m: 0.33, pulse_m: 0.016, bottom_db: 0}
