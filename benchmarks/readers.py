@@ -1,8 +1,8 @@
 """Times every reader on synthetic pings: `python benchmarks/readers.py [--large GB]`.
 
 Reading is CPU time a ping with the file in the page cache, and the growth of peak memory from
-the short file to the long one. `aqua info` is the wall time of the whole command. With --large,
-it is instead timed on files of that size, one at a time, just dropped from the page cache.
+the short file to the long one. `aqua info` is timed as a whole command. With --large it is
+instead timed on files of that size, written one at a time to the temporary folder.
 """
 
 import argparse
@@ -39,9 +39,10 @@ def run(*arguments):
 
 
 def time_info(path):
-    start = time.perf_counter()
+    """Wall time, CPU time and the answer."""
+    start, cpu = time.perf_counter(), sum(os.times()[2:4])
     info = json.loads(run("-m", "aqua_sensing.cli", "info", path, "--json"))
-    return time.perf_counter() - start, info
+    return time.perf_counter() - start, sum(os.times()[2:4]) - cpu, info
 
 
 def formats(w):
@@ -63,7 +64,7 @@ def formats(w):
 
 
 def usual(w, folder):
-    print("| Format | ms a ping | MB more at 10 times the length | info, s |\n|---|---|---|---|")
+    print("| Format | ms a ping | MB more at 10 times the length | info, CPU s | wall s |")
     for name, write in formats(w).items():
         path, figures = folder / name, []
         for count in (40, 400):
@@ -71,13 +72,13 @@ def usual(w, folder):
             write(path, w.scenes(4, *SHAPES.get(name, PING_SHAPE)) * (count // 4))
             figures.append([float(word) for word in run("-c", READ, path).split()])
         (_, short_mb), (ms, long_mb) = figures
-        info_s = min(time_info(path)[0] for _ in range(2))
-        print(f"| {name} | {ms:.2f} | {long_mb - short_mb:.1f} | {info_s:.2f} |", flush=True)
+        wall_s, cpu_s = min(time_info(path)[:2] for _ in range(2))
+        print(f"| {name} | {ms:.2f} | {long_mb - short_mb:.1f} | {cpu_s:.2f} | {wall_s:.2f} |")
         path.unlink()
 
 
 def large(w, folder, gigabytes, names):
-    print("| Format | Frames | Reported | info cold, s | warm, s |\n|---|---|---|---|---|")
+    print("| Format | Frames | Reported | info, CPU s | wall s | wall s, not cached |")
     for name in names or LARGE:
         path, (echo,) = folder / name, w.scenes(1, *SHAPES.get(name, PING_SHAPE))
         count = int(gigabytes * 1e9 / echo.size)
@@ -85,9 +86,9 @@ def large(w, folder, gigabytes, names):
         with path.open("rb") as file:
             os.fsync(file.fileno())
             os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
-        (cold_s, _), (warm_s, info) = time_info(path), time_info(path)
+        (cold_s, *_), (wall_s, cpu_s, info) = time_info(path), time_info(path)
         reported = f"{'about ' * info['frames_estimated']}{info['frames']}"
-        print(f"| {name} | {count} | {reported} | {cold_s:.2f} | {warm_s:.2f} |", flush=True)
+        print(f"| {name} | {count} | {reported} | {cpu_s:.2f} | {wall_s:.2f} | {cold_s:.2f} |")
         path.unlink()
 
 

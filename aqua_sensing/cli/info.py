@@ -40,7 +40,7 @@ def info(
 
 def _lines(found: "RecordingInfo") -> list[str]:
     frames = f"about {found.frames} (too many to count at once)"
-    rows = {
+    rows: dict[str, object] = {
         "format": found.format,
         "frames": frames if found.frames_estimated else found.frames,
         "duration_s": f"{found.duration_s:.2f}",

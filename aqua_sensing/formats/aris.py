@@ -15,8 +15,9 @@ from aqua_sensing.formats.polar import DamagedFrame, checked_geometry, within
 from aqua_sensing.formats.sound_metrics import FrameHead, SoundMetricsFile
 
 # PC time, sonar time, gain; ping mode, high frequency, sample period, frame rate, sound speed,
-# samples, start delay, telephoto lens, model, serial; samples in order.
-_FRAME = struct.Struct("<4xQ8xQ40xI364x2I8xI4x2fI4x4I24xI")
+# samples, start delay, telephoto lens, model, serial; samples in order, pressure.
+_FRAME = struct.Struct("<4xQ8xQ40xI364x2I8xI4x2fI4x4I24xI4xf")
+_BAR_PER_PSI = 0.0689476
 _BEAMS = (0, 48, 48, 96, 96, 96, 64, 64, 64, 128, 128, 128, 128)
 # By model code, low and high: the ARIS 1800, 3000 and 1200.
 _FREQUENCIES_HZ = {0: (1.1e6, 1.8e6), 1: (1.8e6, 3.0e6), 2: (0.7e6, 1.2e6)}
@@ -70,7 +71,7 @@ class Aris(SoundMetricsFile):
 
     def _parse_head(self, header: bytes) -> FrameHead:
         pc_us, sonar_us, gain, ping_mode, high, period_us, fps, *rest = _FRAME.unpack_from(header)
-        speed_m_s, samples, delay_us, telephoto, model, serial, in_order = rest
+        speed_m_s, samples, delay_us, telephoto, model, serial, in_order, psi = rest
         if not 0 < ping_mode < len(_BEAMS):
             raise DamagedFrame(f"ping mode {ping_mode} is unknown")
         if not in_order:
@@ -81,5 +82,6 @@ class Aris(SoundMetricsFile):
         state = SonarState(
             "aris", str(serial), "high" if high else "low", frequency_hz, float(gain)
         )
+        pressure_bar = within(psi * _BAR_PER_PSI, 1e-6, 700)
         # The sonar's own stamps are far less even than the recording computer's.
-        return FrameHead((pc_us or sonar_us) / 1e6, fps, geometry, state)
+        return FrameHead((pc_us or sonar_us) / 1e6, fps, geometry, state, pressure_bar)

@@ -12,6 +12,7 @@ from aqua_sensing.core.arrays import Flags, Floats, Pixels
 
 # Grey levels: above these a pixel differs from the surround on average, or changes over time.
 _LIT, _CHANGING = 2.0, 12
+_LETTERING = 215
 _CANDIDATES = 3
 
 
@@ -22,7 +23,7 @@ class Evidence:
     shapes: list[Flags]
     """The largest solid areas among them, largest first."""
     echoes: Flags
-    """Pixels that change over time, other than white lettering such as a clock."""
+    """Pixels that change over time, other than bright lettering such as a clock."""
 
     def cloud(self) -> Flags:
         """The largest shape that changes over time, with the scattered echoes around it."""
@@ -55,8 +56,8 @@ def gather(pictures: Iterable[Pixels]) -> Evidence:
     surround = np.median(border[coarse == values[counts.argmax()]], axis=0)
     contrast = np.maximum.reduce(cv2.split(np.abs(mean - surround)))
     change = np.maximum.reduce(cv2.split(high - low))
-    white = cv2.dilate(cv2.inRange(high, np.full(3, 200), np.full(3, 255)), np.ones((9, 9)))
-    return Evidence(contrast > _LIT, _solid_shapes(contrast), (change > _CHANGING) & (white == 0))
+    lettering = cv2.dilate(np.maximum.reduce(cv2.split(high)), np.ones((25, 25))) > _LETTERING
+    return Evidence(contrast > _LIT, _solid_shapes(contrast), (change > _CHANGING) & ~lettering)
 
 
 def _solid_shapes(contrast: Floats) -> list[Flags]:

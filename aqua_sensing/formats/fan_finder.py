@@ -13,6 +13,7 @@ from aqua_sensing.core.errors import AquaError
 from aqua_sensing.formats.fan_evidence import Evidence
 
 _CRISP_PX = 1.5
+_SMEAR_PX = 12
 _FIT_ROWS = 150
 
 
@@ -61,7 +62,7 @@ def find_fan(evidence: Evidence, fov_rad: float | None) -> Fan:
         overlaps = [_overlap(fan, shape) if fan else 0.0 for fan in fits]
         best = fits[int(np.argmax(overlaps))]
         if best and max(overlaps) > (0.85 if best.outlined else 0.4):
-            return best
+            return _with_dark_water(best, evidence)
     if shapes and shapes[0].mean() > 0.85:
         raise NoFan("no fan is found: the picture is filled to its corners")
     if fov_rad is None:
@@ -75,6 +76,19 @@ def find_fan(evidence: Evidence, fov_rad: float | None) -> Fan:
         raise NoFan("no fan is found that opens up or down the picture")
     # Most software draws the fan upwards, so the other way has to fit clearly better.
     return min(found, key=lambda fan: fan.far_px * (1.1 if fan.down else 1.0))
+
+
+def _with_dark_water(fan: Fan, evidence: Evidence) -> Fan:
+    """Open water before a bright seabed can look like the blank part of a truncated fan."""
+    v, u = np.mgrid[: evidence.lit.shape[0] : 2, : evidence.lit.shape[1] : 2].astype(np.float32)
+    before = replace(fan, near_px=0.0, far_px=fan.near_px - _SMEAR_PX).covers(u, v)
+    if before.sum() < 20:
+        return fan
+    live = (
+        evidence.lit[::2, ::2][before].mean() > 0.5
+        or evidence.echoes[::2, ::2][before].mean() > 0.1
+    )
+    return replace(fan, near_px=0.0) if live else fan
 
 
 def _either_way(
@@ -168,7 +182,14 @@ def _to_the_echoes(fan: Fan, shape: Flags, echoes: Flags) -> Fan:
     v, u = np.nonzero(shape | echoes)
     distance, angle = fan.polar(u.astype(float), v.astype(float))
     far_px = float(distance[angle <= fan.half_angle_rad].max(initial=1.0)) + 0.5
+    if _fits_the_width(replace(fan, far_px=fan.apex_v + 0.5), shape.shape[1]):
+        far_px = fan.apex_v + 0.5
     return replace(fan, near_px=_near_px(fan, shape), far_px=far_px, outlined=False)
+
+
+def _fits_the_width(fan: Fan, width: int) -> bool:
+    """Whether the picture was cropped to this very fan."""
+    return abs(2 * fan.far_px * math.sin(fan.half_angle_rad) / width - 1) < 0.03
 
 
 def _filling_fan(evidence: Evidence, fov_rad: float) -> Fan | None:
@@ -176,7 +197,7 @@ def _filling_fan(evidence: Evidence, fov_rad: float) -> Fan | None:
     height, width = evidence.echoes.shape
     fan = Fan((width - 1) / 2, height - 0.5, fov_rad / 2, 0.0, height, outlined=False)
     v, u = np.nonzero(evidence.lit)
-    fits = abs(2 * height * math.sin(fov_rad / 2) / width - 1) < 0.03
+    fits = _fits_the_width(fan, width)
     return fan if fits and len(u) and fan.covers(u * 1.0, v * 1.0).mean() > 0.95 else None
 
 

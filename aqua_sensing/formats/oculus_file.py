@@ -18,6 +18,7 @@ from aqua_sensing.formats.oculus_protocol import (
     parse_header,
     parse_ping,
     parse_ping_head,
+    pressure_bar,
 )
 from aqua_sensing.formats.reader import (
     COUNTED_BYTES,
@@ -65,6 +66,12 @@ class OculusFile(Recording):
         for time_s, stored in self._timed(self._pings(0, losses, heads_only=False)):
             with losses.skipping():
                 yield parse_ping(stored.message).frame(time_s)
+
+    def pressures(self) -> Iterator[tuple[float, float]]:
+        with self._naming_the_file():
+            for time_s, stored in self._timed(self._pings(0, Losses())):
+                if (reading := pressure_bar(parse_ping_head(stored.message))) is not None:
+                    yield time_s, reading
 
     @cached_property
     def _clock(self) -> Clock | None:

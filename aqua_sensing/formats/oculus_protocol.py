@@ -133,6 +133,10 @@ def parse_ping_head(message: Bytes) -> PingHead:
     )
 
 
+def pressure_bar(head: PingHead) -> float | None:
+    return within(head.pressure_bar, -2, 700) if abs(head.pressure_bar) > 1e-9 else None
+
+
 @dataclass(frozen=True, eq=False)
 class Ping:
     head: PingHead
@@ -147,8 +151,7 @@ class Ping:
 
     @property
     def pressure_bar(self) -> float | None:
-        reading = self.head.pressure_bar
-        return within(reading, -2, 700) if abs(reading) > 1e-9 else None
+        return pressure_bar(self.head)
 
     def frame(self, time_s: float) -> SonarFrame:
         head = self.head
@@ -186,11 +189,10 @@ def decode_image(
         raise DamagedFrame("its stated sizes disagree")
     rows = np.frombuffer(image, np.uint8).reshape(samples, row_bytes)
     echo: Pixels = rows[:, lead:].view(f"<u{sample_bytes}")
-    if lead or sample_bytes == 4:
-        echo = echo.astype(np.float32)
     if lead:
-        echo *= _undo_gains(rows[:, :lead].view("<u4"))
-    return geometry, echo
+        factors = _undo_gains(rows[:, :lead].view("<u4"))
+        return geometry, np.multiply(echo, factors, dtype=np.float32)
+    return geometry, echo.astype(np.float32) if sample_bytes == 4 else echo
 
 
 def _undo_gains(gains: Ints) -> Floats:

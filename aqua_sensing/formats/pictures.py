@@ -114,7 +114,7 @@ def _doubts(unwrapper: FanUnwrapper, fov_deg: float | None) -> Iterator[str]:
     if not fan.outlined:
         yield (
             "The fan's far edge is not visible, so the range is taken to reach the furthest echo "
-            "or the picture's edge. Distances and lengths may be too long."
+            "or the picture's edge. Distances and lengths may be off by a tenth or so."
         )
     if unwrapper.share_outside > 0.02:
         yield (

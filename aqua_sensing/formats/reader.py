@@ -108,6 +108,10 @@ class Recording(ABC):
         """The text of the site file, where the recording stores one."""
         return None
 
+    def pressures(self) -> Iterator[tuple[float, float]]:
+        """Frames' stamps with the sonar's own pressure reading in bar, where it has one."""
+        return iter(())
+
     def as_pictures(self) -> PictureRecording:
         """The same recording, taken to be a camera's."""
         raise FileError(self.path, "holds sonar pings, not pictures")

@@ -20,7 +20,7 @@ from aqua_sensing.formats.video import Video
 if TYPE_CHECKING:
     from aqua_sensing.settings.site import Sonar
 
-__all__ = ["Recording", "RecordingInfo", "open_pictures", "open_recording"]
+__all__ = ["Recording", "RecordingInfo", "is_recording", "open_pictures", "open_recording"]
 
 # The first that recognises a file reads it, so formats with a signature come first.
 FORMATS: tuple[type[Recording], ...] = (
@@ -62,6 +62,15 @@ def open_recording(
         "is not a recording in a known format (Oculus log or raw stream, ARIS, DIDSON, "
         "ROS 2 bag, video or images)",
     )
+
+
+def is_recording(path: str | Path) -> bool:
+    """By the first bytes alone, so reading it may still fail."""
+    try:
+        open_recording(path)
+    except FileError:
+        return False
+    return True
 
 
 def open_pictures(

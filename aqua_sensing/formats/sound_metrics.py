@@ -32,6 +32,7 @@ class FrameHead(NamedTuple):
     fps: float
     geometry: FanGeometry
     state: SonarState
+    pressure_bar: float | None = None
 
 
 class SoundMetricsFile(Recording):
@@ -110,6 +111,12 @@ class SoundMetricsFile(Recording):
             # The first stored beam is the one furthest to starboard.
             stored = np.frombuffer(samples, np.uint8).reshape(-1, head.geometry.beams)
             yield SonarFrame(FrameInfo(time_s, head.geometry, head.state), stored[:, ::-1].copy())
+
+    def pressures(self) -> Iterator[tuple[float, float]]:
+        with self._naming_the_file():
+            for time_s, _, head, _ in self._timed(Losses(), heads_only=True):
+                if head.pressure_bar is not None:
+                    yield time_s, head.pressure_bar
 
     def _extent(self, losses: Losses) -> Extent:
         counted = list(islice(self._timed(losses, heads_only=True), COUNTED_FRAMES))

@@ -131,7 +131,7 @@ def _converter(*, grey: bool) -> Callable[[VideoFrame], Pixels]:
             wanted = "gray" if stored == "gray" else "gray16le"
         else:
             wanted = "gray" if grey else "bgr24"
-        return reformatter.reformat(frame, format=wanted, threads=1).to_ndarray()
+        return reformatter.reformat(frame, format=wanted).to_ndarray()
 
     return convert
 

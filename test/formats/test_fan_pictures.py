@@ -168,3 +168,10 @@ def test_the_real_pike_clip_agrees_with_its_burnt_in_labels(shared_data):
             label_m, rel=0.04
         )
     assert frame.echo.max() < 200, "the white labels lie outside the fan"
+
+
+def test_dark_water_before_a_bright_seabed_is_part_of_the_fan(w, path):
+    brightness = np.where(np.arange(200) < 50, 0.2, 3)[:, None]
+    echoes = [np.uint8(np.minimum(echo * brightness, 255)) for echo in w.scenes(2, 200, 96)]
+    w.images(path, [w.fan_picture(echo) for echo in echoes])
+    assert first_frame(path, range_m=10).info.geometry.near_m == 0

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from aqua_sensing.core.errors import FileError
-from aqua_sensing.formats.recording import open_pictures, open_recording
+from aqua_sensing.formats.recording import is_recording, open_pictures, open_recording
 from aqua_sensing.settings.site import Sonar
 
 
@@ -58,9 +58,20 @@ def test_missing_files_empty_folders_and_pipes_are_refused(tmp_path):
     for name, cause in (("gone", "No such file"), (".", "neither images nor"), ("pipe", "pipe")):
         with pytest.raises(FileError, match=cause):
             open_recording(tmp_path / name)
+        assert not is_recording(tmp_path / name)
 
 
 def test_a_camera_job_refuses_pings(w, path):
     w.aris(path, w.scenes())
     with pytest.raises(FileError, match="not pictures"):
         open_pictures(path)
+
+
+def test_pressure_readings_carry_the_frames_stamps(w, path):
+    w.aris(path, w.scenes(2), {524: ("f", 14.5038)})
+    assert is_recording(path)
+    readings = np.array(list(open_recording(path).pressures()))
+    assert readings - (w.START_S, 0) == pytest.approx(np.array([(0, 1), (0.1, 1)]), abs=1e-4)
+    pings = [w.put(bytearray(w.ping(w.scenes(1)[0])), {77: ("d", bar)}) for bar in (-1e194, 0.2)]
+    path.write_bytes(b"".join(pings))
+    assert list(open_recording(path).pressures()) == [(0.1, 0.2)]

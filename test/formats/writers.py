@@ -150,7 +150,7 @@ def fan_picture(
     reach = np.hypot(columns - u, v - rows) / (radius or height - 10)
     across = np.degrees(np.arctan2(columns - u, v - rows)) / fov_deg + 0.5
     maps = across * (echo.shape[1] - 1), reach * echo.shape[0] - 0.5
-    grey = cv2.remap(echo, *maps, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    grey = cv2.remap(echo, *np.float32(maps), cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
     picture = grey if palette is None else cv2.applyColorMap(grey, palette)
     picture[(reach > 1) | (reach < near) | (abs(across - 0.5) > 0.5)] = surround
     return picture
