@@ -6,11 +6,14 @@ import math
 
 import cv2
 import numpy as np
+from scipy.spatial import cKDTree
 
-from aqua_sensing.core.arrays import Floats
+from aqua_sensing.core.arrays import Flags, Floats
 from aqua_sensing.core.detections import Boxes
 
 PLANES = 7
+# A weaker peak this near a stronger one, in body lengths, and as parallel, is the same fish.
+SAME_ALONG, SAME_ACROSS, SAME_TURN_RAD = 0.4, 0.12, 0.4
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 
@@ -37,4 +40,18 @@ def decode_heatmap(output: Floats, cell_px: float, min_score: float) -> Boxes:
     logit, dx, dy, length, width, cos, sin = found
     cells = np.column_stack([column + 0.5 + dx, row + 0.5 + dy, np.exp(length), np.exp(width)])
     xylwa = np.column_stack([cells * (cell_px / fine), np.arctan2(sin, cos) / 2])
-    return Boxes(xylwa.astype(np.float32), 1 / (1 + np.exp(-logit)), np.zeros(len(peaks), np.int64))
+    boxes = Boxes(xylwa.astype(np.float32), 1 / (1 + np.exp(-logit)), np.zeros(len(row), np.int64))
+    return boxes[~_repeats(xylwa)] if len(boxes) > 1 else boxes
+
+
+def _repeats(xylwa: Floats) -> Flags:
+    """Second peaks on one long body. Unlike suppression by overlap, it spares crossing fish."""
+    reach = SAME_ALONG * min(xylwa[:, 2].max(), 3 * xylwa[0, 2])
+    stronger, weaker = cKDTree(xylwa[:, :2]).query_pairs(reach, output_type="ndarray").T
+    dx, dy, _, _, turn = (xylwa[weaker] - xylwa[stronger]).T
+    length, angle = xylwa[stronger, 2], xylwa[stronger, 4]
+    offset = (dx + 1j * dy) * np.exp(-1j * angle) / length
+    same = (offset.real / SAME_ALONG) ** 2 + (offset.imag / SAME_ACROSS) ** 2 < 1
+    repeats = np.zeros(len(xylwa), bool)
+    repeats[weaker[same & (np.abs(np.sin(turn)) < math.sin(SAME_TURN_RAD))]] = True
+    return repeats

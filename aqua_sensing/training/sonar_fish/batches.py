@@ -55,6 +55,8 @@ def draw_batch(examples: Sequence[Example], random: np.random.Generator) -> Batc
     fish, spot = np.nonzero(near & (wanted > 0))
     np.maximum.at(heat, cell[fish, spot], bump[fish, spot].astype(np.float32))
     weight[heat > _BOX_HEAT] = 1
+    # Otherwise the crowded crops, with most of the fish, would be all that is learned.
+    weight *= np.repeat([(1 + len(boxes) / 6) ** -0.6 for _, boxes in crops], _CELLS**2)
     owns = bump[fish, spot] >= np.maximum(heat[cell[fish, spot]] - 1e-6, _BOX_HEAT)
     fish, spot = fish[owns], spot[owns]
     shapes = np.hstack([np.log(length), np.log(width), np.cos(2 * angle), np.sin(2 * angle)])
@@ -65,10 +67,10 @@ def draw_batch(examples: Sequence[Example], random: np.random.Generator) -> Batc
 def _crop(picture: Pixels, boxes: Boxes, random: np.random.Generator) -> tuple[Pixels, Floats]:
     """Mirrored at times, but never turned: shadows and ghosts lie behind their fish."""
     height, width = picture.shape[:2]
-    for _ in range(8):
-        v, u = random.integers((height, width))
-        if picture[v, u, 0]:  # Within the fan.
-            break
+    # The strongest of a few random spots: within the fan, and often on a fish or on clutter.
+    spots = random.integers((height, width), size=(random.choice([4, 4, 200]), 2))
+    levels = picture[spots[:, 0], spots[:, 1]].astype(int)
+    v, u = spots[np.argmax(levels[:, 0] + levels[:, 1])] + random.integers(-24, 25, 2)
     top, left = (
         max(min(at - CROP_PX // 2, side - CROP_PX), 0) for at, side in ((v, height), (u, width))
     )
@@ -87,7 +89,7 @@ def _crop(picture: Pixels, boxes: Boxes, random: np.random.Generator) -> tuple[P
         crop = cv2.flip(crop, 1)
         rows[:, 0], rows[:, 4] = CROP_PX - rows[:, 0], -rows[:, 4]
 
-    contrast = np.exp(random.normal(0, 0.15))
+    contrast = np.exp(random.normal(0, 0.1))
     levels = (np.arange(256)[:, None] - _ZEROS) * contrast + _ZEROS + (random.normal(2, 4), 0, 0)
     levels[0, 0] = 0
     return cv2.LUT(crop, np.clip(levels.round(), 0, 255).astype(np.uint8)[:, None]), rows

@@ -38,6 +38,13 @@ Example = tuple[Pixels, Boxes]
 TAUGHT_DB = 4.0
 OPEN_DB = 0.0
 REAL_GAMMA = 0.6
+CLIPS = 1600
+
+
+def training_examples(data: Path, clips: int = CLIPS) -> list[Example]:
+    """The clips' seeds count from 0, so any seed from `clips` on is an unseen scene."""
+    backgrounds = real_backgrounds(data)
+    return [example for seed in range(clips) for example in clip_examples(seed, backgrounds)]
 
 
 def real_backgrounds(data: Path) -> list[list[Pixels]]:
@@ -53,12 +60,12 @@ def real_backgrounds(data: Path) -> list[list[Pixels]]:
 
 def clip_examples(seed: int, backgrounds: Sequence[list[Pixels]]) -> Iterator[Example]:
     random = np.random.default_rng([seed, 11])
-    river = random.random() < 0.33
+    river = random.random() < 0.3
     scene, stated_m = random_scene(seed, river=river)
     if river:
         wanted = log_uniform(random, 0.002, 0.05)
     else:
-        wanted = log_uniform(random, 0.004, 0.1) if seed % 5 < 2 else random.uniform(0.03, 0.35)
+        wanted = log_uniform(random, 0.004, 0.12) if seed % 5 < 3 else random.uniform(0.04, 0.35)
     real = backgrounds[seed // 3 % len(backgrounds)] if backgrounds and river else []
     real = real if seed % 3 == 0 else []
     if real:

@@ -22,7 +22,7 @@ STRIDE = 8
 CELL_PX = 2
 _FINE, _COARSE = 32, 48
 _INPUT_ZERO = (48, EXCESS_ZERO, CHANGE_ZERO)
-_INPUT_SCALE = (1 / 32, 1 / 16, 1 / 16)
+_INPUT_SCALE = (1 / 24, 1 / 20, 1 / 20)
 
 
 class _Block(nn.Module):

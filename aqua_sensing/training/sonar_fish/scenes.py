@@ -66,14 +66,14 @@ def random_scene(seed: int, *, river: bool) -> tuple[Scene, float | None]:
     random = np.random.default_rng([seed, 10])
     narrow = random.random() < (0.6 if river else 0.08)
     head = _random_head(random, narrow)
-    if random.random() < (0.2 if river else 0.6):
+    if random.random() < (0.2 if river else 0.7):
         length_m = head.range_m / (random.uniform(16, 30) if narrow else random.uniform(9, 20))
         stated_m = length_m * random.lognormal(0, 0.35 if random.random() < 0.2 else 0.08)
     else:
-        length_px = np.clip(random.lognormal(math.log(17), 0.42), 9, 52)
+        length_px = np.clip(random.lognormal(math.log(17), 0.36), 10, 48)
         length_m, stated_m = float(length_px / plan_grid(head.fan(), None).u_per_m), None
 
-    sets_up = pond_echo if not river and random.random() < 0.4 else random_echo
+    sets_up = pond_echo if not river and random.random() < 0.5 else random_echo
     echo = sets_up(seed, length_m=length_m)
     # A beam that blurs a fish into a dot is not one that anybody counts with.
     widest_deg = math.degrees(0.3 * length_m / head.range_m)

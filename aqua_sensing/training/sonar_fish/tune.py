@@ -21,7 +21,7 @@ from aqua_sensing.training.sonar_fish.optimiser import Soap
 TUNING_RATE = 1e-3
 WARM_UP_STEPS = 60
 CHECKPOINT_STEPS = 500
-_BOX_WEIGHTS = torch.tensor([0.5, 0.5, 2.0, 0.5, 1.0, 1.0]) * 0.12
+_BOX_WEIGHTS = torch.tensor([0.3, 0.3, 2.0, 0.4, 0.5, 0.5])
 
 
 def fine_tune(
@@ -60,7 +60,7 @@ def train(
         loss = _loss(network, draw_batch(examples, np.random.default_rng([seed, step])))
         optimiser.zero_grad()
         loss.backward()  # type: ignore[no-untyped-call]
-        torch.nn.utils.clip_grad_norm_(network.parameters(), 5.0)
+        torch.nn.utils.clip_grad_norm_(network.parameters(), 20.0)
         optimiser.step()
         losses.append(loss.item())
         if step % CHECKPOINT_STEPS == 0 or step == steps:
@@ -72,7 +72,7 @@ def train(
 
 
 def _loss(network: SonarFishNetwork, batch: Batch) -> Tensor:
-    """Cross-entropy on the bumps and absolute error on the boxes, per 100 fish."""
+    """Cross-entropy on the bumps and absolute error on the boxes."""
     output = network(torch.from_numpy(batch.pictures))
     count, _, rows, columns = output.shape
     planes = output.permute(0, 2, 3, 1).reshape(count, rows, columns, PLANES, 2, 2)
@@ -83,4 +83,4 @@ def _loss(network: SonarFishNetwork, batch: Batch) -> Tensor:
     )
     at = torch.from_numpy(batch.box_cells)
     errors = (cells[at, 1:] - torch.from_numpy(batch.boxes)).abs() @ _BOX_WEIGHTS
-    return (finding + errors @ (heat * weight)[at] * 4) / 100
+    return (finding + errors @ (heat * weight)[at]) / 100

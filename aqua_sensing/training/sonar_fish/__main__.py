@@ -1,0 +1,58 @@
+"""Trains the bundled model anew: `python -m aqua_sensing.training.sonar_fish DATA OUT`."""
+
+from __future__ import annotations
+
+import logging
+from pathlib import Path
+from typing import Annotated
+
+import cv2
+import torch
+import typer
+
+from aqua_sensing.detection.model_card import ModelCard
+from aqua_sensing.imaging.fan import BODY_PX
+from aqua_sensing.training.sonar_fish.examples import CLIPS, training_examples
+from aqua_sensing.training.sonar_fish.network import STRIDE, SonarFishNetwork, save_onnx
+from aqua_sensing.training.sonar_fish.tune import train
+
+STEPS = 28_000
+RATE = 4e-3
+CARD = ModelCard(
+    task="obb",
+    classes=["fish"],
+    sensor="sonar",
+    recipe="temporal",
+    stride=STRIDE,
+    padding=0,
+    length_px=BODY_PX,
+    output="heatmap",
+    min_score=0.4,
+    network="sonar-fish",
+    trained_on=(
+        "simulated fish only, in simulated scenes and on real backgrounds from "
+        "logangutknecht/OculusSonar-ObjectDetection (MIT), SoundMetrics/aris-file-sdk (MIT) "
+        "and apl-ocean-engineering/liboculus (BSD-3-Clause)"
+    ),
+)
+
+
+def main(
+    data: Annotated[Path, typer.Argument(help="The folder of public recordings.")],
+    out: Annotated[Path, typer.Argument(help="Gets sonar-fish.onnx and a checkpoint.")],
+    clips: int = CLIPS,
+    steps: int = STEPS,
+) -> None:
+    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
+    # Layers this small gain little from more threads.
+    cv2.setNumThreads(1)
+    torch.set_num_threads(1)
+    torch.set_flush_denormal(True)
+    torch.manual_seed(0)
+    network = SonarFishNetwork()
+    train(network, training_examples(data, clips), steps, RATE, out, seed=0)
+    save_onnx(network, CARD, out / "sonar-fish.onnx")
+
+
+if __name__ == "__main__":
+    typer.run(main)
