@@ -10,6 +10,7 @@ import numpy as np
 from aqua_sensing.abundance.occlusion import Ellipse, fish_from_count, fish_from_coverage
 from aqua_sensing.abundance.species import species_of
 from aqua_sensing.abundance.tally import CROWD_BINS, RANGE_BINS, Block, Tally, Tier
+from aqua_sensing.abundance.volume import in_bands
 from aqua_sensing.core.arrays import Floats
 
 # Recovery is linear in 1, range, crowd and range x crowd. Few probes leave it near this prior.
@@ -85,7 +86,7 @@ class Recovery:
         counts = np.asarray(block.counts, float)
         body = echo_ellipse(self._tally)
         fish = fish_from_count(counts, body.area_m2, tier.sample.area_m2) if body else counts
-        by_band = fish.mean() * tier.sample.by_band_m3 / tier.sample.volume_m3
+        by_band = fish.mean() * in_bands(tier.sample.by_strip_m3) / tier.sample.volume_m3
         return Corrected(by_band, bool(fish.mean() > 1.6 * counts.mean()))
 
 

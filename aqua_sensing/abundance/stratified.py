@@ -69,8 +69,8 @@ def stratify(tally: Tally, tiers: list[Tier]) -> Stratified:
         key=lambda entry: entry[0].first_frame,
     )
     frames = np.array([tier.frames for tier in tiers], float)
-    band_volumes = np.array([tier.sample.by_band_m3 for tier in tiers])
-    volumes = band_volumes.sum(axis=1)
+    strip_volumes = np.array([tier.sample.by_strip_m3 for tier in tiers])
+    volumes = strip_volumes.sum(axis=1)
 
     # Add the fish that the detector missed.
     recovery = Recovery(tally)
@@ -96,14 +96,15 @@ def stratify(tally: Tally, tiers: list[Tier]) -> Stratified:
     # Allow for fish that avoid or follow the walls.
     walls = WallUse.even(UNSEEN_WALL_ERROR)
     if tally.has_positions:
-        dispersion = sampling_error(blocks, expansion).dispersion
-        # With many blocks their own scatter shows the schools.
-        noise = weight * blocks.kept_variance * (0.3 + dispersion * min(1, 10 / len(weight)) / 2)
         walls = wall_use(
-            by_band * weight[:, None], band_volumes[blocks.tier], noise, plan.band_areas_m2
+            [tiers[index].sample for index in blocks.tier],
+            by_band * weight[:, None],
+            weight * blocks.kept_variance,
+            sampling_error(blocks, expansion).dispersion,
+            plan.strip_areas_m2,
         )
-    in_beam = band_volumes @ walls.density / volumes
-    wall_factor = plan.band_areas_m2 @ walls.density / plan.area_m2 / in_beam
+    in_beam = strip_volumes @ walls.density / volumes
+    wall_factor = plan.strip_areas_m2 @ walls.density / plan.area_m2 / in_beam
 
     corrected = blocks.by_tier(blocks.share * blocks.fish)
     cells = sum(

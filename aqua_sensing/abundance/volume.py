@@ -12,13 +12,19 @@ from aqua_sensing.core.geometry import FanGeometry
 from aqua_sensing.survey.water import Water
 
 DEPTH_BINS = 80
-# Bands of distance from the walls, as shares of their reach. The last band is open water.
-BAND_EDGES = np.array([0.15, 0.3, 0.45, 0.6, 0.8, 1.0])
-BANDS = len(BAND_EDGES) + 1
+# The plan is cut into even strips along the walls, with open water as the last.
+STRIPS = 21
+# Fish are tallied in bands of several strips, which start at these.
+BAND_STARTS = np.array([0, 3, 6, 9, 12, 16, 20])
+BANDS = len(BAND_STARTS)
+
+
+def in_bands(by_strip: Floats) -> Floats:
+    return np.add.reduceat(by_strip, BAND_STARTS, axis=-1)
 
 
 class Plan:
-    """The enclosure's area, divided into bands by distance from the walls."""
+    """The enclosure's area, divided by distance from the walls."""
 
     def __init__(self, water: Water, range_m: float) -> None:
         self.water = water
@@ -30,18 +36,22 @@ class Plan:
         x, y = np.meshgrid(low[0] + centres * size[0], low[1] + centres * size[1])
         distance = water.wall_distance(x, y)
         wet = (distance >= 0) & ~water.masked(x, y, solid_only=True)
-        # The bands end where a sonar on the wall still has open water left to compare with.
+        # The strips end where a sonar on the wall still has open water left to compare with.
         self.reach_m = 0.6 * min(range_m, float(distance.max()))
-        self.band_areas_m2: Floats = (
-            np.bincount(self.bands(x[wet], y[wet]), minlength=BANDS) * size.prod() / cells**2
+        self.strip_areas_m2: Floats = (
+            np.bincount(self.strips(x[wet], y[wet]), minlength=STRIPS) * size.prod() / cells**2
         )
 
     @property
     def area_m2(self) -> float:
-        return float(self.band_areas_m2.sum())
+        return float(self.strip_areas_m2.sum())
+
+    def strips(self, x_m: Floats, y_m: Floats) -> Ints:
+        strips = self.water.wall_distance(x_m, y_m) / self.reach_m * (STRIPS - 1)
+        return strips.clip(0, STRIPS - 1).astype(int)
 
     def bands(self, x_m: Floats, y_m: Floats) -> Ints:
-        return np.searchsorted(BAND_EDGES * self.reach_m, self.water.wall_distance(x_m, y_m))
+        return np.searchsorted(BAND_STARTS[1:], self.strips(x_m, y_m), side="right")
 
 
 @dataclass(frozen=True)
@@ -73,14 +83,16 @@ class Beam:
 class Sample:
     """A beam's volume within the water, split in two ways."""
 
-    by_band_m3: Floats
+    by_strip_m3: Floats
+    log_range_by_strip: Floats
+    """The logarithm of range, summed over each strip's volume."""
     by_depth_m3: Floats
     area_m2: float
     """The part of the picture that is counted in."""
 
     @property
     def volume_m3(self) -> float:
-        return float(self.by_band_m3.sum())
+        return float(self.by_strip_m3.sum())
 
 
 def sampled_volume(plan: Plan, beam: Beam) -> Sample:
@@ -105,9 +117,10 @@ def sampled_volume(plan: Plan, beam: Beam) -> Sample:
     volumes = np.outer(areas * distance, np.cos(elevations)) * elevation_step
     volumes *= (depth >= 0) & (depth <= water.depth_m)
 
-    bands = plan.bands(*water.to_plan(beam.station, x, y))
+    strips = plan.strips(*water.to_plan(beam.station, x, y))
     return Sample(
-        np.bincount(bands, volumes.sum(axis=1), BANDS).astype(float),
+        np.bincount(strips, volumes.sum(axis=1), STRIPS).astype(float),
+        np.bincount(strips, volumes.sum(axis=1) * np.log(distance), STRIPS).astype(float),
         np.histogram(depth, DEPTH_BINS, (0, water.depth_m), weights=volumes)[0],
         float(areas.sum()),
     )

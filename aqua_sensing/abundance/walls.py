@@ -1,8 +1,8 @@
 """How density changes with distance from the walls, read from the range profile.
 
-Fish that keep off the walls make a wall station see more than its share. The bands next to
-the wall hold much of the pond but little of the beam, so their measured densities are drawn
-towards plausible profiles as far as their noise demands.
+Fish that keep off the walls make a wall station see more than its share. The water next to the
+wall is much of the pond but little of the beam, so its measured density is noisy. Each of many
+plausible profiles is therefore weighed by how well it explains the counts.
 """
 
 from __future__ import annotations
@@ -11,68 +11,103 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
+from scipy.special import expit
 
-from aqua_sensing.abundance.volume import BAND_EDGES, BANDS
+from aqua_sensing.abundance.volume import BANDS, STRIPS, Sample, in_bands
 from aqua_sensing.core.arrays import Floats
 
 # Close to the sonar, fish are as large as the beam, and their measured density is rough.
-NEAR_FIELD_ERROR = np.array([0.3, 0.15, 0.08, 0.04, 0.02, 0.01, 0.0])
+NEAR_FIELD_ERROR = np.array([0.35, 0.18, 0.1, 0.06, 0.04, 0.03, 0.03])
+# Detection goes with range to a power of about this size, which is no habit of the fish.
+RANGE_TREND = 0.2
+# Density at the wall, relative to open water, and how likely each is beforehand.
+AT_WALL = {0.0: 0.4, 0.25: 0.05, 0.5: 0.04, 1.0: 0.45, 1.7: 0.04, 3.0: 0.02}
 
 
 @dataclass(frozen=True, eq=False)
 class WallUse:
     density: Floats
-    """Per band, relative to the mean over the sampled water."""
+    """Per strip, relative to the mean over the sampled water."""
     measured: Floats
-    """The same before smoothing; NaN in bands that no beam reaches."""
+    """The same as counted, per band; NaN where no beam reaches."""
     relative_error: float
     """Of the mean density over the enclosure."""
 
     @classmethod
     def even(cls, relative_error: float) -> WallUse:
-        return cls(np.ones(BANDS), np.full(BANDS, np.nan), relative_error)
+        return cls(np.ones(STRIPS), np.full(BANDS, np.nan), relative_error)
 
 
-def wall_use(fish: Floats, volumes: Floats, noise: Floats, areas: Floats) -> WallUse:
-    """Estimate the profile.
+def wall_use(
+    samples: list[Sample], fish: Floats, noise: Floats, dispersion: float, areas: Floats
+) -> WallUse:
+    """Estimate the profile from a survey's blocks.
 
-    `fish` and `volumes` are blocks x bands, and `fish` is weighted by what it adds to the stock.
-    `noise` is the variance that one unit of each block's `fish` has by chance alone.
+    `fish` is blocks x bands, weighted by what each adds to the stock. `noise` is the variance
+    that a unit of it would have if fish were independent, and `dispersion` that of the whole beam
+    over this. `areas` are the plan's, by strip.
     """
     total = float(fish.sum())
     if not total:
         return WallUse.even(0.0)
-    expected = fish.sum(axis=1, keepdims=True) * volumes / volumes.sum(axis=1, keepdims=True)
-    sampled = expected.sum(axis=0) / total
-    seen = sampled > 0
-    per_density = sampled[seen] * total
-    measured = fish.sum(axis=0)[seen] / per_density
-    residuals = (fish[:, seen] - expected[:, seen] * measured) / per_density
-    chance = residuals.T @ residuals + np.diag(noise @ expected[:, seen] / per_density**2)
+    density = fish.sum(axis=1) / total / [sample.volume_m3 for sample in samples]
+    strips = density[:, None] * [sample.by_strip_m3 for sample in samples]
+    share = in_bands(strips.sum(axis=0))
+    seen = np.flatnonzero(share > 1e-6)
+    expected, share = in_bands(strips)[:, seen], share[seen]
+    measured = np.full(BANDS, np.nan)
+    measured[seen] = fish[:, seen].sum(axis=0) / total / share
 
-    profiles = _plausible_profiles()
-    profiles = profiles / (profiles @ sampled)[:, None].clip(0.2)
-    prior, spread = profiles.mean(axis=0), np.cov(profiles.T) + 0.03**2 * np.eye(BANDS)
-    rough = np.diag((NEAR_FIELD_ERROR[seen] * measured) ** 2)
-    gain = spread[:, seen] @ np.linalg.inv(spread[np.ix_(seen, seen)] + chance + rough)
-    density = np.maximum(prior + gain @ (measured - prior[seen]), 0.01)
-    density /= density @ sampled
+    profiles, prior = _plausible_profiles()
+    profiles = profiles / (profiles @ strips.sum(axis=0))[:, None].clip(1e-3)
+    predicted = in_bands(profiles * strips.sum(axis=0))[:, seen] / share
+    log_range = in_bands(density @ [sample.log_range_by_strip for sample in samples])[seen] / share
 
-    unlearned = areas @ (np.eye(BANDS) - gain @ np.eye(BANDS)[seen])
-    variance = unlearned @ spread @ unlearned + (areas @ gain) @ chance @ (areas @ gain)
-    raw = np.full(BANDS, np.nan)
-    raw[seen] = measured
-    return WallUse(density, raw, float(np.sqrt(variance) / (areas @ density)))
+    # A small band holds little of a school at a time.
+    modelled = noise @ expected / total / share**2 * (1 + (dispersion - 1) * np.sqrt(share))
+    residuals = (fish[:, seen] / total - expected * measured[seen]) / share
+    chance = _per_unit_density(residuals, measured[seen], modelled)
+    root, trend = np.sqrt(predicted + 0.02), predicted * (log_range - log_range @ share)
+    rough = (NEAR_FIELD_ERROR[seen] * predicted) ** 2 + 0.03**2
+    covariance = (
+        chance * root[:, :, None] * root[:, None]
+        + RANGE_TREND**2 * trend[:, :, None] * trend[:, None]
+        + rough[:, None] * np.eye(len(seen))
+    )
+    # The shares add up to one, so the largest band says nothing more.
+    free = np.delete(np.arange(len(seen)), share.argmax())
+    covariance, misfit = (
+        covariance[:, free][:, :, free],
+        (measured[seen] - predicted)[:, free, None],
+    )
+    distance = (misfit * np.linalg.solve(covariance, misfit)).sum(axis=(1, 2))
+    # Heavy tails, so that one odd band does not rule out all but the oddest profile.
+    log_fit = -7 * np.log1p(distance / 8) - np.linalg.slogdet(covariance)[1] / 2
+    belief = prior * np.exp(log_fit - log_fit.max())
+    belief /= belief.sum()
+
+    mean_density = profiles @ areas
+    spread = np.sqrt(belief @ (mean_density / (belief @ mean_density) - 1) ** 2)
+    return WallUse(belief @ profiles, measured, float(spread))
+
+
+def _per_unit_density(residuals: Floats, measured: Floats, modelled: Floats) -> Floats:
+    """The chance covariance of the bands' densities: as seen, or modelled where little was."""
+    seen = residuals.T @ residuals
+    # The model counts for more in a short survey, and in a band with few fish.
+    pull = 0.15 + 10 / len(residuals)
+    scale = 1 / np.sqrt(measured + pull)
+    covariance: Floats = (1.3 * seen + np.diag(pull * modelled)) * np.outer(scale, scale)
+    return covariance
 
 
 @cache
-def _plausible_profiles() -> Floats:
+def _plausible_profiles() -> tuple[Floats, Floats]:
     """Fish that ignore the walls, keep off them sharply or gradually, or follow them."""
-    distance = (np.append(0, BAND_EDGES) + np.append(BAND_EDGES, 1.6)) / 2
-    profiles = [
-        1 + (at_wall - 1) / (1 + np.exp((distance - reach) / softness))
-        for at_wall in (0.0, 0.0, 0.5, 1.0, 1.0, 1.0, 1.8)
-        for reach in np.linspace(0.05, 0.65, 7)
-        for softness in (0.03, 0.08, 0.15)
-    ]
-    return np.array(profiles)
+    distance = np.append((np.arange(STRIPS - 1) + 0.5) / (STRIPS - 1), 1.5)
+    reach, softness = np.meshgrid(np.linspace(0.03, 0.8, 32), [0.02, 0.05, 0.1, 0.17])
+    near = expit((reach.reshape(-1, 1) - distance) / softness.reshape(-1, 1))
+    # A narrow margin is commoner than a wide one.
+    common = np.exp(-2 * reach.ravel())
+    profiles = np.vstack([1 + (at_wall - 1) * near for at_wall in AT_WALL])
+    return profiles, np.outer(list(AT_WALL.values()), common).ravel()

@@ -26,6 +26,7 @@ COMMANDS = [
     "calibrate",
     "audit",
     "trend",
+    "study",
     "dataset",
     "train",
     "evaluate",

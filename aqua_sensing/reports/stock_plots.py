@@ -9,7 +9,7 @@ import numpy as np
 from aqua_sensing.abundance.assessment import Assessment
 from aqua_sensing.abundance.audit import Audit
 from aqua_sensing.abundance.tally import Tally
-from aqua_sensing.abundance.volume import BAND_EDGES
+from aqua_sensing.abundance.volume import BAND_STARTS, STRIPS
 from aqua_sensing.reports import style
 from aqua_sensing.reports.page import Page
 from aqua_sensing.reports.stock_summary import frame_series
@@ -59,7 +59,8 @@ def wall_profile(page: Page, tally: Tally, assessment: Assessment) -> None:
     walls = assessment.stratified.walls
     if np.isnan(walls.measured).all():
         return
-    edges = np.concatenate([[0], BAND_EDGES, [1.4]]) * tally.plan.reach_m
+    edges = np.append(np.linspace(0, 1, STRIPS), 1.4) * tally.plan.reach_m
+    bands = np.append(edges[BAND_STARTS], edges[-1])
     caption = (
         "Whether the fish keep off the walls. Little water is seen close to the sonar, so the "
         "estimate uses the smoothed line. The last step is all open water."
@@ -67,7 +68,7 @@ def wall_profile(page: Page, tally: Tally, assessment: Assessment) -> None:
     with page.plot(caption, height_in=4.0) as axes:
         axes.stairs(walls.density, edges, baseline=None, linewidth=2, label="Used")
         axes.plot(
-            (edges[1:] + edges[:-1]) / 2, walls.measured, "o", color=style.ORANGE, label="Seen"
+            (bands[1:] + bands[:-1]) / 2, walls.measured, "o", color=style.ORANGE, label="Seen"
         )
         axes.set(xlabel="Distance from a wall (m)", ylabel="Relative density", ylim=(0, None))
         axes.legend()

@@ -11,7 +11,6 @@ from aqua_sensing.simulation.presets import load_scene
 from aqua_sensing.simulation.random_echo import pond_echo
 from aqua_sensing.simulation.scene import Scene
 
-SWEEPS = 20
 STOCK_LIMITS = (1000, 20_000)
 STOCK_CHANGE = (0.4, 2.5)
 MOST_GROWTH = 1.3
@@ -37,7 +36,7 @@ class Series:
     surveys: list[Trial]
 
 
-def pond_series(seed: int, surveys: int, *, rendered: bool) -> Series:
+def pond_series(seed: int, surveys: int, sweeps: int, *, rendered: bool) -> Series:
     """The last survey of each pond has another wall avoidance than its census."""
     random = np.random.default_rng([seed, 5])
     length_m, depth_m = random.uniform(0.12, 0.17), round(random.uniform(1.6, 2.4), 1)
@@ -53,7 +52,7 @@ def pond_series(seed: int, surveys: int, *, rendered: bool) -> Series:
     site = {
         "enclosure": enclosure,
         "sonar": {"beams": 256, "samples": 300},
-        "plan": {"tiers": 10, "sweeps": SWEEPS, "ping_rate_hz": PING_RATE_HZ[rendered]},
+        "plan": {"tiers": 10, "sweeps": sweeps, "ping_rate_hz": PING_RATE_HZ[rendered]},
         "echo": pond_echo(seed, length_m=length_m),
         "scenery": load_scene("pond").scenery if enclosure["shape"] == "rectangle" else {},
     }

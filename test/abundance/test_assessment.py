@@ -1,0 +1,78 @@
+import pytest
+
+from aqua_sensing.abundance.assessment import assess
+from aqua_sensing.abundance.calibration import Census
+from aqua_sensing.abundance.outlook import ways_to_narrow
+from aqua_sensing.jobs.calibrate import with_census
+
+
+@pytest.fixture(scope="module")
+def census(tally_of):
+    return tally_of("fish.count=5000")
+
+
+@pytest.fixture(scope="module")
+def calibration(census):
+    return with_census(
+        None, Census(known=5000, known_error=100, reading=assess(census).reading), {}
+    )
+
+
+@pytest.mark.parametrize(
+    ("fish", "changes"),
+    [
+        (2000, ["fish.layer_depth_m=0.3"]),
+        (12_500, ["fish.layer_depth_m=1.4", "fish.length_m=0.19"]),
+        (5000, ["fish.wall_distance_m=0.5", "fish.wall_softness_m=0.1"]),
+    ],
+)
+def test_a_calibration_holds_when_stock_depth_size_or_wall_use_change(
+    tally_of, calibration, fish, changes
+):
+    found = assess(tally_of(f"fish.count={fish}", *changes, seed=1), calibration).estimate
+    assert found.low < fish < found.high
+    assert found.estimate == pytest.approx(fish, rel=0.12)
+
+
+def test_the_published_method_misses_wall_avoidance(tally_of, calibration):
+    tally = tally_of("fish.count=5000", "fish.wall_distance_m=0.5", seed=1)
+    assert assess(tally, calibration, "factors").estimate.estimate > 1.2 * 5000
+    assert assess(tally).stratified.wall_correction < 0.85
+
+
+def test_schools_widen_the_interval_and_more_sweeps_narrow_it(tally_of, census):
+    def error(tally):
+        return assess(tally).estimate.sampling_error
+
+    assert error(tally_of("fish.count=5000", "fish.school_size=100")) > 2 * error(census)
+    assert error(tally_of("fish.count=5000", "plan.sweeps=1")) > 1.5 * error(census)
+
+
+def test_several_stations_and_uneven_tiers_give_the_same_stock(tally_of, census):
+    stations = "{a: {x_m: 0, y_m: 2, heading_deg: 0}, b: {x_m: 4, y_m: 7.5, heading_deg: -90}}"
+    tiers = "plan.tiers=[0, 0.2, 0.35, 0.5, 0.9, 1.3, 1.8]"
+    found = assess(tally_of("fish.count=5000", f"plan.stations={stations}", tiers, "plan.sweeps=3"))
+    assert len(found.stratified.tiers) == 14
+    assert found.estimate.estimate == pytest.approx(assess(census).estimate.estimate, rel=0.1)
+
+
+def test_every_advised_step_narrows_the_interval(census):
+    found = assess(census)
+    steps = ways_to_narrow(found)
+    assert steps
+    assert all(found.estimate.low < step.low < step.high < found.estimate.high for step in steps)
+
+
+def test_counts_by_eye_move_the_estimate_by_their_bias(census, calibration):
+    frames = range(20, 120, 10)
+    ours = assess(census, by_eye=dict.fromkeys(frames, 1)).audit.ours
+    by_eye = {frame: 1.2 * count for frame, count in zip(frames, ours, strict=True)}
+    plain, audited = assess(census).estimate, assess(census, by_eye=by_eye).estimate
+    assert audited.estimate == pytest.approx(1.2 * plain.estimate)
+
+    # A census that was not audited may already hold that bias, so the interval covers both.
+    plain, audited = (
+        assess(census, calibration).estimate,
+        assess(census, calibration, by_eye=by_eye).estimate,
+    )
+    assert audited.low < plain.estimate < 1.2 * plain.estimate < audited.high
