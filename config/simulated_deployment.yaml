@@ -2,4 +2,4 @@
 # Tiers and speeds are chosen to finish within a minute, not for a real pond.
 sonar: {range_m: 2.0, mode: high}
 rig: {kind: grbl, home_depth_m: 0.0, max_depth_m: 60, speed_m_s: 5}
-survey: {layers: 4, dwell_s: 3, settle_s: 0.2, max_sweeps: 2}
+survey: {layers: 4, dwell_s: 2.5, settle_s: 0.2, max_sweeps: 2}

@@ -162,7 +162,9 @@ class SurveyController:
             min(sweeps, estimate.sweeps), estimate.sampling_error, precision
         ):
             return f"Reached a sampling error within {precision:.1%} after {sweeps} sweeps."
-        return f"Finished sweep {sweeps} of {sweeps}." if sweeps == self._plan.max_sweeps else ""
+        if sweeps == self._plan.max_sweeps:
+            return f"Stopped at the limit on sweeps, {sweeps}."
+        return ""
 
     def _await_pings(self) -> Iterator[None]:
         since_s, note = self._now_s, self.state.message

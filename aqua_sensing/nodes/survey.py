@@ -110,7 +110,7 @@ class SurveyNode(AquaNode):
     def _on_goal(self, goal: Any) -> GoalResponse:
         given = {key: getattr(goal, key) for key in _GOAL_FIELDS if getattr(goal, key)}
         try:
-            self._begin(validate(SurveyPlan, self._plan.model_dump() | given, "goal"))
+            self._begin(validate(SurveyPlan, self._plan.model_dump() | given, "its values"))
         except AquaError as error:
             self.get_logger().warning(f"refused a goal: {error}")
             return GoalResponse.REJECT

@@ -52,7 +52,7 @@ function showOffline() {
   element("no-picture").hidden = false;
   for (const button of buttons) button.disabled = button.id !== "stop" || Boolean(state?.ended);
   setText(element("notice"), state?.ended
-    ? "The run has ended. Its final estimate is in report.html, in the results folder."
+    ? "The run has ended. For the final result, see the terminal or report.html."
     : "No contact with the survey. These figures are old, and the rig may still be moving.");
 }
 

@@ -12,9 +12,11 @@ from aqua_sensing.core.arrays import Pixels
 from aqua_sensing.core.estimate import StockEstimate
 from aqua_sensing.devices.health import LEVELS, Health
 from aqua_sensing.devices.survey_controller import ENDINGS, SurveyState
-from aqua_sensing.reports.style import duration, number
+from aqua_sensing.reports.stock_page import headline
+from aqua_sensing.reports.style import duration
 
 STALE_S = 5.0
+_DEVICES = ("sonar driver", "sonar bridge", "rig")
 
 
 class View:
@@ -76,25 +78,22 @@ class View:
     def _health_rows(self, now_s: float) -> list[dict[str, Any]]:
         rows = []
         for name, (health, heard_s) in self._health.items():
-            if now_s - heard_s > STALE_S:
+            # Once the survey is over, the recorder falls silent to make the report.
+            if now_s - heard_s > STALE_S and self.survey.phase not in ENDINGS:
                 health = Health("error", f"Silent for {now_s - heard_s:.0f} s.")
             rows.append({"name": name, **vars(health)})
-        return sorted(rows, key=lambda row: (-LEVELS.index(row["level"]), row["name"]))
+        return sorted(
+            rows,
+            key=lambda row: (-LEVELS.index(row["level"]), row["name"] not in _DEVICES, row["name"]),
+        )
 
 
 def _estimate_in_words(stock: StockEstimate | None) -> dict[str, str]:
-    if stock is None or stock.estimate is None:
-        why = stock.reason if stock else "It comes after the first tier."
-        return {"estimate": "No estimate yet", "interval": "", "basis": why}
-    bound = "At least " if stock.status == "lower_bound" else ""
-    interval = ""
-    if stock.low is not None and stock.high is not None:
-        interval = f"95% interval {number(round(stock.low))} to {number(round(stock.high))}"
-    basis = ["Calibrated." if stock.calibrated else "Not calibrated."]
+    if stock is None:
+        return {"estimate": "No estimate yet", "interval": "It comes after the first tier."}
+    estimate, interval = headline(
+        {"abundance": vars(stock), "calibrated": stock.calibrated, "reason": stock.reason}
+    )
     if stock.sampling_error is not None:
-        basis.append(f"Sampling error \N{PLUS-MINUS SIGN}{stock.sampling_error:.1%}.")
-    return {
-        "estimate": bound + number(round(stock.estimate), "fish"),
-        "interval": interval,
-        "basis": " ".join([*basis, stock.reason]).strip(),
-    }
+        interval += f" Sampling error \N{PLUS-MINUS SIGN}{stock.sampling_error:.1%}."
+    return {"estimate": estimate.rstrip("."), "interval": interval}

@@ -26,9 +26,9 @@ Depth = Annotated[float, Field(ge=0, le=60)]
 class FireSettings(Group):
     """What the sonar is asked for. Each can change while it runs."""
 
-    range_m: float = Field(5.0, ge=0.1, le=200)
+    range_m: float = Field(default=5.0, ge=0.1, le=200)
     """Further samples more water, with coarser rows and more fish hidden behind others."""
-    gain_percent: float = Field(50.0, ge=0, le=100)
+    gain_percent: float = Field(default=50.0, ge=0, le=100)
     """Higher shows faint fish, and saturates near ones."""
     mode: Annotated[Literal["low", "high"], Lowercase] = "low"
     """The frequency: `high` is sharper, with a narrower fan and less range."""
@@ -36,7 +36,7 @@ class FireSettings(Group):
     """A ceiling on the ping rate. Higher follows fast fish, and fills the disk sooner."""
     beams: Literal[256, 512] = 512
     """512 resolves more across the fan, at twice the data."""
-    salinity_ppt: float = Field(0.0, ge=0, le=50)
+    salinity_ppt: float = Field(default=0.0, ge=0, le=50)
     """0 in fresh water, 35 at sea. Sets the sound speed, and with it every range."""
 
 
@@ -53,7 +53,7 @@ class SonarLink(FireSettings):
     """Where to listen for that status. Empty: every interface, or loopback for a stand-in."""
     protocol_version: Literal[1, 2] = 2
     """2 carries the time of each ping. Use 1 for firmware that does not answer it."""
-    silence_s: float = Field(5.0, gt=0, le=60)
+    silence_s: float = Field(default=5.0, gt=0, le=60)
     """Reconnect after this long without a byte. Lower recovers sooner from a pulled cable."""
 
 
@@ -62,19 +62,19 @@ class RigSettings(Group):
     """`manual`, `grbl` or `topic`."""
     max_depth_m: Depth | None = None
     """The deepest that the rig may go. A `grbl` rig needs it."""
-    tolerance_m: float = Field(0.02, gt=0, le=1)
+    tolerance_m: float = Field(default=0.02, gt=0, le=1)
     """How near its target the sonar must stay. Raise it for a vehicle that holds depth."""
-    timeout_s: float = Field(180.0, gt=0)
+    timeout_s: float = Field(default=180.0, gt=0)
     """Homing, or one move, that takes longer is a fault. A `manual` rig has no deadline."""
     port: str = ""
     """GRBL's serial device, such as /dev/ttyUSB0."""
-    baud: int = Field(115200, gt=0)
+    baud: int = Field(default=115200, gt=0)
     """GRBL's serial speed."""
     axis: Annotated[Literal["x", "y", "z"], Lowercase] = "z"
     """The GRBL axis. It homes at the top, and negative is down."""
-    home_depth_m: float | None = Field(None, ge=-10, le=60)
+    home_depth_m: float | None = Field(default=None, ge=-10, le=60)
     """The sonar's measured depth once GRBL has homed; negative above the water."""
-    speed_m_s: float = Field(0.05, gt=0, le=5)
+    speed_m_s: float = Field(default=0.05, gt=0, le=5)
     """Of a GRBL move. Faster shortens the survey, and startles fish."""
 
 
@@ -83,21 +83,21 @@ class SurveyPlan(Group):
     """The first tier's depth. Unset: 0.2 m."""
     bottom_m: Depth | None = None
     """No tier is deeper. Unset: 0.2 m above the bottom of the site."""
-    step_m: float | None = Field(None, ge=0.02, le=60)
+    step_m: float | None = Field(default=None, ge=0.02, le=60)
     """Between tiers; unset, 0.2 m. Larger shortens a sweep, and may miss a thin layer of fish."""
-    layers: int | None = Field(None, ge=1, le=200)
+    layers: int | None = Field(default=None, ge=1, le=200)
     """Without `step_m`, cut the water into this many equal layers and stop midway in each."""
-    dwell_s: float = Field(10.0, ge=0.5, le=3600)
+    dwell_s: float = Field(default=10.0, ge=0.5, le=3600)
     """Counting time at each tier. For schooling fish, more sweeps beat longer tiers."""
-    settle_s: float = Field(2.0, ge=0.1, le=600)
+    settle_s: float = Field(default=2.0, ge=0.1, le=600)
     """Not counted after each stop. Raise it for a sonar that swings on a rope."""
-    precision: float = Field(0.05, gt=0, lt=1)
+    precision: float = Field(default=0.05, gt=0, lt=1)
     """Stop once the 95% sampling error is within this share. Half takes four times as long."""
-    max_sweeps: int | None = Field(None, ge=1)
+    max_sweeps: int | None = Field(default=None, ge=1)
     """Stop after this many sweeps, whatever the precision."""
-    time_limit_s: float = Field(3600.0, gt=0)
+    time_limit_s: float = Field(default=3600.0, gt=0)
     """Stop after this long, whatever the precision."""
-    max_pause_s: float = Field(300.0, gt=0)
+    max_pause_s: float = Field(default=300.0, gt=0)
     """Give up after this long without pings."""
     station: str = ""
     """Which of the site's stations the rig stands at."""

@@ -59,7 +59,7 @@ def test_an_operator_runs_a_survey_from_a_phone(browser, serve, pressed, monkeyp
     server.view.survey = SurveyState("waiting", "", 1, 2, 9, message="Set the sonar to 0.6 m.")
     press("confirm")
     shown = browser.find_element("tag name", "body").text
-    for words in ("0.40 m", "3 of 9", "6,012 fish", "5,100 to 7,050", "Set the sonar to 0.6 m."):
+    for words in ("0.40 m", "3 of 9", "6,010 fish", "5,100 to 7,050", "Set the sonar to 0.6 m."):
         assert words in shown
     assert find("notice").text == "sonar: The sonar overheated."
     wait(browser, lambda: find("fan").get_property("naturalWidth") == 900)

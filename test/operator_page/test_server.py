@@ -65,13 +65,13 @@ def test_a_silent_device_does_not_stay_healthy(monkeypatch):
 @pytest.mark.parametrize(
     ("estimate", "words"),
     [
-        (StockEstimate("lower_bound", 9000.4, 8000, reason="Crowded."), "At least 9,000 fish"),
-        (StockEstimate("insufficient", reason="Too few fish."), "No estimate yet"),
+        (StockEstimate("lower_bound", 9000.4, 8000, reason="crowded"), "At least 8,000 fish"),
+        (StockEstimate("insufficient", reason="too few fish"), "No estimate"),
     ],
 )
 def test_a_doubtful_estimate_is_not_shown_as_a_count(estimate, words):
     view = View("")
     view.estimate = estimate
     text = view.snapshot()["text"]
-    assert (text["estimate"], text["interval"]) == (words, "")
-    assert estimate.reason in text["basis"]
+    assert text["estimate"] == words
+    assert estimate.reason in text["interval"]

@@ -27,11 +27,11 @@ MAX_DEFAULT_FISH = 100_000
 
 
 class PondSettings(Group):
-    fish: int | None = Field(None, ge=0, le=1_000_000)
+    fish: int | None = Field(default=None, ge=0, le=1_000_000)
     """Fish in the enclosure. Unset: a usual density for its volume and their length."""
-    seed: int = Field(0, ge=0)
+    seed: int = Field(default=0, ge=0)
     """Chooses the fish and their paths."""
-    loop_pings: int = Field(0, ge=0, le=1000)
+    loop_pings: int = Field(default=0, ge=0, le=1000)
     """For load tests: render this many pings once, then play them to and fro. No count holds."""
 
 
@@ -92,6 +92,7 @@ class SimulatedPond:
                 "fov_deg": FOV_DEG[fire.mode],
                 "aperture_deg": sonar.aperture_deg(fire.mode),
             },
+            "echo": {"reference_length_m": self._length_m},
             "plan": {"stations": {"rig": self._station}, "tilt_deg": sonar.tilt_deg},
         }
         return validate(Scene, scene, "the simulated site")
