@@ -83,8 +83,7 @@ def batch(
     for run in summary["runs"]:
         if run["message"]:
             kind = "error" if run["status"] == "failed" else "warning"
-            named = run["input"] in run["message"]
-            say(f"{kind}: {'' if named else run['input'] + ': '}{run['message']}")
+            say(f"{kind}: {run['input']}: {run['message']}")
     typer.echo(" ".join(headline(summary)).strip())
     options.show_report(out)
     if summary["failed"]:

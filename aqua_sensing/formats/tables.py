@@ -93,12 +93,12 @@ def _read(path: Path) -> str:
 def _records(path: Path, text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
     """The rows that hold something, with their line numbers."""
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-    line = 1
+    line, odd_quotes = 1, text.count('"') % 2
     try:
         for cells in reader:
             if any(stripped := [cell.strip() for cell in cells]):
                 # An unclosed quote would swallow the rest of the table without a word.
-                if reader.line_num > line and cells[-1].endswith("\n") and text.count('"') % 2:
+                if reader.line_num > line and odd_quotes:
                     raise csv.Error("a quotation mark is never closed")
                 yield line, stripped
             line = reader.line_num + 1

@@ -115,13 +115,16 @@ def _row(name: str, run: Run, outcome: Outcome | None) -> dict[str, Any]:
     if not outcome.error and run.state() != "finished":
         outcome = Outcome("the worker wrote its results elsewhere; workers must share this disk")
     summary = {} if outcome.error else run.summary()
+    # A note that names the recording repeats a warning about it.
+    notes = [note for note in summary.get("notes", ()) if run.source.name not in note]
+    remarks = dict.fromkeys([outcome.error, *outcome.warnings, *notes])
     return {
         "input": name,
         "status": "failed" if outcome.error else "finished",
         "frames": summary.get("frames"),
         **{key: _look_up(summary, key) for key in JOBS[run.job].columns},
         "results": None if outcome.error else f"{RUNS}/{name}",
-        "message": " ".join(filter(None, [outcome.error, *outcome.warnings])),
+        "message": " ".join(text.removeprefix(f"{run.source}: ") for text in remarks if text),
     }
 
 

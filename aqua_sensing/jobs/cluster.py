@@ -95,7 +95,7 @@ def _client(scheduler: str | None, workers: int | None, runs: int) -> Iterator[A
             )
             stack.enter_context(address)
         try:
-            client = Client(address, timeout=CONNECT_TIMEOUT_S, set_as_default=False)
+            client = Client(address, timeout=CONNECT_TIMEOUT_S)
         except (OSError, ValueError) as error:
             raise AquaError(f"cannot reach the Dask scheduler at {scheduler}: {error}") from None
         stack.enter_context(client)

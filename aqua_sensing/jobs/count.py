@@ -113,6 +113,14 @@ class CountResults:
             results, notes = self._outputs.finish(), list(notes)
             if missed := results["frames_missed"]:
                 notes.append(f"{missed:,} frames were dropped on the way and are not counted.")
+            if (
+                results["detections"]["brief"]
+                > results["detections"]["fish"] + self._outputs.frames
+            ):
+                notes.append(
+                    "Most moving echoes were seen too briefly to be confirmed as fish. If they "
+                    "are fish, the count is too low: record for longer, or at a higher frame rate."
+                )
             summary = write_summary(
                 folder,
                 "count",

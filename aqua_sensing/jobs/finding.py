@@ -6,14 +6,15 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from aqua_sensing.core.errors import AquaError, FileError
+from aqua_sensing.formats import images
 from aqua_sensing.formats.bag import Bag
-from aqua_sensing.formats.images import Images, image_files, natural_order
-from aqua_sensing.formats.recording import open_recording
+from aqua_sensing.formats.images import image_files, natural_order
+from aqua_sensing.formats.recording import is_recording
 from aqua_sensing.reports.folder import written_files
 from aqua_sensing.survey.source import is_survey
 
 # A file so named is meant as a recording, so it is reported if it turns out not to be one.
-_SUFFIXES = {".oculus", ".aris", ".ddf", ".mcap", ".db3", ".avi", ".mp4", ".mov", ".mkv"}
+_SUFFIXES = {".oculus", ".aris", ".ddf", ".dat", ".bag", ".mcap", ".db3", ".avi", ".mp4", ".mov"}
 
 
 def recordings(folder: Path) -> Iterator[Path]:
@@ -87,7 +88,5 @@ def _is_bag(folder: Path) -> bool:
 
 
 def _is_recording(path: Path) -> bool:
-    try:
-        return path.suffix.lower() in _SUFFIXES or not isinstance(open_recording(path), Images)
-    except AquaError:
-        return False
+    suffix = path.suffix.lower()
+    return suffix in _SUFFIXES or (suffix not in images.SUFFIXES and is_recording(path))

@@ -24,7 +24,7 @@ SMALLEST_WIDTH = 640
 TOP, MARGIN = 56, 20
 # In a crowd, numbers would hide the fish.
 MOST_LABELS = 30
-BOX_PADDING_PX = 3
+BOX_PADDING_PX = 2
 # Fish lie in the lower half of the grey scale, which would look dim.
 _CONTRAST = np.interp(np.arange(256), (0, 24, 48, 128, 255), (0, 10, 36, 205, 255)).astype(np.uint8)
 _COLOURS = {Verdict.FISH: drawing.GREEN, Verdict.PROVISIONAL: drawing.AMBER}
@@ -118,7 +118,7 @@ def _draw_targets(canvas: Pixels, view: PictureMap, tracks: Tracks) -> None:
     crowded = shown.sum() > MOST_LABELS
     for verdict, colour in _COLOURS.items():
         rows = tracks.verdicts == verdict
-        draw_lines(canvas, corners[rows], colour, closed=True, thickness=1 if crowded else 2)
+        draw_lines(canvas, corners[rows], colour, closed=True)
         if not crowded:
             for track_id, box in zip(tracks.ids[rows], corners[rows], strict=True):
                 draw_text(canvas, str(track_id), box[box[:, 1].argmin()] + (2, -5), colour, 0.5)

@@ -10,7 +10,7 @@ import numpy as np
 from aqua_sensing.core.arrays import Floats, Pixels
 
 Colour = tuple[int, int, int]
-WHITE, GREY, BLACK = (245, 245, 245), (150, 145, 140), (0, 0, 0)
+WHITE, GREY = (245, 245, 245), (150, 145, 140)
 GREEN, AMBER, SKY, PINK = (120, 235, 90), (40, 190, 255), (250, 200, 100), (220, 150, 255)
 
 _FONT = cv2.FONT_HERSHEY_SIMPLEX

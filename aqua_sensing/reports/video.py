@@ -50,10 +50,11 @@ class VideoWriter:
         self._file.close()
 
     def _start(self, height: int, width: int) -> None:
-        # Without B-frames the file's duration is right however uneven the stamps are.
-        options = {"preset": "veryfast", "crf": "24", "bf": "0"}
+        options = {"preset": "ultrafast", "crf": "26"}
         self._stream = self._file.add_stream("h264", options=options)
         self._stream.width, self._stream.height = width + width % 2, height + height % 2
+        # Whole frames are encoded on other cores while the next ones are analysed.
+        self._stream.thread_type = "FRAME"
         self._stream.pix_fmt = "yuv420p"
         self._stream.time_base = self._stream.codec_context.time_base = TICK_S
 

@@ -1,0 +1,72 @@
+import csv
+import json
+
+import numpy as np
+import pytest
+
+import aqua_sensing as aqua
+from aqua_sensing.formats.oculus_log import write_oculus_log
+from aqua_sensing.simulation.presets import load_scene
+from aqua_sensing.simulation.simulation import Simulation
+
+SCENE = ["sonar.beams=128", "sonar.samples=200", "plan.tiers=[0.8]", "plan.dwell_s=4"]
+
+
+@pytest.fixture(scope="module")
+def pond(tmp_path_factory):
+    simulation = Simulation(load_scene("pond", [*SCENE, "fish.count=1000"]), seed=3)
+    frames, truths = zip(*simulation.frames(), strict=True)
+    path = tmp_path_factory.mktemp("pond") / "étang 1.OCULUS"
+    write_oculus_log(path, frames)
+    return path, simulation.site, truths
+
+
+def test_tracks_lie_on_the_simulated_fish(pond, tmp_path):
+    path, site, truths = pond
+    steps = []
+    summary = aqua.count(path, tmp_path, site=site, progress=lambda *step: steps.append(step))
+    assert summary == json.loads((tmp_path / "summary.json").read_text())
+    assert (summary["frames"], steps[-1]) == (40, (40, 40))
+    assert summary["model"]["name"]
+    assert summary["settings"] == aqua.Settings().model_dump(mode="json")
+    misses_m = []
+    for row in csv.DictReader((tmp_path / "tracks.csv").read_text().splitlines()):
+        truth = truths[int(row["frame"])]
+        misses_m.append(
+            np.hypot(truth.x_m - float(row["x_m"]), truth.y_m - float(row["y_m"])).min()
+        )
+    assert len(misses_m) == round(40 * summary["in_view"]["mean"]) > 40
+    assert np.median(misses_m) < 0.03
+
+
+def test_a_cut_recording_is_counted_and_the_report_says_so(pond, tmp_path, caplog):
+    whole = pond[0].read_bytes()
+    (tmp_path / "cut.oculus").write_bytes(whole[: round(len(whole) * 10.5 / 40)])
+    summary = aqua.count(tmp_path / "cut.oculus", tmp_path / "out")
+    assert (summary["frames"], len(caplog.records)) == (10, 1)
+    assert "cut.oculus is cut off" in (tmp_path / "out/report.html").read_text()
+
+
+def test_an_interrupted_count_leaves_nothing(pond, tmp_path):
+    def interrupt(done, total):
+        if done == 5:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        aqua.count(pond[0], tmp_path / "out", video=True, mot=True, progress=interrupt)
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_survey_folder_brings_its_site_and_its_tiers(pond, tmp_path):
+    (tmp_path / "site.yaml").write_text(pond[1].model_dump_json())
+    (tmp_path / "tiers.csv").write_text(f"file,depth_m,start_s,end_s\n{pond[0]},0.8,1,2\n")
+    summary = aqua.count(tmp_path, tmp_path / "out")
+    assert (summary["frames"], summary["site"]["name"]) == (10, "Simulated pond")
+
+
+@pytest.mark.parametrize(
+    ("name", "frames"),
+    [("aris-raw-sample/sample.aris", 6), ("oculus-raw-pings/three_pings_8bit.raw", 3)],
+)
+def test_real_recordings_are_counted(shared_data, tmp_path, name, frames):
+    assert aqua.count(shared_data / name, tmp_path)["frames"] == frames
