@@ -22,6 +22,7 @@ COMMANDS = [
     "info",
     "init",
     "count",
+    "track",
     "stock",
     "calibrate",
     "audit",

@@ -17,6 +17,7 @@ from aqua_sensing.core.errors import FileError
 from aqua_sensing.core.geometry import PictureMap
 
 MAX_FRAME = 50_000_000
+MAX_EMPTY_FRAMES = 1_000_000
 MAX_BOXES = 3000
 MAX_LINE = 100_000
 MAX_TITLE_ROWS = 20
@@ -72,7 +73,12 @@ class MotFile:
     def __iter__(self) -> Iterator[tuple[int, Boxes]]:
         """The frames that have boxes, each with its index from 0."""
         rows = self._rows() if self._in_order else sorted(self._rows(), key=lambda row: row[0])
+        last = 0
         for frame, group in itertools.groupby(rows, lambda row: int(row[0])):
+            if frame - last > MAX_EMPTY_FRAMES:
+                cause = f"frame {frame} follows more than {MAX_EMPTY_FRAMES:,} frames without a box"
+                raise FileError(self.path, f"{cause}. Is the first column a time?")
+            last = frame
             table = np.array(list(itertools.islice(group, MAX_BOXES + 1)))
             if len(table) > MAX_BOXES:
                 raise FileError(self.path, f"frame {frame} is past the limit of {MAX_BOXES} boxes")

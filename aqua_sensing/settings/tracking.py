@@ -19,7 +19,7 @@ class TrackingSettings(Group):
     """Weaker detections can continue a track but not make one. More drops faint fish."""
     min_sightings: int = Field(3, ge=1, le=20)
     """Detections that confirm a track of boxes. More drops false tracks and brief visits."""
-    lag_s: float = Field(2.0, ge=0, le=30)
-    """How long boxes wait to be confirmed, smoothed and bridged. 0 gives each frame at once."""
+    lag_s: float = Field(3.0, ge=0, le=30)
+    """How long boxes wait to be relinked, confirmed, smoothed and bridged. 0 waits for nothing."""
     embedding: Path | None = None
     """An ONNX network from crops to appearance vectors. Unset: a colour histogram."""

@@ -15,7 +15,8 @@ from aqua_sensing.core.tracks import Tracks, Verdict
 from aqua_sensing.settings.clutter import ClutterSettings
 from aqua_sensing.settings.site import Site
 from aqua_sensing.survey.water import Water
-from aqua_sensing.tracking.paths import Paths, Points
+from aqua_sensing.tracking.paths import Paths
+from aqua_sensing.tracking.sightings import Points, Sightings
 from aqua_sensing.tracking.targets import Targets
 from aqua_sensing.tracking.traits import Traits
 from aqua_sensing.tracking.verdicts import by_places, by_relative_rules
@@ -55,7 +56,8 @@ class ClutterFilter(Stage[Tracks, Tracks]):
     ) -> list[Tracks]:
         if not any(frames):
             return [tracks[at] for at in due]
-        paths, info = Paths(frames, motions, due), tracks[due.start].info
+        sightings, info = Sightings(frames, motions), tracks[due.start].info
+        paths = Paths(sightings, sightings.ids, due)
         traits = Traits(paths, info.geometry)
         if self._settings.rules == "places":
             verdicts = by_places(paths, traits, self._settings, self._site.stock.length_m)

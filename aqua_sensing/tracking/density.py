@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from aqua_sensing.core.arrays import Flags, Floats, Ints
-from aqua_sensing.tracking.paths import Points
+from aqua_sensing.tracking.sightings import Points
 
 MAX_CELLS = 300
 

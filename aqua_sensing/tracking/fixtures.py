@@ -11,7 +11,8 @@ from scipy.spatial import cKDTree
 
 from aqua_sensing.core.arrays import Flags, Floats, Ints
 from aqua_sensing.tracking.density import Density
-from aqua_sensing.tracking.paths import Paths, Points
+from aqua_sensing.tracking.paths import Paths
+from aqua_sensing.tracking.sightings import Points
 
 # How far a fixture's echo strays: in body lengths along and across itself, and in radians.
 STRAY_ALONG, STRAY_ACROSS, STRAY_ANGLE = 0.4, 0.2, 0.4

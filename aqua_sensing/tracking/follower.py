@@ -6,11 +6,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from aqua_sensing.core.arrays import Floats
+from aqua_sensing.core.arrays import Floats, Ints
 from aqua_sensing.core.detections import Boxes
 from aqua_sensing.settings.tracking import TrackingSettings
 from aqua_sensing.tracking.engine import Tracker
 from aqua_sensing.tracking.paths import Paths
+from aqua_sensing.tracking.relinking import Relinker
+from aqua_sensing.tracking.sightings import Sightings
 from aqua_sensing.tracking.targets import Targets
 from aqua_sensing.tracking.window import Window
 
@@ -25,7 +27,8 @@ class Follower:
     def __init__(self, settings: TrackingSettings) -> None:
         self._settings = settings
         self._tracker = Tracker(settings)
-        self._window: Window[None, Targets] = Window(
+        self._relinker = Relinker()
+        self._window: Window[Ints, Targets] = Window(
             settings.lag_s, settings.max_gap_s + 0.5, self._confirm
         )
         self._confirmed = np.zeros(0, np.int64)
@@ -33,7 +36,7 @@ class Follower:
     def step(self, time_s: float, boxes: Boxes, motion: Floats | None = None) -> list[Targets]:
         targets = self._tracker.update(time_s, boxes, motion)
         if self._settings.lag_s:
-            return self._window.push(targets, motion, None)
+            return self._window.push(targets, motion, np.zeros_like(targets.ids))
         targets, sightings = self._tracker.filtered(targets)
         strong = targets.boxes.scores >= self._settings.strong_score
         known = np.isin(targets.ids, self._confirmed)
@@ -49,13 +52,18 @@ class Follower:
         frames: Sequence[Targets],
         motions: Sequence[Floats | None],
         due: range,
-        _: Sequence[None],
+        relinked: Sequence[Ints],
     ) -> list[Targets]:
         if not any(frames):
             return [frames[at] for at in due]
-        paths = Paths(frames, motions, due)
+        sightings = Sightings(frames, motions)
+        ids = sightings.ids
+        if self._settings.method == "likelihood":
+            ids = self._relinker.relink(sightings, relinked, due)
+        paths = Paths(sightings, ids, due)
+        scores = np.concatenate([frame.boxes.scores for frame in frames])[paths.source]
         often = paths.total(paths.seen) >= min(self._settings.min_sightings, len(frames))
-        strong = paths.total(paths.scores >= self._settings.strong_score) > 0
+        strong = paths.total(scores >= self._settings.strong_score) > 0
         confirmed = (often & strong) | np.isin(paths.ids, self._confirmed)
         self._confirmed = paths.ids[confirmed]
         return [targets for targets, _ in paths.publish(confirmed[paths.track])]

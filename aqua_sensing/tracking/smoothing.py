@@ -34,7 +34,7 @@ class Spline:
         whole = inner & seen[:-2] & seen[1:-1] & seen[2:]
         self._runs = (whole[:-1] & whole[1:]).nonzero()[0]
 
-    def fit(self, values: Floats, scale: Floats | float = 1.0) -> Floats:
+    def fit(self, values: Floats, scale: Floats | None = None) -> Floats:
         """Smooth K x N values as much as their own noise calls for, measured against `scale`."""
         system = self._stiffness(values, scale) * self._bending
         system[0] += self._seen
@@ -53,24 +53,30 @@ class Spline:
         slope: Floats = rise / (run * self._interval_s)
         return slope
 
-    def _stiffness(self, values: Floats, scale: Floats | float) -> float:
-        """Jitter over agility, from second differences.
-
-        With jitter r and agility q their variance is 6r + 2q/3, and that between one and the
-        next is -4r + q/6.
-        """
+    def _stiffness(self, values: Floats, scale: Floats | None) -> float:
         stiffest = max((LONGEST_BLUR_S / self._interval_s) ** 4, 0.5)
-        runs = self._runs[:: 1 + len(self._runs) // 1500]
-        if len(runs) < 8:
+        starts = self._runs[:: 1 + len(self._runs) // 800]
+        if len(starts) < 8:
             return stiffest / 30
-        four = values.take(runs + np.arange(4)[:, None], axis=1)
-        bends = np.diff(four, 2, axis=1) / (scale[runs] if isinstance(scale, np.ndarray) else scale)
-        # A few wrong matches must not set the figure.
-        power = (bends * bends).sum(axis=(0, 1))
-        weight = 1 / (power + 3 * power.mean() + 1e-12)
-        variance = float(power @ weight) / 2
-        covariance = float((bends[:, 0] * bends[:, 1]).sum(axis=0) @ weight)
-        agility = (4 * variance + 6 * covariance) * 3 / 11
-        jitter = (variance - 2 * agility / 3) / 6
-        least = jitter / (2 * np.sqrt(len(runs)))
-        return float(np.clip(jitter / max(agility, least, 1e-12), 0.01, stiffest))
+        runs = values.take(starts + np.arange(4)[:, None], axis=1)
+        jitter, agility = jitter_and_agility(runs if scale is None else runs / scale[starts])
+        # Agility below the error of its estimate is no reason to smooth more.
+        least = max(agility.sum(), jitter.sum() / (2 * np.sqrt(len(starts))), 1e-12)
+        return float(np.clip(jitter.sum() / least, 0.01, stiffest))
+
+
+def jitter_and_agility(runs: Floats) -> tuple[Floats, Floats]:
+    """The variances of each axis's noise and of its acceleration, from axes x 4 x N values.
+
+    With jitter r and agility q, second differences have the variance 6r + 2q/3, and the
+    covariance of one and the next is -4r + q/6.
+    """
+    bends = runs[:, :2] - 2 * runs[:, 1:3] + runs[:, 2:]
+    power = (bends * bends).sum(axis=1) / 2
+    # A few wrong matches must not set the figures.
+    usual = 6 * power.mean(axis=1, keepdims=True) + 1e-12
+    weight = usual / (power + usual) / runs.shape[2]
+    variance = (power * weight).sum(axis=1)
+    covariance = (bends[:, 0] * bends[:, 1] * weight).sum(axis=1)
+    agility = (4 * variance + 6 * covariance) * 3 / 11
+    return (variance - 2 * agility / 3) / 6, agility

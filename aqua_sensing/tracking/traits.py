@@ -26,7 +26,7 @@ class Traits:
         self._centre, self._time_s = paths.centre[rows], paths.time_s[rows]
         self._angle, length = paths.angle[rows], paths.length[rows]
 
-        seen_at = paths.in_view[rows]
+        seen_at = paths.sightings.in_view[paths.source[rows]]
         distance, bearing = np.abs(seen_at), np.angle(seen_at)
         beside = np.minimum(fan.bearings_rad[0] - bearing, bearing - fan.bearings_rad[-1])
         radially = np.minimum(fan.far_m - distance, distance - fan.near_m)

@@ -1,0 +1,144 @@
+"""The clutter filter on boxes made up here. `test_rendered.py` runs it on pings."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from aqua_sensing.core.context import Placement
+from aqua_sensing.core.detections import Crowding
+from aqua_sensing.core.tracks import Verdict
+from aqua_sensing.settings.site import Site
+
+BRACKET, PIPE = (1.5, 0.0, 0.15, 0.03, 1.5), (2.5, -1.0, 0.9, 0.04, 0.5)
+
+
+def fish(frame, x, y, speed=0.25, heading=0.0):
+    way = speed * frame / 10
+    return x + way * np.cos(heading), y + way * np.sin(heading), 0.15, 0.03, heading
+
+
+def verdicts(tracks, column=slice(None)):
+    return np.hstack([each.verdicts[each.observed][column] for each in tracks])
+
+
+def counted(tracks, column=slice(None)):
+    return np.isin(verdicts(tracks, column), (Verdict.FISH, Verdict.BRIEF)).mean()
+
+
+@pytest.mark.parametrize("pings", [12, 100])
+@pytest.mark.parametrize("site", [None, Site()])
+def test_an_empty_pond_counts_no_pipe_bracket_or_bubble(detections, confirm, pings, site):
+    rng = np.random.default_rng(1)
+
+    def bubble():
+        return *rng.normal((2.0, 0.8), 0.03), rng.uniform(0.05, 0.12), 0.05, rng.uniform(-1.5, 1.5)
+
+    tracks = confirm(detections([BRACKET, PIPE, bubble(), bubble()] for _ in range(pings)), site)
+    assert counted(tracks, slice(2)) == 0
+    assert counted(tracks, slice(2, None)) < 0.05
+
+
+@pytest.mark.parametrize("pings", [12, 60])
+def test_a_bracket_stays_clutter_while_fish_cross_it(detections, confirm, pings):
+    def frame(number):
+        passing = fish(number % 20, 1.35, 0.02)
+        if abs(passing[0] - BRACKET[0]) < 0.04:
+            return [((passing[0] + 1.5) / 2, 0.01, 0.17, 0.12, 1.0)]
+        return [BRACKET, passing]
+
+    tracks = confirm(detections(map(frame, range(pings))))
+    apart = [each for each in tracks if each.observed.sum() == 2]
+    assert counted(apart, 0) == 0
+    assert counted(apart, 1) > 0.9
+
+
+def test_resting_fish_count_beside_swimming_ones(detections, confirm):
+    def frame(number):
+        resting = [fish(number, 1.5 + 0.5 * at, 0.9, 0.02, 2.0 * at) for at in range(3)]
+        return resting + [fish(number, 1.0, 0.4 - 0.2 * at) for at in range(7)]
+
+    found = list(detections(map(frame, range(100))))
+    assert (verdicts(confirm(found)) == Verdict.FISH).all()
+    published = confirm(found, clutter={"rules": "relative"})
+    assert counted(published, slice(3)) < 0.1 and counted(published, slice(3, None)) == 1
+
+
+def test_the_published_rules_reject_an_odd_length(detections, confirm):
+    frames = (
+        [fish(n, 1, 0), fish(n, 1, 0.5), (1 + n / 40, -0.5, 0.03, 0.02, 0)] for n in range(20)
+    )
+    tracks = confirm(detections(frames), clutter={"rules": "relative"})
+    assert tracks[10].verdicts.tolist() == [Verdict.FISH, Verdict.FISH, Verdict.WRONG_SIZE]
+
+
+def test_a_dense_school_with_broken_tracks_loses_no_fish(detections, confirm):
+    rng = np.random.default_rng(0)
+    starts = rng.uniform((1.2, -0.8), (2.4, 0.8), (150, 2))
+    school = [[fish(number, *at, heading=0.1) for at in starts] for number in range(40)]
+    assert counted(confirm(detections(rng.permutation(each)[:60] for each in school))) > 0.98
+
+
+def test_nothing_outside_the_water_counts(detections, confirm):
+    site = Site(enclosure={"shape": "rectangle", "length_m": 2, "width_m": 6, "depth_m": 1})
+    frames = [[fish(n, 1.5, 0, heading=1.57), fish(n, 2.5, 0, heading=1.57)] for n in range(12)]
+    assert confirm(detections(frames), site)[5].verdicts.tolist() == [1, Verdict.OUTSIDE_WATER]
+    site = Site(
+        enclosure={"shape": "round", "diameter_m": 9, "depth_m": 1},
+        sonar={"tilt_deg": 30, "vertical_aperture_deg": 12},
+    )
+    below = confirm(detections(frames, placement=Placement(depth_m=0.4)), site)
+    assert below[5].verdicts.tolist() == [Verdict.FISH, Verdict.OUTSIDE_WATER]
+
+
+def test_on_a_moving_sonar_rocks_are_still_and_a_fish_that_keeps_pace_is_not(detections, confirm):
+    motion = np.array([[1, 0, -0.04], [0, 1, 0.0]])
+    frames = ([(3.5 - 0.04 * n, 0.5, 0.15, 0.05, 1.0), (2, -0.5, 0.15, 0.03, 0)] for n in range(50))
+    tracks = confirm(detections(frames, motion=motion))
+    assert {tuple(each.verdicts) for each in tracks} == {(Verdict.STATIC, Verdict.FISH)}
+    assert tracks[20].velocities[1] == pytest.approx((0.4, 0), abs=0.03)
+
+
+@pytest.mark.parametrize("heading", [0, 0.8, 1.57])
+def test_length_and_speed_whatever_the_heading(detections, confirm, heading):
+    tracks = confirm(detections([fish(n, 1.5, -0.5, heading=heading)] for n in range(50)))
+    assert np.mean([each.boxes.xylwa[0, 2] for each in tracks]) == pytest.approx(0.15, rel=0.03)
+    assert np.mean([np.hypot(*each.velocities[0]) for each in tracks]) == pytest.approx(0.25, 0.03)
+
+
+def test_every_detection_comes_out_in_order_with_its_fields(detections, confirm):
+    frames = [[fish(n, 1, 0)] * (n % 9 != 4) + [fish(0, 3, 1)] * (n == 20) for n in range(50)]
+    found = [
+        replace(
+            each,
+            boxes=replace(each.boxes, strengths=each.boxes.xylwa[:, 0]),
+            crowding=Crowding(0.2),
+        )
+        for each in detections(frames)
+    ]
+    found = [
+        replace(each, info=replace(each.info, segment=n // 30)) for n, each in enumerate(found)
+    ]
+    tracks = confirm(found)
+    for given, got in zip(found, tracks, strict=True):
+        assert got.info is given.info and got.crowding is given.crowding
+        assert np.array_equal(got.boxes.strengths[got.observed], given.boxes.strengths)
+    assert tracks[20].verdicts.tolist() == [Verdict.FISH, Verdict.BRIEF]
+    assert tracks[13].observed.tolist() == [False]
+    assert [
+        {int(each.ids[0]) for each in part if len(each)} for part in (tracks[:30], tracks[30:])
+    ] == [{1}, {3}]
+
+
+def test_the_mean_count_does_not_grow_with_the_dwell(detections, confirm):
+    """A loitering fish is given many ids, but is one fish in each frame."""
+
+    def mean_count(pings):
+        circling = [
+            (2 + 0.3 * np.sin(n / 12), 0.3 * np.cos(n / 12), 0.15, 0.03, -n / 12)
+            for n in range(pings)
+        ]
+        tracks = confirm(detections([box] * (n % 50 < 25) for n, box in enumerate(circling)))
+        return np.mean([each.fish().observed.sum() for each in tracks])
+
+    assert mean_count(100) == mean_count(200) == 0.5
