@@ -58,10 +58,18 @@ class Bag(PictureRecording):
                 return names
         return []
 
+    def _may_start_late(self) -> bool:
+        """Whether the beginning of a large bag might not show the best topic."""
+        names, topics = self._candidates(), self._bag.topics
+        if not names or self.topic:
+            return not names
+        silent = any(topic.type in self._types and not topic.count for topic in topics.values())
+        return silent or (self._bag.cut and topics[names[0]].type in _PICTURE_TYPES)
+
     @cached_property
     def _name(self) -> str:
         """The topic to read."""
-        if not self._candidates():
+        if self._may_start_late():
             self._bag.list_thoroughly()
         names = self._candidates()
         if len(names) == 1:
@@ -84,6 +92,10 @@ class Bag(PictureRecording):
     def site_settings(self) -> Any:
         """The SiteSettings message of one of our own bags, else None."""
         with self._naming_the_file(), _other_layout(self.path):
+            if self._bag.names(ros_messages.SONAR_FRAME) and not self._bag.names(
+                ros_messages.SITE_SETTINGS
+            ):
+                self._bag.list_thoroughly()
             stored = next(self._bag.all_of(ros_messages.SITE_SETTINGS), None)
             if stored and stored.format_version > ros_messages.BAG_FORMAT_VERSION:
                 raise FileError(self.path, "was recorded by a newer aqua_sensing; update this one")

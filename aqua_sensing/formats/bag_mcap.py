@@ -25,7 +25,7 @@ from aqua_sensing.formats.reader import COUNTED_BYTES, Losses
 
 MCAP_MAGIC = b"\x89MCAP0\r\n"
 _ENDING = struct.Struct("<BQQ12x8s")
-_COUNTED_RECORDS = 20_000
+_COUNTED_RECORDS, _SAMPLED_RECORDS = 10_000, 300
 
 
 class McapFile:
@@ -93,10 +93,11 @@ class McapFile:
                 for seen, (channel, _, content, length) in enumerate(self._scan(file, 0, Losses())):
                     counts[channel] += 1
                     unpacked_bytes += 0 if content is file else length
-                    if not thorough and (
-                        seen > _COUNTED_RECORDS or 2 * unpacked_bytes > COUNTED_BYTES
-                    ):
-                        share = (file.tell() + (length if content is file else 0)) / self._data_end
+                    effort = max(seen / _COUNTED_RECORDS, unpacked_bytes / COUNTED_BYTES)
+                    reached = (file.tell() + (length if content is file else 0)) / self._data_end
+                    sampled = seen > _SAMPLED_RECORDS or effort > 1
+                    if not thorough and sampled and effort > reached:
+                        share = reached
                         break
                 else:
                     self._counts = counts

@@ -12,7 +12,7 @@ from aqua_sensing.formats.bag_storage import Topic, last_of
 from aqua_sensing.formats.reader import COUNTED_BYTES, Losses
 from aqua_sensing.formats.sqlite_file import SqliteFile
 
-_COUNTED_ROWS = 20_000
+_COUNTED_ROWS, _SAMPLED_ROWS = 10_000, 300
 
 
 class SqliteBagFile:
@@ -43,7 +43,7 @@ class SqliteBagFile:
     def _counts(self, thorough: bool) -> tuple[Counter[int], float]:
         """Messages by topic, and the share of the file that was counted."""
         last = self._file.last_row("messages")
-        limit = max(last if thorough else _COUNTED_ROWS, 1)
+        limit = max(last if thorough or last <= _COUNTED_ROWS else _SAMPLED_ROWS, 1)
         if not self._file.cut or limit < last:
             sql = f"SELECT topic_id, count(*) FROM messages WHERE rowid <= {limit} GROUP BY 1"
             with suppress(FileError):

@@ -24,6 +24,7 @@ from aqua_sensing.formats.reader import (
     COUNTED_BYTES,
     COUNTED_FRAMES,
     MAX_TIME_S,
+    SAMPLED_FRAMES,
     Extent,
     Losses,
     Recording,
@@ -103,14 +104,15 @@ class OculusFile(Recording):
 
     def _extent(self, losses: Losses) -> Extent:
         times: list[float] = []
-        read_bytes = 0
+        read_bytes, end = 0, self._end()
         for time_s, stored in self._timed(self._pings(0, losses)):
             if not 0 <= time_s <= MAX_TIME_S:
                 losses.add("its time stamp is not possible")
                 continue
             times.append(time_s)
             read_bytes += len(stored.message)
-            if len(times) > COUNTED_FRAMES or read_bytes > COUNTED_BYTES:
+            effort = max(len(times) / COUNTED_FRAMES, read_bytes / COUNTED_BYTES)
+            if len(times) > SAMPLED_FRAMES and effort > stored.position / end:
                 # Damage is left to `frames`, which sees all of it.
                 losses.damaged = 0
                 return self._estimate(times, stored.position)

@@ -23,9 +23,11 @@ if TYPE_CHECKING:
 ASSUMED_FPS = 10.0
 # The year 2200: a later stamp is damage, and would overflow dates and ROS times.
 MAX_TIME_S = 7.3e9
-# `info` goes through this many frames or bytes of a file with no index, and estimates the rest.
+# `info` counts a file with no index if that takes no more frames or bytes than this. Otherwise
+# it estimates, from a sample of the file.
 COUNTED_FRAMES = 3000
-COUNTED_BYTES = 128 * 2**20
+COUNTED_BYTES = 64 * 2**20
+SAMPLED_FRAMES = 40
 _SEARCH_BYTES = 2**18
 
 

@@ -17,6 +17,7 @@ from aqua_sensing.formats.polar import DamagedFrame, within
 from aqua_sensing.formats.reader import (
     COUNTED_FRAMES,
     MAX_TIME_S,
+    SAMPLED_FRAMES,
     Extent,
     Losses,
     Recording,
@@ -119,13 +120,15 @@ class SoundMetricsFile(Recording):
                     yield time_s, head.pressure_bar
 
     def _extent(self, losses: Losses) -> Extent:
-        counted = list(islice(self._timed(losses, heads_only=True), COUNTED_FRAMES))
+        frames_seen = self._timed(losses, heads_only=True)
+        counted = list(islice(frames_seen, SAMPLED_FRAMES))
         first_s, (last_s, position, head, _) = counted[0][0], counted[-1]
-        if len(counted) < COUNTED_FRAMES:
-            return Extent(len(counted), last_s - first_s)
-        losses.damaged = 0
         # Every frame of a file has the same size; the count in its header is not kept up.
         frame_bytes = self._header_bytes[1] + head.geometry.samples * head.geometry.beams
+        if len(counted) < SAMPLED_FRAMES or self.path.stat().st_size < COUNTED_FRAMES * frame_bytes:
+            counted += frames_seen
+            return Extent(len(counted), counted[-1][0] - first_s)
+        losses.damaged = 0
         further, remainder = divmod(self.path.stat().st_size - position, frame_bytes)
         losses.cut, frames = remainder > 0, len(counted) - 1 + further
         duration_s = (last_s - first_s) / (len(counted) - 1) * (frames - 1)

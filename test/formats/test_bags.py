@@ -156,3 +156,17 @@ def test_a_bag_from_a_later_release_is_refused(w, path):
     w.mcap(path, survey_entries(w, version=2))
     with pytest.raises(FileError, match="newer"):
         echoes(path)
+
+
+@pytest.mark.parametrize("storage", ["killed mcap", "db3"])
+def test_a_sonar_that_starts_late_in_a_large_bag_is_found(w, path, monkeypatch, storage):
+    for module, unit in (("bag_mcap", "RECORDS"), ("bag_sqlite", "ROWS")):
+        for limit in ("COUNTED", "SAMPLED"):
+            monkeypatch.setattr(f"aqua_sensing.formats.{module}._{limit}_{unit}", 5)
+    entries = [*w.on_topic(w.image, w.scenes(12), "/camera"), *survey_entries(w)]
+    if storage == "db3":
+        w.db3(path, entries)
+    else:
+        w.mcap(path, entries, finished=False)
+    recording = open_recording(path)
+    assert (recording.info().frames, recording.site_yaml) == (6, "name: Étang")

@@ -52,6 +52,8 @@ def test_a_file_too_large_to_count_is_estimated(w, polar_kind, path, monkeypatch
     for module in (oculus_file, sound_metrics):
         monkeypatch.setattr(module, "COUNTED_FRAMES", 50)
     monkeypatch.setattr(bag_mcap, "_COUNTED_RECORDS", 50)
+    monkeypatch.setattr(bag_mcap, "_SAMPLED_RECORDS", 40)
+    monkeypatch.setattr(bag_sqlite, "_SAMPLED_ROWS", 40)
     monkeypatch.setattr(bag_sqlite, "_COUNTED_ROWS", 50)
     w.POLAR[polar_kind](path, w.scenes(200))
     if cut:
