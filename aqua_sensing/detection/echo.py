@@ -8,17 +8,25 @@ import numpy as np
 from aqua_sensing.core.arrays import Floats, Ints, Pixels
 from aqua_sensing.core.detections import Boxes
 from aqua_sensing.core.frames import FanImage
+from aqua_sensing.core.geometry import PictureMap
 from aqua_sensing.detection.detector import boxes_in_metres
 
 VERSION = "1"
 DEFAULT_MIN_SCORE = 0.5
-MIN_LEVELS = 10.0
-NOISE_MULTIPLE = 3.5
+MIN_LEVELS = 8.0
+NOISE_MULTIPLE = 3.85
 # An echo's outline is drawn where it falls to this share of the nearby peak's grey levels.
 OUTLINE_SHARE = 0.5
+# Snout and tail are fainter than that: they are followed down to this share of the body's level.
+TIP_SHARE = 0.24
+# What a typical beam's width adds to a fish that lies across it.
+BEAM_BLUR_PX = 0.9
 MIN_AREA_PX = 8
 MIN_LENGTH_PX = 5.0
 MIN_ELONGATION = 1.4
+MAX_WIDTH_PX = 20.0
+_NOISE_WINDOW = (41, 41)
+_TIP_STEPS = 12
 _NEARBY = np.ones((7, 7), np.uint8)
 
 
@@ -33,9 +41,9 @@ class EchoDetector:
 
     def detect(self, image: FanImage) -> Boxes:
         excess = cv2.subtract(image.image, image.background)
-        threshold = max(MIN_LEVELS, NOISE_MULTIPLE * _noise(image))
+        thresholds = _thresholds(image)
         outline = cv2.convertScaleAbs(cv2.dilate(excess, _NEARBY), alpha=OUTLINE_SHARE)
-        echoes = excess > np.maximum(outline, np.uint8(min(threshold, 255)))
+        echoes = excess > cv2.max(outline, thresholds)
         count, labels = cv2.connectedComponents(echoes.view(np.uint8))
         pixels = np.flatnonzero(echoes)
         if not len(pixels):
@@ -45,19 +53,43 @@ class EchoDetector:
         levels = excess.ravel()[pixels]
         uvlwa = _fit_boxes(owner, pixels, levels, image.grid.width)
         # Evidence grows with an echo's contrast and, up to a body's worth, with its area.
-        evidence = np.bincount(owner, levels) / area / threshold * np.minimum(area / 25, 1) ** 0.5
-        scores = evidence**3 / (evidence**3 + 1.25**3)
+        contrast = np.bincount(owner, levels) / area
+        threshold = np.bincount(owner, thresholds.ravel()[pixels]) / area
+        evidence = contrast / threshold * np.minimum(area / 25, 1) ** 0.5
+        scores = evidence**3 / (evidence**3 + 1.15**3)
         length, width = uvlwa[:, 2], uvlwa[:, 3]
-        fish = (area >= MIN_AREA_PX) & (scores >= self._min_score)
+        fish = (area >= MIN_AREA_PX) & (width <= MAX_WIDTH_PX) & (scores >= self._min_score)
         fish &= length >= np.maximum(MIN_LENGTH_PX, MIN_ELONGATION * width)
-        return boxes_in_metres(uvlwa[fish], scores[fish], image.grid)
+        uvlwa = uvlwa[fish]
+        if len(uvlwa):
+            uvlwa[:, 2] = _tip_to_tip(excess, image.grid, uvlwa, TIP_SHARE * contrast[fish])
+        return boxes_in_metres(uvlwa, scores[fish], image.grid)
 
 
-def _noise(image: FanImage) -> float:
-    """The speckle's spread in grey levels, from the pixels below the background: fish are not."""
+def _thresholds(image: FanImage) -> Pixels:
+    """From the speckle's spread below the background, where no fish is: overall, and nearby."""
     shortfall = cv2.subtract(image.background, image.image)
-    below = cv2.countNonZero(shortfall)
-    return 1.1 * cv2.sumElems(shortfall)[0] / below if below else 0.0
+    overall = cv2.sumElems(shortfall)[0] / max(cv2.countNonZero(shortfall), 1)
+    # Half of the pixels fall short. Shadows fall far shorter, so their part is capped.
+    capped = cv2.threshold(shortfall, 3 * overall, 0, cv2.THRESH_TRUNC)[1]
+    nearby = cv2.blur(cv2.convertScaleAbs(capped, alpha=2 * NOISE_MULTIPLE), _NOISE_WINDOW)
+    least = max(MIN_LEVELS, NOISE_MULTIPLE * overall)
+    return np.clip(nearby, min(round(least), 255), 255)
+
+
+def _tip_to_tip(excess: Pixels, grid: PictureMap, uvlwa: Floats, tip_levels: Floats) -> Floats:
+    """Walks out along each long axis, both ways, until the echo fades. Never under the width."""
+    u, v, length, width, angle = uvlwa.T[..., None]
+    start, step = 0.4 * length, (0.2 * length + 2) / _TIP_STEPS
+    side_on = np.sin(angle - np.arctan2(v - grid.apex_v, u - grid.apex_u)) ** 2
+    total = 2 * start - BEAM_BLUR_PX * side_on
+    for way in (1, -1):
+        along = way * (start + step * (np.arange(_TIP_STEPS) + 0.5))
+        at = (u + along * np.cos(angle), v + along * np.sin(angle))
+        levels = cv2.remap(excess, *(each.astype(np.float32) for each in at), cv2.INTER_LINEAR)
+        lit = np.logical_and.accumulate(levels > tip_levels[:, None], axis=1)
+        total = total + step * lit.sum(axis=1, keepdims=True)
+    return np.maximum(total, width)[:, 0]
 
 
 def _fit_boxes(owner: Ints, pixels: Ints, levels: Pixels, row_px: int) -> Floats:

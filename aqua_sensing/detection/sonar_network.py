@@ -10,6 +10,7 @@ from aqua_sensing.detection.decoding import long_side_first
 from aqua_sensing.detection.detector import boxes_in_metres
 from aqua_sensing.detection.runtime import Model
 from aqua_sensing.detection.temporal import temporal_picture
+from aqua_sensing.imaging.fan import BODY_PX
 
 
 class NetworkDetector:
@@ -21,9 +22,10 @@ class NetworkDetector:
         return self._model.describe()
 
     def detect(self, image: FanImage) -> Boxes:
-        temporal = self._model.card.recipe == "temporal"
-        picture = temporal_picture(image) if temporal else image.image
-        found = long_side_first(self._model.detect(picture, self._min_score))
+        card = self._model.card
+        picture = temporal_picture(image) if card.recipe == "temporal" else image.image
+        zoom = card.length_px / BODY_PX if card.length_px and not card.size else None
+        found = long_side_first(self._model.detect(picture, self._min_score, zoom=zoom))
         # The runtime measures from the picture's corner, the grid from its first pixel's centre.
         boxes = boxes_in_metres(found.xylwa - (0.5, 0.5, 0, 0, 0), found.scores, image.grid)
         boxes = replace(boxes, classes=found.classes)

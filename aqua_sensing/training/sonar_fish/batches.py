@@ -35,7 +35,9 @@ class Batch:
 
 
 def draw_batch(examples: Sequence[Example], random: np.random.Generator) -> Batch:
-    crops = [_crop(*examples[at], random) for at in random.integers(len(examples), size=BATCH)]
+    crops = [
+        random_crop(*examples[at], random) for at in random.integers(len(examples), size=BATCH)
+    ]
     crop = np.repeat(np.arange(BATCH), [len(boxes) for _, boxes in crops])[:, None]
     x, y, length, width, angle, wanted = np.concatenate([boxes for _, boxes in crops]).T[..., None]
     x, y, length, width = (each / CELL_PX for each in (x, y, length, width))
@@ -64,8 +66,13 @@ def draw_batch(examples: Sequence[Example], random: np.random.Generator) -> Batc
     return Batch(np.stack([picture for picture, _ in crops]), heat, weight, cell[fish, spot], boxes)
 
 
-def _crop(picture: Pixels, boxes: Boxes, random: np.random.Generator) -> tuple[Pixels, Floats]:
-    """Mirrored at times, but never turned: shadows and ghosts lie behind their fish."""
+def random_crop(
+    picture: Pixels, boxes: Boxes, random: np.random.Generator
+) -> tuple[Pixels, Floats]:
+    """A crop, and its boxes with their scores as N x 6.
+
+    It is mirrored at times, but never turned: shadows and ghosts lie behind their fish.
+    """
     height, width = picture.shape[:2]
     # The strongest of a few random spots: within the fan, and often on a fish or on clutter.
     spots = random.integers((height, width), size=(random.choice([4, 4, 200]), 2))

@@ -1,0 +1,123 @@
+"""Accuracy by density, or speed, of sonar detectors on unseen simulated scenes.
+
+python benchmarks/detection.py [--model sonar-fish --model echo --model FILE] [--speed-only]
+"""
+
+import argparse
+import itertools
+import time
+from dataclasses import replace
+
+import numpy as np
+
+from aqua_sensing.core.context import Placement
+from aqua_sensing.detection.stage import DetectionStage
+from aqua_sensing.imaging.preprocess import Preprocessor
+from aqua_sensing.settings import Settings
+from aqua_sensing.settings.site import Site, Stock
+from aqua_sensing.simulation.presets import load_scene
+from aqua_sensing.simulation.random_echo import pond_echo
+from aqua_sensing.simulation.simulation import Simulation
+from aqua_sensing.training.sonar_fish.scenes import coverage, random_scene, stocked
+from aqua_sensing.training.sonar_fish.scoring import Score
+
+FIRST_SEED = 1_000_000  # Far beyond the training clips'.
+COVERAGES = (0.0, 0.01, 0.025, 0.05, 0.1, 0.2, 0.35)
+SCORED_PINGS = (0, 4, 9, 14, 19)
+
+
+def pond(seed):
+    """The 2 m, 80 degree, 512-beam pond with its pipe and bubbles, at a random depth and echo.
+
+    Its fish-sized bracket is left out: telling that from a resting fish takes a track.
+    """
+    random = np.random.default_rng(seed)
+    changes = [f"plan.tiers=[{random.uniform(0.2, 1.8)}]", "fish.layer_depth_m="]
+    scene = load_scene("pond", changes)
+    scenery = scene.scenery.model_copy(update={"fixtures": scene.scenery.fixtures[:1]})
+    return scene.model_copy(update={"echo": pond_echo(seed), "scenery": scenery}), 0.152
+
+
+def anywhere(seed):
+    """Any sonar, grey scale and fish size, as in training."""
+    return random_scene(seed, river=False)
+
+
+def scored_frames(family, wanted, seeds):
+    for seed in seeds:
+        scene, length_m = family(seed)
+        simulation = Simulation(stocked(scene, wanted, seed), seed)
+        preprocessor = Preprocessor(Settings().imaging, Site(stock=Stock(length_m=length_m)))
+        pings = itertools.islice(simulation.frames(), SCORED_PINGS[-1] + 1)
+        for index, (frame, truth) in enumerate(pings):
+            (image,) = preprocessor.step(frame)
+            if index in SCORED_PINGS:
+                yield image, truth
+
+
+def accuracy(detectors, family, scenes):
+    print(f"\n{family.__name__}: precision / recall / F1 (false boxes a frame, if empty)\n")
+    print("| Coverage | Fish a frame | " + " | ".join(detectors) + " |")
+    print("|---" * (len(detectors) + 2) + "|")
+    scores = {name: [Score() for _ in COVERAGES] for name in detectors}
+    for row, wanted in enumerate(COVERAGES):
+        seeds, covered = range(FIRST_SEED + row * scenes, FIRST_SEED + (row + 1) * scenes), []
+        for image, truth in scored_frames(family, wanted, seeds):
+            covered.append(coverage(truth, image.info.geometry))
+            for name, detector in detectors.items():
+                scores[name][row].add(detector.detect(image), truth)
+        here = [each[row] for each in scores.values()]
+        cells = [
+            f"{s.precision:.3f} / {s.recall:.3f} / {s.f1:.3f}"
+            if wanted
+            else f"{s.false / len(covered):.2f}"
+            for s in here
+        ]
+        fish = (here[0].found + here[0].missed) / len(covered)
+        print(f"| {np.mean(covered):.1%} | {fish:.0f} | " + " | ".join(cells) + " |", flush=True)
+    means = [f"{np.mean([s.f1 for s in each[1:]]):.3f}" for each in scores.values()]
+    print("| Mean F1 | | " + " | ".join(means) + " |")
+    ratios = [np.concatenate([s.length_ratios for s in each[:4]]) for each in scores.values()]
+    lengths = [f"{np.median(each) - 1:+.1%}" if len(each) else "" for each in ratios]
+    print("| Length error, to 5% | | " + " | ".join(lengths) + " |")
+
+
+def speed(detectors):
+    simulation = Simulation(load_scene("pond", ["plan.tiers=[0.9]"]), FIRST_SEED)
+    tier = [frame for frame, _ in simulation.frames()]
+    loose = [replace(frame, info=replace(frame.info, placement=Placement())) for frame in tier]
+    print("\nMean ms a 512-beam ping, best of 5 runs: wall clock (CPU time)\n")
+    print("| Recording | Preprocessing | " + " | ".join(f"with {n}" for n in detectors) + " |")
+    print("|---" * (len(detectors) + 2) + "|")
+    for label, frames, site in (("survey tier", tier, simulation.site), ("no site", loose, Site())):
+        cells = []
+        for detect in (lambda image: None, *(each.detect for each in detectors.values())):
+            runs = []
+            for _ in range(5):
+                start = np.array([time.perf_counter(), time.process_time()])
+                for image in Preprocessor(Settings().imaging, site).run(frames):
+                    detect(image)
+                runs.append(np.array([time.perf_counter(), time.process_time()]) - start)
+            cells.append("{:.2f} ({:.2f})".format(*np.min(runs, axis=0) * 1000 / len(frames)))
+        print(f"| {label} | " + " | ".join(cells) + " |")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--model", action="append")
+    parser.add_argument("--scenes", type=int, default=12, help="for each density")
+    parser.add_argument("--speed-only", action="store_true")
+    arguments = parser.parse_args()
+    detectors = {
+        model: DetectionStage(Settings(detection={"model": model}), Site()).detector
+        for model in arguments.model or ["sonar-fish", "echo"]
+    }
+    if arguments.speed_only:
+        speed(detectors)
+    else:
+        for family in (pond, anywhere):
+            accuracy(detectors, family, arguments.scenes)
+
+
+if __name__ == "__main__":
+    main()
