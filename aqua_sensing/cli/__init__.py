@@ -34,6 +34,7 @@ COMMANDS = [
     "export",
     "launch",
     "batch",
+    "settings",
     "doctor",
 ]
 

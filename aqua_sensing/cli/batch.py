@@ -12,7 +12,7 @@ from aqua_sensing.cli.console import progress_bar, say
 def batch(
     folder: Annotated[Path, typer.Argument(help="Searched with all its subfolders.")],
     job: Annotated[
-        str, typer.Option(metavar="NAME", help="count, stock, track, reef, shrimp or camera.")
+        str, typer.Option(metavar="NAME", help="Such as count, stock or track.")
     ] = "count",
     out: Annotated[
         Path | None,

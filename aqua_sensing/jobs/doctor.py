@@ -15,7 +15,6 @@ from pathlib import Path
 
 from aqua_sensing import __version__
 
-MODELS = ("sonar-fish", "camera-fish", "reef-simulated", "shrimp-simulated")
 # An hour of pings from a 512-beam sonar.
 WANTED_DISK_GB = 10
 _LIBRARIES = (
@@ -82,11 +81,11 @@ def _models() -> str:
     from aqua_sensing.detection.model_card import bundled_names
     from aqua_sensing.detection.runtime import Model
 
-    if missing := [name for name in MODELS if name not in bundled_names()]:
-        raise _Lacking(f"no file for {', '.join(missing)}", _REINSTALL)
-    for name in MODELS:
+    if not (names := bundled_names()):
+        raise _Lacking("none is installed", _REINSTALL)
+    for name in names:
         Model(name)
-    return f"{', '.join(MODELS)} load"
+    return f"{', '.join(names)}: all load"
 
 
 def _video() -> str:

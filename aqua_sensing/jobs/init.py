@@ -70,8 +70,9 @@ def write_survey(folder: ResultsFolder, site: Site, tiers: Sequence[Tier]) -> No
         table.add_row(*row.values())
 
     page = Page("Survey plan", site.name)
+    depths_m = [tier.depth_m for tier in tiers]
     page.answer(
-        f"{len(tiers)} stays at {len({tier.depth_m for tier in tiers})} depths",
+        f"Depths from {min(depths_m):g} to {max(depths_m):g} m",
         "Check that the plan and the table match what was done, then run aqua stock on this "
         "folder. To put something right, edit site.yaml or tiers.csv.",
     )
@@ -80,7 +81,8 @@ def write_survey(folder: ResultsFolder, site: Site, tiers: Sequence[Tier]) -> No
     page.tiles(_key_facts(site))
     show_plan(page, site, fans)
     page.heading("Tiers")
-    page.table([_TITLES[column] for column in rows[0]], [list(row.values()) for row in rows])
+    shown = [[Path(str(file)).name, *rest] for file, *rest in map(dict.values, rows)]
+    page.table([_TITLES[column] for column in rows[0]], shown)
     page.write(folder, PLAN)
 
 

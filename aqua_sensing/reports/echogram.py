@@ -31,7 +31,8 @@ class Echogram:
         if view != self._view:
             self._view = view
             self._aim(image)
-        moving = cv2.subtract(image.image, image.background)
+        # On a segment's first frame nothing is known of the background yet.
+        moving = cv2.subtract(image.image, image.background if image.age_s else image.image)
         polar = cv2.remap(moving, self._samples, None, cv2.INTER_NEAREST)  # type: ignore[call-overload]
         self.timeline.add(image.info.time_s, polar.max(axis=1))
 

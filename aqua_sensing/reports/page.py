@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import io
+import math
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -76,8 +77,9 @@ class Page:
         self, header: Sequence[str], rows: Iterable[Sequence[Any]], caption: str = ""
     ) -> None:
         """Cells are text, `Link`s or numbers. Columns that hold numbers are right-aligned."""
-        cells = [[_cell(value) for value in row] for row in rows]
-        numeric = [all(_is_number(row[index]) for row in cells) for index in range(len(header))]
+        columns = [_column(values) for values in zip(*rows, strict=True)] or [[] for _ in header]
+        cells = list(zip(*columns, strict=True))
+        numeric = [all(map(_is_number, column)) for column in columns]
         self._add("table", header=header, rows=cells, numeric=numeric, caption=caption)
 
     @contextmanager
@@ -160,10 +162,14 @@ def _data_url(media_type: str, content: bytes) -> str:
     return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
 
 
-def _cell(value: Any) -> str | Link:
-    if isinstance(value, str | Link):
-        return value
-    return style.number(value)
+def _column(values: Sequence[Any]) -> list[str | Link]:
+    """Numbers share the decimals that suit the largest, unless that would show one as zero."""
+    numbers = [value for value in values if not isinstance(value, str | Link | None)]
+    largest = max((abs(value) for value in numbers if math.isfinite(value)), default=0)
+    return [
+        value if isinstance(value, str | Link) else style.number(value, like=largest)
+        for value in values
+    ]
 
 
 def _is_number(cell: str | Link) -> bool:

@@ -121,7 +121,8 @@ class Gallery:
         page.heading("What the sonar saw")
         spread = "different depths" if self._by_depth else "different parts of the recording"
         page.text(
-            f"Busy frames from {spread}, seen from above with the sonar at the bottom. {LEGEND}"
+            f"Frames from {spread}, chosen for having many fish, and seen from above with the "
+            f"sonar at the bottom. {LEGEND}"
         )
         for scene in scenes:
             info = scene.counted.tracks.info

@@ -49,13 +49,21 @@ def plot_style() -> Any:
     }
 
 
-def number(value: Any, unit: str = "", digits: int = 3) -> str:
-    """For reading: `digits` significant figures, whole numbers in full, a dash if unknown."""
+def number(value: Any, unit: str = "", digits: int = 3, *, like: float | None = None) -> str:
+    """For reading: `digits` significant figures, whole numbers in full, a dash if unknown.
+
+    With `like`, it has the decimals of that number, as far as a figure is left to show.
+    """
     if value is None or not math.isfinite(value):
         return MISSING
-    whole = isinstance(value, Integral) or value == 0
-    decimals = 0 if whole else min(max(digits - 1 - math.floor(math.log10(abs(value))), 0), 6)
+    decimals = 0
+    if not isinstance(value, Integral):
+        decimals = max(_decimals(like or value, digits), _decimals(value, 1))
     return f"{value:,.{decimals}f}{'' if unit in ('', '%') else ' '}{unit}"
+
+
+def _decimals(value: float, digits: int) -> int:
+    return min(max(digits - 1 - math.floor(math.log10(abs(value))), 0), 6) if value else 0
 
 
 def round_down(value: float) -> float:

@@ -89,6 +89,26 @@ def test_a_cluster_gives_the_single_runs_results_and_skips_them_next_time(season
         aqua.batch(season, out, scheduler=address)
 
 
+def test_the_stock_and_track_jobs_fill_their_columns(cluster, tmp_path):
+    survey = tmp_path / "in/pond 1"
+    survey.mkdir(parents=True)
+    (survey / "site.yaml").write_text(
+        "enclosure: {shape: round, diameter_m: 8, depth_m: 2}\n"
+        "sonar: {vertical_aperture_deg: 12, range_m: 2, fov_deg: 80}"
+    )
+    counts = (f"{tier / 5 + 0.1:.1f},{10 + i % 3}\n" for tier in range(10) for i in range(100))
+    (survey / "counts.csv").write_text("depth_m,count\n" + "".join(counts))
+    boxes = (f"{frame},-1,{10 + frame},10,20,10,0.9\n" for frame in range(1, 31))
+    (survey / "det.txt").write_text("".join(boxes))
+    common = {"folder": tmp_path / "in", "scheduler": cluster[0]}
+    (stock,) = aqua.batch(out=tmp_path / "s", job="stock", **common)["runs"]
+    assert 0 < stock["abundance.low"] < stock["abundance.estimate"] < stock["abundance.high"]
+    (track,) = aqua.batch(out=tmp_path / "t", job="track", pattern="*.txt", fps=10, **common)[
+        "runs"
+    ]
+    assert (track["input"], track["frames"], track["in_view.max"]) == ("pond 1/det.txt", 30, 1)
+
+
 def test_a_killed_worker_loses_no_recording(season, cluster, tmp_path):
     from concurrent.futures import ThreadPoolExecutor
 
@@ -128,6 +148,7 @@ def test_local_workers_listen_on_loopback_only(season, tmp_path):
     [
         ({"job": "weigh"}, "choose count, stock"),
         ({"job": "stock"}, "holds nothing for the stock job"),
+        ({"job": "track"}, "track job needs --fps"),
         ({"calibration": "a.yaml"}, "count job takes no --calibration"),
         ({"site": "absent.yaml"}, "absent.yaml"),
     ],

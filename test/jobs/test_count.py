@@ -1,5 +1,7 @@
 import csv
 import json
+import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -70,3 +72,14 @@ def test_a_survey_folder_brings_its_site_and_its_tiers(pond, tmp_path):
 )
 def test_real_recordings_are_counted(shared_data, tmp_path, name, frames):
     assert aqua.count(shared_data / name, tmp_path)["frames"] == frames
+
+
+def test_the_examples_of_the_python_page_run(pond, tmp_path, monkeypatch, capsys):
+    page = (Path(__file__).resolve().parents[2] / "docs/python.md").read_text()
+    (tmp_path / "pond.oculus").symlink_to(pond[0])
+    monkeypatch.chdir(tmp_path)
+    for example in re.findall(r"```python\n(.*?)```", page, re.DOTALL):
+        exec(example, {})
+    mean, *_, last = capsys.readouterr().out.splitlines()
+    assert float(mean) > 1
+    assert last.endswith("m ahead")

@@ -49,6 +49,13 @@ def test_numbers_read_easily(value, text):
     assert number(value) == text
 
 
+def test_a_column_shares_its_decimals_but_shows_nothing_small_as_zero():
+    page = Page("")
+    page.table(["a"], [[0.2], [1.8], [0.0], [0.004], [None]])
+    cells = re.findall(r'<td class="number">(.*?)</td>', page.html())
+    assert cells == ["0.20", "1.80", "0.00", "0.004", "\N{EN DASH}"]
+
+
 def test_steps_land_on_their_values_and_skip_gaps():
     chart = Chart(Axis("", 0, 4), Axis("", -10, 10))
     chart.steps(np.array([0.0, 1, 2, 4]), np.array([10, np.nan, 0]), "#000")

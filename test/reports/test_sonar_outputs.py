@@ -42,7 +42,7 @@ def frame(index, fan=FAN, track_id=1):
         np.array([True, True]),
         np.array([Verdict.FISH, Verdict.STATIC]),
     )
-    return FanImage(info, GRID, picture, np.zeros_like(picture), picture), tracks
+    return FanImage(info, GRID, picture, np.zeros_like(picture), picture, 1.0), tracks
 
 
 def collector(out, **options):
