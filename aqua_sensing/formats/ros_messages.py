@@ -25,7 +25,11 @@ SONAR_FRAME = "aqua_sensing/msg/SonarFrame"
 DWELL = "aqua_sensing/msg/Dwell"
 SITE_SETTINGS = "aqua_sensing/msg/SiteSettings"
 
-ENCODINGS = {"mono8": np.dtype("u1"), "mono16": np.dtype("<u2"), "32FC1": np.dtype("<f4")}
+ENCODINGS: dict[str, np.dtype[Any]] = {
+    "mono8": np.dtype("u1"),
+    "mono16": np.dtype("<u2"),
+    "32FC1": np.dtype("<f4"),
+}
 
 
 def sonar_frame(message: Any) -> SonarFrame:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import logging
 import os
 import pkgutil
@@ -71,6 +72,8 @@ class Process:
             self._connect()
             for node in self.nodes:
                 executor.add_node(node)
+            # A full collection over everything imported would hold up several pings.
+            gc.freeze()
             supervisor = os.environ.get(SUPERVISOR)
             while not (self._done or self.interrupted):
                 executor.spin_once()

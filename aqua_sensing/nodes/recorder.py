@@ -34,7 +34,7 @@ from aqua_sensing.survey.water import Water
 if TYPE_CHECKING:
     from aqua_sensing.nodes.process import Process
 
-RECORDED = (
+RECORDED: tuple[topics.Topic[Any], ...] = (
     topics.SITE_SETTINGS,
     topics.FRAMES,
     topics.DWELLS,
@@ -142,7 +142,9 @@ class RecorderNode(AquaNode):
         self.get_logger().info("Making the report from the bag.")
         try:
             with self.process.long_work():
-                notes = [state.message] if state.message else []
+                notes = (
+                    [] if state.phase == "done" else [f"The survey ended early. {state.message}"]
+                )
                 summary = stock(
                     self._folder, self.run.out, video=self._video, notes=notes, progress=self._log()
                 )

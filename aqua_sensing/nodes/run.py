@@ -52,7 +52,7 @@ class RunArguments(Group):
     """Opening of fan pictures."""
     fps: float | None = None
     """Frame rate of an image folder."""
-    frame_id: str = Field("sonar_fan", min_length=1)
+    frame_id: str = Field(default="sonar_fan", min_length=1)
     """The tf frame of the results: x forward and y to port, in the plane of the fan."""
     lockstep: str = ""
     """For a lossless replay, the names of all its nodes. Empty in a live graph."""
@@ -116,7 +116,7 @@ class Run:
             from aqua_sensing.jobs.stock import calibration_of
 
             return calibration_of(self.survey, self.arguments.calibration)
-        return self.arguments.calibration and load_calibration(self.arguments.calibration)
+        return load_calibration(self.arguments.calibration) if self.arguments.calibration else None
 
     def describe_detector(self, settings: Settings) -> dict[str, Any]:
         from aqua_sensing.detection.stage import DetectionStage

@@ -41,12 +41,14 @@ class Topic(Generic[T]):
 
 # Messages without pixels come in bursts, when a stage flushes, and cost little to hold.
 _BURST = 1000
+# One second of the fastest sonar, which covers a stage's slow first frame.
+_PINGS = 40
 
 PINGS: Topic[SonarFrame] = Topic(
-    "sonar/pings", msg.SonarFrame, encode.sonar_frame, decode.sonar_frame, per_frame=True
+    "sonar/pings", msg.SonarFrame, encode.sonar_frame, decode.sonar_frame, _PINGS, per_frame=True
 )
 FRAMES: Topic[SonarFrame] = Topic(
-    "frames", msg.SonarFrame, encode.sonar_frame, decode.sonar_frame, per_frame=True
+    "frames", msg.SonarFrame, encode.sonar_frame, decode.sonar_frame, _PINGS, per_frame=True
 )
 STAMPS: Topic[Any] = Topic("frame_stamps", msg.FrameStamp, depth=_BURST, per_frame=True)
 FAN_IMAGES: Topic[FanImage] = Topic(

@@ -11,6 +11,7 @@ import time
 import pytest
 from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.serialization import deserialize_message
+from std_srvs.srv import Trigger
 
 from aqua_sensing import msg
 from aqua_sensing.formats.bag_mcap import McapFile
@@ -18,8 +19,8 @@ from aqua_sensing.formats.reader import Losses
 from aqua_sensing.formats.recording import open_recording
 from aqua_sensing.jobs.stock import stock
 
-QUICK = "sonar.beams=256 operator.port=0 survey.layers=3 survey.dwell_s=2"
-ONE_SWEEP, ENDLESS = f"{QUICK} survey.max_sweeps=1", f"{QUICK} survey.max_sweeps=1000"
+ENDLESS = "sonar.beams=256 operator.port=0 survey.layers=3 survey.dwell_s=2 survey.max_sweeps=1000"
+ENDLESS += " survey.precision=0.001"
 
 
 def read(path):
@@ -29,18 +30,21 @@ def read(path):
 def test_a_survey_outlives_its_detector_and_reports_from_the_bag(launch, peer, tmp_path):
     tracks = peer.collect(msg.Tracks, "/pond_2/provisional_tracks")
     reports = peer.collect(DiagnosticArray, "/diagnostics")
-    graph = launch("pond_survey", sim="true", out="out", namespace="pond_2", set=ONE_SWEEP)
+    graph = launch("pond_survey", sim="true", out="out", namespace="pond_2", set=ENDLESS)
     graph.says("is finished")
     os.kill(graph.pid_of("detection"), signal.SIGKILL)
     graph.says("restarting it")
     before = len(tracks)
     graph.until(lambda: any(each.info.sequence == 0 for each in tracks[before:]))
+    graph.says("tier 3 of 3")
+    stop = peer.create_client(Trigger, "/pond_2/survey/stop")
+    graph.until(stop.service_is_ready)
+    stop.call_async(Trigger.Request())
     assert graph.ends() == 0, graph.output
     assert not graph.processes()
 
     live, truth = read(tmp_path / "out/summary.json"), read(tmp_path / "out/truth.json")
-    assert live["abundance"]["low"] <= truth["count"] <= live["abundance"]["high"]
-    assert len(live["tiers"]) == 3
+    assert live["abundance"]["low"] <= truth["fish"] <= live["abundance"]["high"]
     assert stock(tmp_path / "out/bag", tmp_path / "again")["abundance"] == live["abundance"]
     numbers = [frame.info.sequence for frame in open_recording(tmp_path / "out/bag").frames()]
     assert numbers == list(range(live["frames"]))
@@ -107,7 +111,7 @@ def test_finished_tiers_outlive_the_graph(launch, peer, until, tmp_path, fault):
 
 
 def test_a_survey_that_cannot_start_leaves_nothing_in_the_way(launch, tmp_path):
-    graph = launch("pond_survey", sim="true", out="out", model="absent.onnx", set=ONE_SWEEP)
+    graph = launch("pond_survey", sim="true", out="out", model="absent.onnx", set=ENDLESS)
     assert graph.ends() == 1
     assert graph.output.count("error: ") == 1
     assert "absent.onnx" in graph.output
@@ -130,6 +134,8 @@ def two_hosts():
         for number, name in enumerate(names, 1):
             assert ip("-n", name, "addr", "add", f"192.0.2.{number}/24", "dev", "eth0")
             assert all(ip("-n", name, "link", "set", link, "up") for link in ("lo", "eth0"))
+            # Discovery multicasts, which takes a route.
+            assert ip("-n", name, "route", "add", "224.0.0.0/4", "dev", "eth0")
         own_memory = ["sh", "-c", 'mount -t tmpfs tmpfs /dev/shm && exec "$@"', "sh"]
         yield [["ip", "netns", "exec", name, *own_memory] for name in names]
     finally:
