@@ -26,7 +26,10 @@ def _names(given: Any) -> Any:
         if by_number.keys() != set(map(str, range(len(given)))):
             raise ValueError("classes must be numbered 0, 1, 2... without gaps")
         given = [by_number[str(number)] for number in range(len(given))]
-    return [str(name).strip() for name in _listed(given)]
+    names = ["" if name is None else str(name).strip() for name in _listed(given)]
+    if "" in names:
+        raise ValueError(f"class {names.index('')} has no name")
+    return names
 
 
 Entries = Annotated[list[str], BeforeValidator(_listed)]

@@ -43,7 +43,7 @@ def split_by_recording(samples: list[Sample], hold_out: list[str]) -> list[Sampl
             "all pictures seem to come from one recording, so none can be held out for an "
             "honest score; add another, or tell them apart with --group-by"
         )
-        return samples
+        return [replace(sample, split="train") for sample in samples]
     free.remove(max(free, key=lambda name: sizes[name]))  # The largest always trains.
     target = HELD_OUT_SHARE * len(samples)
     final = hold_out or _take(free, sizes, target)

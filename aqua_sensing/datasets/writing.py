@@ -24,6 +24,8 @@ def write_dataset(dataset: Dataset, place: Callable[[str], Path]) -> None:
     used: set[str] = set()
     for sample in dataset.samples:
         folder = re.sub(r"[^\w-]", "_", sample.recording) or "unnamed"
+        if folder.lower() in ("images", "temporal"):  # These name the dataset's own folders.
+            folder += "_"
         stem = unused(f"{sample.split}/{folder}/{sample.picture.stem}", used)
         picture = place(f"images/{stem}{sample.picture.suffix}")
         shutil.copyfile(sample.picture, picture)

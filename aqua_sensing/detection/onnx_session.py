@@ -6,6 +6,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from functools import lru_cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -49,7 +50,9 @@ def open_session(path: Path, threads: int | None = None) -> Any:
         for name in ("CUDAExecutionProvider", "CPUExecutionProvider")
         if name in onnxruntime.get_available_providers()
     ]
-    source = _converted(path) if path.suffix.lower() == ".pt" else str(path)
+    source = (
+        _converted(path, path.stat().st_mtime_ns) if path.suffix.lower() == ".pt" else str(path)
+    )
     try:
         return onnxruntime.InferenceSession(source, options, providers)
     except Exception as error:  # Its errors share no narrower base class.
@@ -57,7 +60,8 @@ def open_session(path: Path, threads: int | None = None) -> Any:
         raise FileError(path, f"is not an ONNX model that can be run ({cause})") from None
 
 
-def _converted(path: Path) -> bytes:
+@lru_cache(maxsize=1)
+def _converted(path: Path, modified_ns: int) -> bytes:
     """Export in another process: importing Ultralytics changes OpenCV's threads and readers."""
     require_train_extra(f"reading {path}")
     with tempfile.TemporaryDirectory() as folder:

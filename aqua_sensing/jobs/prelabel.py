@@ -53,7 +53,7 @@ class Labeller:
             self._model.require("camera recordings", sensor="camera")
         detection = settings.detection.model_copy(update={"model": name})
         self._settings = settings.model_copy(update={"detection": detection})
-        self._opening = opening
+        self._opening, self._min_score = opening, detection.min_score
         self.description = self._model.describe() if self._model else {"name": ECHO}
 
     def pick(self, path: Path, count: int, place: Path, progress: Progress | None) -> Dataset:
@@ -79,7 +79,7 @@ class Labeller:
         for _, picture in reported(recording.pictures(), recording.info().frames, progress):
             if picture.dtype != np.uint8:
                 picture = cv2.convertScaleAbs(picture, alpha=255 / max(float(picture.max()), 1e-9))
-            yield _Frame(picture, partial(self._model.detect, picture))
+            yield _Frame(picture, partial(self._model.detect, picture, self._min_score))
 
     def _pings(self, path: Path, progress: Progress | None) -> Iterator[_Frame]:
         source, settings = open_sonar(path, **self._opening), self._settings
@@ -88,7 +88,8 @@ class Labeller:
         def detect(fan: FanImage) -> Boxes:
             if self._model and self._card.task != "obb":
                 temporal = self._card.recipe == "temporal"
-                return self._model.detect(temporal_picture(fan) if temporal else fan.image)
+                picture = temporal_picture(fan) if temporal else fan.image
+                return self._model.detect(picture, self._min_score)
             found = detector.detect(fan)
             # Labels are measured from the picture's corner, the grid from its first pixel's centre.
             xylwa = boxes_in_pixels(found.xylwa, fan.grid) + np.array((0.5, 0.5, 0, 0, 0))

@@ -5,6 +5,8 @@ Importing this package first turns off their downloads, usage reports and instal
 
 import os
 
+from aqua_sensing.detection.onnx_session import usable_threads
+
 os.environ.update(
     YOLO_OFFLINE="true",
     YOLO_AUTOINSTALL="false",
@@ -12,3 +14,4 @@ os.environ.update(
     ORT_DISABLE_TELEMETRY="1",
 )
 os.environ.setdefault("YOLO_VERBOSE", "false")
+os.environ.setdefault("OMP_NUM_THREADS", str(usable_threads()))  # Ultralytics would set 1.

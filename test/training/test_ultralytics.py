@@ -1,0 +1,114 @@
+"""Our runtime and our scores beside Ultralytics' own."""
+
+import cv2
+import numpy as np
+import pytest
+
+from aqua_sensing.core.detections import Boxes
+from aqua_sensing.core.errors import AquaError
+from aqua_sensing.datasets.reading import read_dataset
+from aqua_sensing.detection.decoding import long_side_first
+from aqua_sensing.detection.runtime import Model
+from aqua_sensing.jobs.evaluate import score
+from aqua_sensing.jobs.export import export
+
+PICTURE = cv2.resize(np.random.default_rng(0).integers(0, 255, (9, 15, 3), np.uint8), (150, 83))
+SIZE = 96
+
+
+def users_checkpoint(name, folder):
+    """A stock network whose random weights find boxes of several classes all over `PICTURE`."""
+    import torch
+    from ultralytics import YOLO
+
+    from aqua_sensing.training.networks.build import build, structure_of
+    from aqua_sensing.training.networks.names import parse_network
+
+    torch.manual_seed(0)
+    network = build(structure_of(name, 0.25), parse_network(name).task, classes=3, keypoints=2)
+    for key, module in network.named_modules():
+        if isinstance(module, torch.nn.BatchNorm2d):
+            module.momentum = 1.0
+            module.weight.data[:] = 0.3
+        elif key.endswith(".2") and "cv3" in key:
+            module.bias.data[:] = -1.4
+            module.weight.data *= 4
+    network(torch.rand(8, 3, 6, 6).repeat_interleave(16, 2).repeat_interleave(16, 3))
+    torch.save({"model": network, "train_args": {"imgsz": SIZE}}, folder / "own.pt")
+    return folder / "own.pt", YOLO(folder / "own.pt")
+
+
+def assert_same_detections(ours, result):
+    found = result.boxes if result.obb is None else result.obb
+    if result.obb is None:
+        xylwa = np.column_stack([found.xywh, np.zeros(len(found))])
+    else:
+        xylwa = long_side_first(Boxes(found.xywhr.numpy(), found.conf.numpy())).xylwa
+    # Ultralytics may drop boxes that lie wholly in the padding.
+    ours, solid = ours[ours.xylwa[:, 2:4].all(axis=1)], xylwa[:, 2:4].all(axis=1)
+    assert 5 <= len(ours) == solid.sum() < 300
+    np.testing.assert_allclose(ours.scores, found.conf[solid], atol=1e-4)
+    np.testing.assert_array_equal(ours.classes, found.cls[solid])
+    np.testing.assert_allclose(ours.xylwa, xylwa[solid], atol=0.02)
+    if result.keypoints is not None:
+        np.testing.assert_allclose(ours.keypoints, result.keypoints.data[solid], atol=0.02)
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("yolov8n", {}),
+        ("yolo11n-obb", {}),
+        ("yolo11n-pose", {"dynamic": True}),
+        ("yolo26n", {"nms": False}),
+        ("yolo26n-obb", {"nms": False}),
+    ],
+)
+def test_its_onnx_gives_the_detections_of_its_predict(name, options, tmp_path):
+    _, theirs = users_checkpoint(name, tmp_path)
+    model = Model(theirs.export(format="onnx", imgsz=SIZE, simplify=False, **options))
+    (result,) = theirs.predict(PICTURE, rect="dynamic" in options, nms=options.get("nms"))
+    assert_same_detections(model.detect(PICTURE), result)
+
+
+def test_its_checkpoint_gives_the_detections_of_its_predict(tmp_path):
+    checkpoint, theirs = users_checkpoint("yolo26n-pose", tmp_path)
+    assert_same_detections(Model(checkpoint).detect(PICTURE), theirs.predict(PICTURE)[0])
+
+
+def test_a_checkpoint_with_other_objects_in_it_is_refused(tmp_path):
+    from fractions import Fraction
+
+    import torch
+
+    torch.save({"model": Fraction(1, 2)}, tmp_path / "odd.pt")
+    with pytest.raises(AquaError, match=r"odd\.pt: .*types outside the supported"):
+        export(tmp_path / "odd.pt", tmp_path / "odd.onnx")
+    assert not (tmp_path / "odd.onnx").exists()
+
+
+@pytest.mark.parametrize(("name", "width"), [("yolo11n", 0.25), ("yolov8n-pose-rfsa", 0.25)])
+def test_average_precision_is_that_of_its_validator(
+    learn, bars, name, width, monkeypatch, tmp_path
+):
+    from ultralytics import YOLO
+
+    _, checkpoint, onnx_file = learn(name, width)
+    model = Model(onnx_file)
+    source = bars(model.card.task, ("train", "val"))
+    monkeypatch.setattr("ultralytics.data.utils.check_font", lambda font: None)  # A download.
+    theirs = YOLO(checkpoint).val(
+        data=source / "data.yaml",
+        imgsz=64,
+        rect=False,
+        iou=model.card.max_overlap,
+        plots=False,
+        project=tmp_path,
+    )
+    ours = score(model, read_dataset(source), "val").figures()
+    print(ours, theirs.results_dict)
+    pairs = [(ours, theirs.box)] + ([(ours["pose"], theirs.pose)] if ours["pose"] else [])
+    for figures, reference in pairs:
+        assert 0.02 < figures["map50_95"] < 0.98
+        assert figures["map50"] == pytest.approx(reference.map50, abs=0.015)
+        assert figures["map50_95"] == pytest.approx(reference.map, abs=0.015)
