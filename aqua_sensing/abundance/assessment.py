@@ -16,6 +16,7 @@ from aqua_sensing.abundance.factors import Slice, mean_slice, site_factor
 from aqua_sensing.abundance.interval import ErrorSource, Kind, log_sd_of, spread
 from aqua_sensing.abundance.stratified import Stratified, stratify, usable_tiers
 from aqua_sensing.abundance.tally import Tally, Tier
+from aqua_sensing.core.arrays import Floats
 from aqua_sensing.core.estimate import StockEstimate
 
 Method = Literal["stratified", "factors"]
@@ -73,6 +74,9 @@ def assess(
         log_sd=log_sd_of(sources),
         crowding_correction=stratified.crowding_correction,
         wall_correction=stratified.wall_correction,
+        wall_error=stratified.walls.relative_error,
+        wall_profile=_stored(stratified.walls.measured),
+        wall_profile_sd=_stored(stratified.walls.measured_sd),
         length_m=tally.length_m.value(0.0) or tally.site.stock.length_m,
         slice_fish=view.fish,
         depths_m=sorted({round(tier.beam.depth_m, 2) for tier in tiers}),
@@ -122,7 +126,6 @@ def _chance_errors(stratified: Stratified) -> list[ErrorSource]:
         ErrorSource(
             "fish coming and going", math.sqrt(math.log1p(relative)), Kind.CHANCE, sampling.freedom
         ),
-        ErrorSource("use of the walls", stratified.walls.relative_error, Kind.CHANCE),
         ErrorSource("test echoes", stratified.recovery_error, Kind.CHANCE),
     ]
 
@@ -132,6 +135,7 @@ def _uncalibrated(tally: Tally, stratified: Stratified) -> tuple[float, list[Err
     factor = 1 / APERTURE_WIDENING if tally.has_positions else 1.0
     missed = CORRECTION_DOUBT * abs(math.log(stratified.crowding_correction))
     return factor, [
+        ErrorSource("use of the walls", stratified.walls.relative_error),
         ErrorSource("effective aperture", APERTURE_ERROR, Kind.SITE),
         ErrorSource("uneven use of the plan", _horizontal_error(stratified), Kind.PLAN),
         ErrorSource("correction for missed fish", missed),
@@ -174,6 +178,10 @@ def _shortfall(stratified: Stratified, reading: Reading, calibration: Calibratio
             "record five or more, spread from surface to bottom"
         )
     return ""
+
+
+def _stored(values: Floats) -> list[float | None]:
+    return [None if math.isnan(value) else round(value, 4) for value in values.tolist()]
 
 
 def _whole_sweeps(tiers: list[Tier]) -> int:

@@ -5,24 +5,29 @@ from __future__ import annotations
 import hashlib
 import math
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import Field, field_validator
 
 from aqua_sensing.abundance.conditions import Conditions, first_difference
 from aqua_sensing.abundance.interval import ErrorSource, Kind
+from aqua_sensing.abundance.volume import BANDS
+from aqua_sensing.abundance.walls import chance_of_change
 from aqua_sensing.core.errors import AquaError
 from aqua_sensing.settings.base import Group, load
 
-# The share of a change in each correction, from census to survey, that may be wrong.
+# The share of a change in the crowding correction, from census to survey, that may be wrong.
 CROWDING_DOUBT = 0.35
-WALL_DOUBT = 0.15
-# The error in the effective aperture per unit change in the logarithm of length.
+# Larger fish are seen further off the beam's axis: the aperture goes with length to this power.
+GROWTH_WIDENING = 0.3
 GROWTH_DOUBT = 0.15
 MAX_GROWTH = 2.0
 # Fish never use a pond in quite the same way on two days.
 DAY_TO_DAY_ERROR = 0.025
+
+
+Bands = Annotated[list[float | None], Field(min_length=BANDS, max_length=BANDS)]
 
 
 class CalibrationError(AquaError):
@@ -35,9 +40,13 @@ class Reading(Group):
     fish: float = Field(ge=0)
     """The stratified estimate at the nominal aperture."""
     log_sd: float = Field(ge=0, le=10)
-    """The error of that, from what differs between surveys."""
+    """Its error from sampling, test echoes and the gaps between tiers."""
     crowding_correction: float = Field(gt=0)
     wall_correction: float = Field(gt=0)
+    wall_error: float = Field(ge=0)
+    wall_profile: Bands
+    """Relative density as counted, in bands from the wall outward."""
+    wall_profile_sd: Bands
     length_m: float | None = Field(None, gt=0)
     slice_fish: float = Field(ge=0)
     """The mean Poisson-corrected count, which `--method factors` scales."""
@@ -90,15 +99,21 @@ class Calibration(Group):
 
     def apply(self, reading: Reading) -> tuple[float, list[ErrorSource]]:
         """The factor on a reading, and its errors. Censuses most like it count most."""
-        logs = np.log([census.known / census.reading.fish for census in self.censuses])
+        shifts, walls = np.array([_wall_change(c.reading, reading) for c in self.censuses]).T
+        logs = np.log([census.known / census.reading.fish for census in self.censuses]) + shifts
+        logs -= [
+            GROWTH_WIDENING * _log_ratio(reading.length_m, c.reading.length_m)
+            for c in self.censuses
+        ]
         own = np.array([_log_sd(census) for census in self.censuses])
         drift = np.array([_drift(census.reading, reading) for census in self.censuses])
-        weights = 1 / (own**2 + drift**2)
+        weights = 1 / (own**2 + drift**2 + walls**2)
         mean = float(weights @ logs / weights.sum())
         # Censuses that disagree by more than their errors widen the result.
         excess = max(float(weights @ (logs - mean) ** 2) / max(len(logs) - 1, 1), 1)
         weights /= weights.sum()
         return math.exp(mean), [
+            ErrorSource("use of the walls", float(weights @ walls)),
             ErrorSource("calibration", math.sqrt(excess * float(weights**2 @ own**2)), Kind.SITE),
             ErrorSource(
                 "change since calibration", math.hypot(float(weights @ drift), DAY_TO_DAY_ERROR)
@@ -127,10 +142,24 @@ def _log_sd(census: Census) -> float:
     )
 
 
+def _wall_change(then: Reading, now: Reading) -> tuple[float, float]:
+    """A shift of the logarithm, and its error.
+
+    If the fish use the walls as they did, the two wall corrections differ only by noise, and
+    the shift takes that difference out again.
+    """
+    was, was_sd, found, found_sd = np.array(
+        [then.wall_profile, then.wall_profile_sd, now.wall_profile, now.wall_profile_sd], float
+    )
+    changed = chance_of_change(found - was, was_sd**2 + found_sd**2)
+    difference = math.log(now.wall_correction / then.wall_correction)
+    variance = changed * ((1 - changed) * difference**2 + then.wall_error**2 + now.wall_error**2)
+    return (changed - 1) * difference, math.sqrt(variance)
+
+
 def _drift(then: Reading, now: Reading) -> float:
     return math.hypot(
         CROWDING_DOUBT * _log_ratio(now.crowding_correction, then.crowding_correction),
-        WALL_DOUBT * _log_ratio(now.wall_correction, then.wall_correction),
         GROWTH_DOUBT * _log_ratio(now.length_m, then.length_m),
     )
 

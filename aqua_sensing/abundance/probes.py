@@ -25,7 +25,7 @@ MAX_PROBES = 24
 LIBRARY_SIZE = 200
 DONORS_PER_FRAME = 4
 # Grey levels above the background at which a pixel counts as covered by an echo.
-COVERED_LEVEL = 30
+COVERED_LEVEL = 10
 # In body lengths: between two probes, and between a donor and its nearest neighbour.
 PROBE_SPACING = 2.2
 DONOR_CLEARANCE = 0.9

@@ -17,11 +17,13 @@ from aqua_sensing.core.arrays import Floats
 PRIOR = np.array([0.95, 0.0, -0.04, 0.0])
 PRIOR_SPREAD = np.array([0.08, 0.08, 0.03, 0.015])
 MIN_RECOVERY = 0.15
+# Detections fade as exp(-SHADOW x density x length squared x range). Fitted in simulation.
+SHADOW = 0.035
 # Between these coverages, counting gives way to covered area.
 MERGING_COVERAGE = (0.25, 0.5)
 # Past either, more fish hardly change the picture.
 SATURATED_COVERAGE = 0.65
-SATURATED_CORRECTION = 2.5
+SATURATED_CORRECTION = 3.5
 # The share of the stock in saturated frames that makes the estimate a lower bound.
 SATURATED_SHARE = 0.2
 
@@ -64,6 +66,7 @@ class Recovery:
         if merged and counted and footprint_m2:
             by_area = fish_from_coverage(coverage, footprint_m2, tier.sample.area_m2).mean()
             by_band = by_band * (1 + merged * max(by_area / counted - 1, 0))
+        by_band = by_band * self._shadow_factor(tier, float(by_band.sum()))
         saturated = coverage.mean() > SATURATED_COVERAGE or counted > SATURATED_CORRECTION * raw
         return Corrected(by_band, bool(saturated))
 
@@ -75,6 +78,12 @@ class Recovery:
         steps = np.linalg.cholesky(self._covariance).T
         changes = [(cells * self._weights_of(self._fit + step)).sum() / total - 1 for step in steps]
         return float(np.linalg.norm(changes))
+
+    def _shadow_factor(self, tier: Tier, fish: float) -> float:
+        """Test echoes are not dimmed by the fish in front of them, so shadows are modelled."""
+        sample, length_m = tier.sample, self._tally.body_length_m(tier.info)
+        path_m = math.exp(sample.log_range_by_strip.sum() / sample.volume_m3)
+        return math.exp(min(SHADOW * fish / sample.volume_m3 * length_m**2 * path_m, 2))
 
     def _weights_of(self, fit: Floats) -> Floats:
         # A probe measures the last fish to join a crowd; those before it were easier to find.

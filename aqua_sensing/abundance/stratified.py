@@ -16,7 +16,7 @@ from aqua_sensing.core.arrays import Floats
 
 MIN_TIER_FRAMES = 3
 # Counts made elsewhere have no range profile, so a change in wall avoidance goes unseen.
-UNSEEN_WALL_ERROR = 0.04
+UNSEEN_WALL_ERROR = 0.08
 
 
 @dataclass(frozen=True, eq=False)

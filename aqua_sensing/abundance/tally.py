@@ -114,7 +114,7 @@ class Tally:
         self.has_positions = True
         tier, block = self._place(info)
         assert self.plan is not None
-        radius_m = CROWD_RADIUS * self._nominal_length_m(info)
+        radius_m = CROWD_RADIUS * self.body_length_m(info)
         seen = np.flatnonzero(tracks.observed)
         centres = tracks.boxes.xylwa[seen, :2].astype(float)
         neighbours = KDTree(centres)
@@ -153,8 +153,8 @@ class Tally:
                 np.add.at(sums, at, probes[:, 2] ** power)
             self.footprint_m2.add(probes[:, 3])
 
-    def _nominal_length_m(self, info: FrameInfo) -> float:
-        # Only a scale for crowds and margins. Surveys are usually ranged to about 13 bodies.
+    def body_length_m(self, info: FrameInfo) -> float:
+        """The scale of crowds and margins. Surveys are usually ranged to about 13 bodies."""
         return self.site.stock.length_m or 0.075 * info.geometry.far_m
 
     def _place(self, info: FrameInfo) -> tuple[Tier, Block]:
@@ -186,7 +186,7 @@ class Tally:
         self.plan = self.plan or Plan(self.water, info.geometry.far_m)
         # In a narrow or short fan a full margin would leave nothing.
         widest_m = 0.08 * info.geometry.far_m * min(info.geometry.fov_rad, 1.0)
-        margin_m = min(EDGE_MARGIN * self._nominal_length_m(info), widest_m) * self.has_positions
+        margin_m = min(EDGE_MARGIN * self.body_length_m(info), widest_m) * self.has_positions
         aperture_deg = self.site.sonar.aperture_deg(info.sonar.mode)
         beam = Beam(station, depth_m, info.geometry, aperture_deg, margin_m)
         self.tiers.append(Tier(info, beam, sampled_volume(self.plan, beam)))

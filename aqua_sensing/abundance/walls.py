@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from aqua_sensing.abundance.volume import BANDS, STRIPS, Sample, in_bands
 from aqua_sensing.core.arrays import Floats
@@ -22,6 +22,9 @@ NEAR_FIELD_ERROR = np.array([0.35, 0.18, 0.1, 0.06, 0.04, 0.03, 0.03])
 RANGE_TREND = 0.2
 # Density at the wall, relative to open water, and how likely each is beforehand.
 AT_WALL = {0.0: 0.4, 0.25: 0.05, 0.5: 0.04, 1.0: 0.45, 1.7: 0.04, 3.0: 0.02}
+# That the profile differs from the census's, before looking, and by how much it then would.
+CHANCE_OF_CHANGE = 0.3
+CHANGE_BY_BAND = np.array([0.7, 0.6, 0.4, 0.15, 0.05, 0.0, 0.0])
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,12 +33,14 @@ class WallUse:
     """Per strip, relative to the mean over the sampled water."""
     measured: Floats
     """The same as counted, per band; NaN where no beam reaches."""
+    measured_sd: Floats
+    """What chance alone does to `measured`."""
     relative_error: float
     """Of the mean density over the enclosure."""
 
     @classmethod
     def even(cls, relative_error: float) -> WallUse:
-        return cls(np.ones(STRIPS), np.full(BANDS, np.nan), relative_error)
+        return cls(np.ones(STRIPS), np.full(BANDS, np.nan), np.full(BANDS, np.nan), relative_error)
 
 
 def wall_use(
@@ -88,7 +93,26 @@ def wall_use(
 
     mean_density = profiles @ areas
     spread = np.sqrt(belief @ (mean_density / (belief @ mean_density) - 1) ** 2)
-    return WallUse(belief @ profiles, measured, float(spread))
+    measured_sd = np.full(BANDS, np.nan)
+    measured_sd[seen] = np.sqrt(
+        chance.diagonal() * (belief @ predicted + measured[seen] + 0.04) / 2
+    )
+    return WallUse(belief @ profiles, measured, measured_sd, float(spread))
+
+
+def chance_of_change(difference: Floats, variance: Floats) -> float:
+    """How likely it is that fish use the walls otherwise than before, from two `measured`.
+
+    The sonar's own quirks are the same in both, so this is far keener than either profile.
+    """
+    known = np.isfinite(difference + variance)
+    difference, same = difference[known], variance[known] + 0.05**2
+    changed = same + CHANGE_BY_BAND[known] ** 2
+
+    def log_fit(spread: Floats) -> float:
+        return float(-(4 * np.log1p(difference**2 / spread / 7) + np.log(spread) / 2).sum())
+
+    return float(expit(logit(CHANCE_OF_CHANGE) + log_fit(changed) - log_fit(same)))
 
 
 def _per_unit_density(residuals: Floats, measured: Floats, modelled: Floats) -> Floats:

@@ -15,6 +15,8 @@ STOCK_LIMITS = (1000, 20_000)
 STOCK_CHANGE = (0.4, 2.5)
 MOST_GROWTH = 1.3
 SCHOOL_SIZES = (1, 5, 10, 30, 75, 200)
+# Around 0.78 m, the radius of the published typical spread of 0.35 m.
+SCHOOL_RADII_M = (0.55, 1.0)
 # Frames a tenth of a second apart add little, so the study spares them. Tracks need a few a second.
 PING_RATE_HZ = {True: 4.0, False: 1.0}
 
@@ -56,6 +58,7 @@ def pond_series(seed: int, surveys: int, sweeps: int, *, rendered: bool) -> Seri
         "echo": pond_echo(seed, length_m=length_m),
         "scenery": load_scene("pond").scenery if enclosure["shape"] == "rectangle" else {},
     }
+    school_radius_m = random.uniform(*SCHOOL_RADII_M)
     patchiness = random.uniform(0, 0.2)
 
     def trial(count: float, growth: float, wall_now_m: float) -> Trial:
@@ -63,6 +66,7 @@ def pond_series(seed: int, surveys: int, sweeps: int, *, rendered: bool) -> Seri
             "count": round(np.clip(count, *STOCK_LIMITS)),
             "length_m": length_m * growth,
             "school_size": school_size,
+            "school_radius_m": school_radius_m,
             "resting_share": random.uniform(0, 0.05),
             "wall_distance_m": wall_now_m,
             "wall_softness_m": 0.25 * wall_now_m,

@@ -114,7 +114,7 @@ def test_a_second_census_narrows_the_calibration_and_none_is_lost(counts_survey,
     two = calibrate(counts_survey(5000, "second"), 5000, file, add=True)
     reading = one.censuses[0].reading
     assert len(two.censuses) == 2
-    assert two.apply(reading)[1][0].log_sd < 0.8 * one.apply(reading)[1][0].log_sd
+    assert two.apply(reading)[1][1].log_sd < 0.8 * one.apply(reading)[1][1].log_sd
 
 
 @pytest.mark.parametrize(
