@@ -5,17 +5,17 @@ from __future__ import annotations
 import math
 import time
 from collections import deque
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from geometry_msgs.msg import TransformStamped
 from sensor_msgs.msg import PointCloud2, PointField
-from tf2_msgs.msg import TFMessage
 
 from aqua_sensing.core.frames import FanImage
 from aqua_sensing.core.tracks import Tracks
 from aqua_sensing.nodes import messages, topics
 from aqua_sensing.nodes.base import AquaNode
+from aqua_sensing.nodes.topics import Topic
 
 if TYPE_CHECKING:
     from aqua_sensing.nodes.process import Process
@@ -47,9 +47,14 @@ class DisplayNode(AquaNode):
             "The level tf frame that the fan tilts from. 'none' publishes no transform.",
         )
         if mount != "none":
-            self.outlet(topics.STATIC_TRANSFORMS).send(self._mounting(mount))
+            self._publish_mounting(mount)
 
-    def _mounting(self, mount: str) -> TFMessage:
+    def _publish_mounting(self, mount: str) -> None:
+        try:
+            from tf2_msgs.msg import TFMessage
+        except ImportError:  # As with colcon over the ROS wheels, which lack it.
+            self.get_logger().warning("tf2_msgs is not installed, so no transform is published")
+            return
         transform = TransformStamped(
             header=messages.header(self.now_s(), self.scoped(mount)), child_frame_id=self.frame_id
         )
@@ -57,7 +62,8 @@ class DisplayNode(AquaNode):
         half_tilt = math.radians(self.run.site.sonar.tilt_deg) / 2
         rotation = transform.transform.rotation
         rotation.y, rotation.w = math.sin(half_tilt), math.cos(half_tilt)
-        return TFMessage(transforms=[transform])
+        static: Topic[Any] = Topic("/tf_static", TFMessage, depth=1, latched=True)
+        self.outlet(static).send(TFMessage(transforms=[transform]))
 
     def _add_image(self, image: FanImage) -> None:
         self._images.append(image)

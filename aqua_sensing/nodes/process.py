@@ -66,9 +66,10 @@ class Process:
 
     def run(self, names: list[str]) -> None:
         with ExitStack() as ending:
+            executor = SingleThreadedExecutor()
+            ending.callback(executor.shutdown)
             for name in names:
                 self._add(name, ending)
-            executor = SingleThreadedExecutor()
             self._connect()
             for node in self.nodes:
                 executor.add_node(node)

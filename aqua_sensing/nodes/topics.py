@@ -1,4 +1,4 @@
-"""Every topic of the graph: its name, message type, converters and queue."""
+"""The graph's topics: name, message type, converters and queue."""
 
 from __future__ import annotations
 
@@ -8,7 +8,6 @@ from typing import Any, Generic, TypeVar
 
 from diagnostic_msgs.msg import DiagnosticArray
 from sensor_msgs.msg import Image, PointCloud2
-from tf2_msgs.msg import TFMessage
 
 from aqua_sensing import msg
 from aqua_sensing.core.detections import Detections
@@ -69,7 +68,6 @@ ESTIMATE: Topic[StockEstimate] = Topic(
 
 ANNOTATED: Topic[Any] = Topic("annotated", Image, depth=1)
 FISH: Topic[Any] = Topic("fish", PointCloud2)
-STATIC_TRANSFORMS: Topic[Any] = Topic("/tf_static", TFMessage, depth=1, latched=True)
 
 DWELLS: Topic[Dwell] = Topic(
     "survey/dwells", msg.Dwell, encode.dwell, decode.dwell, 100, latched=True

@@ -1,5 +1,6 @@
 """Real graphs in real processes, each in a ROS domain of its own on this host."""
 
+import os
 import signal
 import subprocess
 import sys
@@ -58,8 +59,12 @@ class Launched:
 
     def __init__(self, command, log):
         self._log = log
+        # The graph must choose its own transport; that variable is for the tests' nodes.
+        environment = {key: value for key, value in os.environ.items() if "FASTRTPS" not in key}
         with log.open("w") as file:
-            self.popen = subprocess.Popen(command, stdout=file, stderr=file, cwd=log.parent)
+            self.popen = subprocess.Popen(
+                command, stdout=file, stderr=file, cwd=log.parent, env=environment
+            )
 
     @property
     def output(self):
