@@ -21,6 +21,8 @@ STILL_PX = 0.3
 LONGEST_PAUSE_S = 1.5
 STIR = 1.25
 COAST_S = 0.5
+# After this many key pictures of plain ground, a pipe or a fish in view raises no doubt.
+TRUSTED_KEYS = 2
 
 
 class SceneMotion:
@@ -38,6 +40,7 @@ class SceneMotion:
         self._since_key: Floats = np.eye(3)
         self._step: Floats | None = None
         self._usual_change = np.inf
+        self._keys_of_ground = 0
 
     def step(self, picture: Pixels, time_s: float) -> Floats | None:
         """The 2 x 3 map from the preceding picture's pixels to this one's."""
@@ -96,6 +99,7 @@ class SceneMotion:
         motion = None if guess is None else refine(key, texture, guess, rigid=self._rigid)
         if motion is not None and self._shift(motion) > STILL_PX:
             if not is_school(key, texture, motion):
+                self._keys_of_ground = 0
                 share = (time_s - self._time_s) / max(time_s - key_s, 1e-9)
                 self._step, self._fit_s = np.eye(3) + share * (motion - np.eye(3)), time_s
         elif motion is not None and time_s - key_s < KEY_AGE_S:
@@ -109,13 +113,15 @@ class SceneMotion:
             motion = refine(key, texture, guess, rigid=self._rigid)
         shift = 0.0 if motion is None else self._shift(motion)
         stale = shift > KEY_SHIFT_PX or time_s - self._key_s > KEY_AGE_S
-        if motion is None or (stale and is_school(key, texture, motion)):
+        doubted = stale and self._keys_of_ground < TRUSTED_KEYS
+        if motion is None or (doubted and is_school(key, texture, motion)):
             self._step = last_step if time_s - self._fit_s <= COAST_S else None
             self._pause_s = self._look_s = 0.0
             self._rekey(texture, time_s)
             return
         self._step, self._since_key = motion @ np.linalg.inv(self._since_key), motion
         if stale:
+            self._keys_of_ground += 1
             self._step, self._fit_s = self._step if shift > STILL_PX else None, time_s
             self._rekey(texture, time_s)
 
@@ -152,8 +158,10 @@ class _FanMotion(SceneMotion):
         small = self._small(picture) * self._mask
         detail = small - cv2.blur(small, DETAIL_PX) * self._weight
         values = detail.ravel()[self._pixels].astype(float)
+        # Clipped, or a bright fish would leave a moving shadow on its whole ring.
+        limit = 2 * np.abs(values).mean()
         for group, count in self._groups:
-            values -= (np.bincount(group, values) / count)[group]
+            values -= (np.bincount(group, values.clip(-limit, limit)) / count)[group]
         detail.ravel()[self._pixels] = values
         return Texture(cv2.GaussianBlur(detail, (3, 3), 0) * self._mask, self._inside)
 

@@ -7,6 +7,8 @@ from scipy.optimize import linear_sum_assignment
 
 from aqua_sensing.core.arrays import Floats, Ints
 
+FAR_BETTER = 4.0
+
 
 def pairs_within(centres: Floats, reach: Floats, points: Floats) -> tuple[Ints, Ints]:
     """The indices of every centre and point no further apart than that centre's reach.
@@ -15,16 +17,26 @@ def pairs_within(centres: Floats, reach: Floats, points: Floats) -> tuple[Ints, 
     """
     origin = points[:, :1]
     centres, points = centres - origin, points - origin
-    left, right = np.ones((3, centres.shape[1])), np.empty((3, points.shape[1]))
+    left, right = (np.ones((3, each.shape[1]), np.float32) for each in (centres, points))
     left[:2], right[:2], right[2] = -2 * centres, points, (points * points).sum(axis=0)
-    limit = reach * reach - (centres * centres).sum(axis=0)
+    # The slack covers float32's rounding.
+    limit = (reach * reach - (1 - 1e-6) * (centres * centres).sum(axis=0)).astype(np.float32)
     near = (left.T @ right <= limit[:, None]).ravel().nonzero()[0]
     return np.divmod(near, points.shape[1])
 
 
 def assign(rows: Ints, columns: Ints, gains: Floats) -> Ints:
-    """Which of the pairs to take for the greatest total gain. None of them has a gain below 0."""
-    useful = (gains > 0).nonzero()[0]
+    """Which of the pairs to take for the greatest total gain.
+
+    A pair is not considered if it gains nothing, or if both its ends have far better ones.
+    """
+    if not len(gains):
+        return rows
+    best_of_row, best_of_column = np.zeros(rows.max() + 1), np.zeros(columns.max() + 1)
+    np.maximum.at(best_of_row, rows, gains)
+    np.maximum.at(best_of_column, columns, gains)
+    least = np.minimum(best_of_row[rows], best_of_column[columns]) - FAR_BETTER
+    useful = (gains > np.maximum(least, 0)).nonzero()[0]
     rows, columns = rows[useful], columns[useful]
     # Most pairs have no rival, and the solver's time grows with the square of what it is given.
     alone = np.bincount(rows)[rows] + np.bincount(columns)[columns] == 2

@@ -20,9 +20,12 @@ ID, SIGHTINGS, MISSES, UNSEEN_S, SCALE = range(5)
 GRACE_FRAMES = 2
 MAX_MISSES = 1000
 APPEARANCE_MEMORY = 0.9
-# Within these bounds, in body lengths, a track looks as far as eight standard deviations.
-REACH = (1.5, 12.0)
-NEWCOMER_REACH = 4.0
+# Once the noise is roughly known, a few frames are enough to keep up with it.
+EARLY_FRAMES, LEARNING_STRIDE = 20, 4
+# Within these bounds, in body lengths, a track looks as far as about six standard deviations.
+REACH = (0.8, 12.0)
+# Where arrivals are rare it looks further, above all while its speed is unknown.
+RARE_ARRIVALS, NEWCOMER_REACH = 0.002, 4.0
 
 
 class Tracker:
@@ -46,6 +49,7 @@ class Tracker:
         self._usual_unlikeness = 0.1
         self._arrival_share = 0.05
         self._crowd = 0.0
+        self._frames = 0
 
     def update(self, time_s: float, boxes: Boxes, motion: Floats | None = None) -> Targets:
         """One row for each detection, in the given order and with its box as detected.
@@ -79,7 +83,7 @@ class Tracker:
         if self._time_s is not None and time_s < self._time_s:
             self.reset()
         elapsed_s = 0.0 if self._time_s is None else time_s - self._time_s
-        self._time_s = time_s
+        self._time_s, self._frames = time_s, self._frames + 1
         facts = self._facts
         facts[MISSES] += 1
         facts[UNSEEN_S] += elapsed_s
@@ -111,12 +115,13 @@ class Tracker:
         if self._recipe.confident_noise:
             jitter = jitter * np.clip(1 - scores[columns], 0.05, 1) * 4
         surprise = kalman.correct(state, axes, pairs.miss.take(chosen, axis=1), jitter)
-        steady = (facts[SIGHTINGS] > 2) & (facts[MISSES] == 1)
-        self._noise.learn(
-            surprise.compress(steady, 1),
-            state[:, LAST_SURPRISE].compress(steady, 1),
-            kalman.into_body(state[:, RATE].copy(), axes).compress(steady, 1),
-        )
+        if self._frames < EARLY_FRAMES or self._frames % LEARNING_STRIDE == 0:
+            steady = (facts[SIGHTINGS] > 2) & (facts[MISSES] == 1)
+            self._noise.learn(
+                surprise.compress(steady, 1),
+                state[:, LAST_SURPRISE].compress(steady, 1),
+                kalman.into_body(state[:, RATE].copy(), axes).compress(steady, 1),
+            )
         state[:, LAST_SURPRISE] = surprise
         facts[SIGHTINGS] += 1
         facts[MISSES:SCALE] = 0
@@ -136,14 +141,14 @@ class Tracker:
         sides = (centres.max(axis=1) - centres.min(axis=1)) * len(facts[SCALE]) / facts[SCALE].sum()
         self._crowd += 0.2 * (measured.shape[1] - self._crowd)
         arrivals = (0.01 + self._arrival_share * self._crowd) / max(sides[0] * sides[1], 400)
-        reach = np.minimum(np.maximum(6 * np.sqrt(variance[0] + variance[1]), REACH[0]), REACH[1])
-        if arrivals < 0.002:
-            reach += NEWCOMER_REACH * (facts[SIGHTINGS] < 3)
+        reach = np.minimum(np.maximum(4.5 * np.sqrt(variance[0] + variance[1]), REACH[0]), REACH[1])
+        if arrivals < RARE_ARRIVALS:
+            reach += np.where(facts[SIGHTINGS] < 3, NEWCOMER_REACH, REACH[0])
         rows, columns = pairs_within(centres, reach * facts[SCALE], measured[:LENGTH])
         measured, facts = measured.take(columns, axis=1), facts.take(rows, axis=1)
         unlikeness = None
         if looks is not None and self._looks is not None:
-            unlikeness = np.maximum(1 - (self._looks @ looks.T)[rows, columns], 0)
+            unlikeness = 1 - (self._looks @ looks.T)[rows, columns]
         pairs = Pairs(
             state=state,
             rows=rows,

@@ -20,8 +20,9 @@ SEARCH = 0.6
 MIN_ECHOES = 3
 # A fixture is seen over at least this long, or most of a shorter window.
 MIN_STAY_S = 2.0
-# A real drift passes this chi-squared, of two degrees of freedom, and covers this share of a body.
-REAL_DRIFT, LEAST_DRIFT = 16.0, 0.08
+# A real drift passes a chi-squared of two degrees of freedom: the first if it covers this share
+# of a body in the window, and the second if less, since a wobbling bubble goes that far too.
+REAL_DRIFT, SHORT_DRIFT = (16.0, 80.0), 0.3
 # Ground motion is one rigid map, from which rocks of different heights depart by this share.
 PARALLAX = 0.25
 EVIDENCE_FRAMES = 90
@@ -129,7 +130,8 @@ class _Places:
             weight = alone / (1 + (outlying / 5) ** 2)
         stay_s = np.sqrt(12 * spread / total)
         least = (still_m_s + PARALLAX * paths.ground_speed(self._centre)) / self.size
-        drifts = (surprise > REAL_DRIFT) & (drift > least**2 + (LEAST_DRIFT / stay_s) ** 2)
+        far = drift * paths.times_s[-1] ** 2 > SHORT_DRIFT**2
+        drifts = (surprise > np.where(far, *REAL_DRIFT)) & (drift > least**2)
         stays: Flags = ~drifts & (stay_s >= min(MIN_STAY_S, 0.55 * paths.times_s[-1]))
         return stays
 

@@ -61,7 +61,7 @@ class Follower:
         if self._settings.method == "likelihood":
             ids = self._relinker.relink(sightings, relinked, due)
         paths = Paths(sightings, ids, due)
-        scores = np.concatenate([frame.boxes.scores for frame in frames])[paths.source]
+        scores = sightings.column("scores")[paths.source]
         often = paths.total(paths.seen) >= min(self._settings.min_sightings, len(frames))
         strong = paths.total(scores >= self._settings.strong_score) > 0
         confirmed = (often & strong) | np.isin(paths.ids, self._confirmed)

@@ -62,7 +62,13 @@ def likelihood(pairs: Pairs) -> Floats:
     odds -= np.minimum(doubt, SHAPE_DOUBT).sum(axis=0)
     odds += 2 - MISS_DOUBT * np.log1p(2 * pairs.misses) - NEWCOMER_DOUBT / pairs.sightings
     if pairs.unlikeness is not None:
-        odds -= np.minimum(2 * np.log(0.5 + 0.5 * pairs.unlikeness / pairs.usual_unlikeness), 4)
+        odds += likeness(pairs.unlikeness, pairs.usual_unlikeness)
+    return odds
+
+
+def likeness(unlikeness: Floats, usual: float) -> Floats:
+    """Log odds from a cosine distance, against the usual one between sightings of one fish."""
+    odds: Floats = -np.minimum(2 * np.log(0.5 + 0.5 * np.maximum(unlikeness, 0) / usual), 4)
     return odds
 
 

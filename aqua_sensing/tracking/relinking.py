@@ -11,7 +11,8 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.spatial import cKDTree
 
-from aqua_sensing.core.arrays import Floats, Ints
+from aqua_sensing.core.arrays import Flags, Floats, Ints
+from aqua_sensing.tracking.methods import likeness
 from aqua_sensing.tracking.sightings import Sightings
 from aqua_sensing.tracking.wander import Wander
 
@@ -21,7 +22,7 @@ ROUNDS = 3
 # Rival links are sought within this many frames and body lengths.
 SEARCH_FRAMES, SEARCH_LENGTHS = 3, 0.6
 # Log odds: against a break, for each doubling of a gap, and what a change must gain.
-BREAK_DOUBT, GAP_DOUBT, MARGIN = -1.0, 2.0, 0.5
+BREAK_DOUBT, GAP_DOUBT, MARGIN = -1.0, 1.5, 0.5
 HOPELESS = 3.0
 
 
@@ -88,6 +89,7 @@ class _Links:
         centre = seen.centre - seen.centre[0]
         axes = [centre.real, centre.imag, np.log(size), np.log(seen.length / seen.width)]
         self._values = np.array([*axes, seen.angle] if seen.oriented else axes, np.float32)
+        self._looks, self._usual_unlikeness = seen.column("appearance"), 0.1
         self._summaries = np.empty((2, 5, *self._values.shape), np.float32)
 
     def repair(self, frames: range) -> None:
@@ -105,6 +107,8 @@ class _Links:
         chains = _chains(rows, self._before, 4)
         chains = chains[:, (chains[0] != NONE) & (self._frame[rows] - self._frame[chains[0]] == 3)]
         self._wander.fit(self._apart(chains[-1], chains), self._seen.interval_s)
+        if self._looks is not None and chains.size:
+            self._usual_unlikeness = 1e-3 + float(np.median(self._unlikeness(*chains[:2])))
         # A break is one target leaving and another arriving, so it is as unlikely as they are rare.
         frames, sightings = len(self._seen.times_s), len(self._size)
         arrivals = 0.1 + ((self._before == NONE) & (self._frame > 1)).sum()
@@ -117,14 +121,14 @@ class _Links:
         """Sightings that are close in place and time, the earlier one first."""
         start, stop = self._seen.frame.searchsorted([frames.start - SEARCH_FRAMES, frames.stop])
         reach = SEARCH_LENGTHS * self._size[start:stop].mean()
-        depth = self._frame[start:stop] * (reach / (SEARCH_FRAMES + 0.5))
+        depth = self._frame[start:stop] * (reach / (SEARCH_FRAMES + 0.8))
         points = np.column_stack([*self._values[:2, start:stop], depth])
         tree = cKDTree(points, balanced_tree=False, compact_nodes=False)
-        first, second = start + tree.query_pairs(reach, p=np.inf, output_type="ndarray").T
+        first, second = start + tree.query_pairs(reach, output_type="ndarray").T
         later = self._frame[second] > np.maximum(self._frame[first], frames.start - 1)
         return first[later], second[later]
 
-    def _exchange(self, first: Ints, second: Ints, earliest: int) -> Ints:
+    def _exchange(self, first: Ints, second: Ints, earliest: int) -> Flags:
         """Link first to second where that pays, and the two that they leave to each other.
 
         Returns which sightings' summaries that has changed.
@@ -192,7 +196,14 @@ class _Links:
         gap_s = self._time_s[tails] - self._time_s[heads]
         odds[real] = self._wander.odds(head, tail, self._apart(heads, tails), gap_s)
         odds[real] += self._unbroken - GAP_DOUBT * np.log2(gap[real])
+        if self._looks is not None:
+            odds[real] += likeness(self._unlikeness(heads, tails), self._usual_unlikeness)
         return odds
+
+    def _unlikeness(self, heads: Ints, tails: Ints) -> Floats:
+        assert self._looks is not None
+        unlikeness: Floats = 1 - (self._looks[heads] * self._looks[tails]).sum(axis=1)
+        return unlikeness
 
 
 def _chains(rows: Ints, links: Ints, depth: int) -> Ints:

@@ -44,12 +44,10 @@ class Sightings:
             self.centre = (self.in_view - self.shift[self.frame]) / self.turn[self.frame]
             self.angle = angle - np.angle(self.turn)[self.frame] * self.oriented
 
+    def column(self, name: str) -> Any:
+        """A field of the boxes as detected, or None unless every frame with boxes has it."""
+        parts = [getattr(frame.boxes, name) for frame in self.frames if len(frame.ids)]
+        return None if any(part is None for part in parts) else np.concatenate(parts)
+
     def boxes(self, rows: Ints) -> Boxes:
-        """As detected, with every field that all frames have."""
-        filled = [frame.boxes for frame in self.frames if len(frame.ids)]
-        columns: dict[str, Any] = {}
-        for field in fields(Boxes):
-            parts = [getattr(boxes, field.name) for boxes in filled]
-            if all(part is not None for part in parts):
-                columns[field.name] = np.concatenate(parts).take(rows, axis=0)
-        return Boxes(**columns)
+        return Boxes(*(self.column(field.name) for field in fields(Boxes)))[rows]

@@ -12,6 +12,11 @@ from aqua_sensing.tracking.paths import Paths
 # From one sighting to the next, a fish's echo seldom turns or hops more than this.
 JERK_RAD, JERK_LENGTHS = 0.4, 0.25
 JERKY_SHARE = 0.3
+BUBBLE_S = 2.0
+# How much of the spread of a short path a straight line must explain.
+DIRECTED_SHARE = 0.7
+# The standard deviation of its places in body lengths, on such a path and on any other.
+LEAST_SPREAD = (0.08, 0.7)
 
 
 class Traits:
@@ -50,14 +55,30 @@ class Traits:
         mean: Floats = np.add.reduceat(values, self._first, dtype=float) / self.sightings
         return mean
 
-    def travels(self, still_m_s: float) -> Flags:
-        """It covers more ground than its jitter, or the slowest drift, explains."""
-        count = self.sightings
+    def travels(self, body: Floats, still_m_s: float) -> Flags:
+        """It covers more ground than its jitter explains, far or else in one direction."""
+        count, centre = self.sightings, self._centre
         jitter = self._mean(self._hop**2) * count / (1.5 * np.maximum(count - 2, 1))
-        spread_s = self._mean(self._time_s**2) - self._mean(self._time_s) ** 2
-        least = still_m_s + PARALLAX * self._paths.ground_speed(self._middle)
-        travels: Flags = self._spread > jitter * (1.3 + 12 / count)
-        return travels & (self._spread - jitter > least**2 * spread_s / 4)
+        since_s = self._time_s - self._mean(self._time_s)[self._track]
+        spread_s = self._mean(since_s**2) + 1e-9
+        trend = self._mean(since_s * centre.real) ** 2 + self._mean(since_s * centre.imag) ** 2
+        directed = trend / spread_s > DIRECTED_SHARE * (self._spread - jitter)
+        ground_m_s = self._paths.ground_speed(self._middle)
+        least = still_m_s + PARALLAX * ground_m_s
+        travels: Flags = (
+            (self._spread > jitter * (1.3 + 12 / count))
+            & (self._spread - jitter > least**2 * spread_s / 4)
+            & (self._spread > np.where(directed, *LEAST_SPREAD) ** 2 * body**2)
+            # Ground that sweeps through the fan's edge leaves echoes that stay on that edge.
+            & (self.whole | (ground_m_s == 0))
+        )
+        return travels
+
+    def persists(self, body: Floats) -> Flags:
+        """It gets more than half a length, or is seen for longer than a bubble stays in the beam."""
+        seen_s = self.sightings * self._paths.interval_s
+        persists: Flags = (12 * self._spread > (0.6 * body) ** 2) | (seen_s > BUBBLE_S)
+        return persists
 
     def ranges(self, body: Floats) -> Flags:
         """It goes further than a bubble stream is wide, and is seen on most of the way."""

@@ -32,7 +32,7 @@ def by_places(
     track, length = paths.track, traits.length
     body = np.full(len(length), stock_m) if stock_m else length
     often = traits.sightings >= settings.min_sightings
-    confirmed = often & traits.travels(settings.still_m_s)
+    confirmed = often & traits.travels(body, settings.still_m_s)
     swimming = _swimming(paths, body[track]) & confirmed[track]
     wrong_size = np.zeros(len(length), bool)
     fish_shaped = length >= MIN_ELONGATION * traits.width
@@ -46,8 +46,11 @@ def by_places(
     verdicts = np.full(len(track), Verdict.BRIEF, np.uint8)
     verdicts[confirmed[track]] = Verdict.FISH
     verdicts[wrong_size[track]] = Verdict.WRONG_SIZE
-    passing = (sound & confirmed)[track] | (swimming & traits.ranges(body)[track])
-    stray = paths.seen & ~passing & (traits.whole & ~sound)[track]
+    # A chain of bubbles may look like a fish for a moment, but it neither lasts nor gets far.
+    passing = sound & confirmed & traits.persists(body)
+    passing = passing[track] | (swimming & traits.ranges(body)[track])
+    lasting = sound & (2 * traits.sightings > len(paths.times_s))
+    stray = paths.seen & ~passing & (traits.whole & ~lasting)[track]
     verdicts[_in_streams(paths, stray, paths.due & ~passing, density)] = Verdict.BUBBLES
     fixed = fixtures(paths, paths.seen & ~swimming, body[track], density, settings.still_m_s)
     mostly_fixed = 2 * paths.total(fixed) > paths.total(paths.due)

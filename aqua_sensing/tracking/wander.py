@@ -20,7 +20,8 @@ PRIOR_RUNS, REMEMBERED_RUNS = 10, 2000
 LEAST_SHARE = 0.02
 PERSISTENCE_S = (0.15, 5.0)
 TAIL, SHAPE_TAIL = 8.0, 6.0
-AGILITY = 1.0
+# Second differences overrate agility: they also hold darts and wrong matches.
+AGILITY = 0.7
 
 
 class Wander:

@@ -51,11 +51,11 @@ def test_results_do_not_depend_on_when_the_clock_started(boxes):
 
 def test_hindsight_undoes_most_switches_in_a_crowd(boxes):
     rng = np.random.default_rng(0)
-    start, velocity = rng.uniform(0, 400, (70, 2)), rng.normal(0, 4, (70, 2))
+    start, velocity = rng.uniform(0, 250, (70, 2)), rng.normal(0, 4, (70, 2))
     sizes = np.tile((40, 30, 0), (70, 1))
     seen = [np.flatnonzero(rng.random(70) > 0.1) for _ in range(40)]
     frames = [
-        boxes(np.hstack([start + frame * velocity + rng.normal(0, 2, (70, 2)), sizes])[fish])
+        boxes(np.hstack([start + frame * velocity + rng.normal(0, 1.5, (70, 2)), sizes])[fish])
         for frame, fish in enumerate(seen)
     ]
     frames = [replace(each, classes=fish) for each, fish in zip(frames, seen, strict=True)]

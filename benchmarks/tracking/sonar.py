@@ -1,0 +1,104 @@
+"""Verdicts, identities, length and speed of the whole sonar pipeline on simulated pings."""
+
+import argparse
+import time
+from collections import Counter
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from aqua_sensing.core.tracks import Verdict
+from aqua_sensing.jobs import sonar_pipeline as stages
+from aqua_sensing.settings import Settings
+from aqua_sensing.settings.base import load
+from aqua_sensing.simulation.scene import Scene
+from aqua_sensing.simulation.simulation import Simulation
+
+SAME_FISH_M = 0.04
+CLUTTER = {
+    "fixtures": [
+        {"x_m": 1.65, "y_m": 3.05, "heading_deg": 60, "length_m": 0.6, "width_m": 0.03},
+        {"x_m": 1.2, "y_m": 4.15, "heading_deg": 105, "length_m": 0.15, "level_db": 22},
+    ],
+    "bubbles": [{"x_m": 1.5, "y_m": 4.6}, {"x_m": 1.6, "y_m": 3.8, "rate_hz": 30, "level_db": 24}],
+}
+LONG, SHORT = {"tiers": [0.8, 1.2], "dwell_s": 10}, {"tiers": 10, "dwell_s": 1.2}
+SCENES = {
+    "no fish, 10 s tiers": Scene(fish={"count": 0}, plan=LONG, scenery=CLUTTER),
+    "no fish, 12 ping tiers": Scene(fish={"count": 0}, plan=SHORT, scenery=CLUTTER),
+    "4,000 fish, 30% resting": Scene(fish={"count": 4000, "resting_share": 0.3}, plan=LONG),
+    "4,000 fish, 12 ping tiers": Scene(fish={"count": 4000}, plan=SHORT),
+    "20,000 fish, schools of 100": Scene(fish={"count": 20000, "school_size": 100}, plan=LONG),
+}
+VARIANTS = {
+    "likelihood": ["clutter.relink=false"],
+    "likelihood, relinked": ["clutter.relink=true"],
+    "proximity-iou": ["tracking.method=proximity-iou", "clutter.relink=false"],
+    "bot-sort": ["tracking.method=bot-sort", "clutter.relink=false"],
+    "strong-sort": ["tracking.method=strong-sort", "clutter.relink=false"],
+}
+
+
+def detect(simulation: Simulation, settings: Settings) -> tuple[list, tuple]:
+    frames, truths = zip(*simulation.frames(), strict=True)
+    for stage in (stages.context_stage, stages.imaging_stage, stages.detection_stage):
+        frames = stage(settings, simulation.site).run(frames)
+    return list(frames), truths
+
+
+def follow(detections: list, simulation: Simulation, settings: Settings) -> list:
+    provisional = stages.tracking_stage(settings, simulation.site).run(detections)
+    return list(stages.clutter_stage(settings, simulation.site).run(provisional))
+
+
+def compare(frames: list, truths: tuple) -> str:
+    tally, last, measures = Counter(), {}, []
+    for tracks, truth in zip(frames, truths, strict=True):
+        tracks, truth = tracks[tracks.observed], truth[truth.level_db > 0]
+        kept = np.isin(tracks.verdicts, (Verdict.FISH, Verdict.BRIEF))
+        tally.update(echoes=len(tracks), kept=int(kept.sum()))
+        apart = np.hypot(*(tracks.boxes.xylwa[:, None, :2] - truth.xylwa[:, :2]).transpose(2, 0, 1))
+        for row, fish in zip(*linear_sum_assignment(np.minimum(apart, SAME_FISH_M)), strict=True):
+            if apart[row, fish] >= SAME_FISH_M:
+                continue
+            speed = np.hypot(*truth.velocity_m_s[fish])
+            kind = "resting" if speed < 0.03 else "swimming"
+            tally.update({kind: 1, f"{kind} kept": int(kept[row])})
+            if tracks.verdicts[row] == Verdict.FISH:
+                key = tracks.info.segment, truth.ids[fish]
+                tally["switches"] += last.get(key, tracks.ids[row]) != tracks.ids[row]
+                last[key] = tracks.ids[row]
+                found = tracks.boxes.xylwa[row, 2], np.hypot(*tracks.velocities[row])
+                measures.append((*found, truth.length_m[fish], speed))
+    if not measures:
+        return f"{tally['kept']} of {tally['echoes']} echoes counted"
+    length, speed, true_length, true_speed = np.mean(measures, axis=0)
+    kinds = [kind for kind in ("swimming", "resting") if tally[kind] > 50]
+    shares = ", ".join(f"{tally[f'{kind} kept'] / tally[kind]:.1%} of {kind}" for kind in kinds)
+    errors = f"length {length / true_length - 1:+.1%}, speed {speed / true_speed - 1:+.1%}"
+    return f"{shares} kept; {errors}; {tally['switches']} switches"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--set", action="append", default=[], metavar="GROUP.KEY=VALUE")
+    arguments = parser.parse_args()
+    settings = load(Settings, None, arguments.set)
+    for title, scene in SCENES.items():
+        simulation = Simulation(scene, arguments.seed)
+        detections, truths = detect(simulation, settings)
+        start = time.process_time()
+        frames = follow(detections, simulation, settings)
+        each_ms = 1000 * (time.process_time() - start) / len(frames)
+        boxes = np.mean([len(each.boxes) for each in detections])
+        print(
+            f"{title}: {boxes:.0f} echoes and {each_ms:.2f} ms a frame; {compare(frames, truths)}"
+        )
+        for name, changes in VARIANTS.items() if "resting" in title or "schools" in title else ():
+            frames = follow(detections, simulation, load(Settings, None, arguments.set + changes))
+            print(f"  {name:22} {compare(frames, truths)}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
