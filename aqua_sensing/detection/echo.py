@@ -48,7 +48,7 @@ class EchoDetector:
         pixels = np.flatnonzero(echoes)
         if not len(pixels):
             return Boxes.empty()
-        owner = labels.ravel()[pixels] - 1
+        owner = labels.ravel()[pixels].astype(np.intp) - 1
         area = np.bincount(owner, minlength=count - 1)
         levels = excess.ravel()[pixels]
         uvlwa = _fit_boxes(owner, pixels, levels, image.grid.width)
@@ -85,11 +85,12 @@ def _tip_to_tip(excess: Pixels, grid: PictureMap, uvlwa: Floats, tip_levels: Flo
     total = 2 * start - BEAM_BLUR_PX * side_on
     for way in (1, -1):
         along = way * (start + step * (np.arange(_TIP_STEPS) + 0.5))
-        at = (u + along * np.cos(angle), v + along * np.sin(angle))
-        levels = cv2.remap(excess, *(each.astype(np.float32) for each in at), cv2.INTER_LINEAR)
+        at = np.array([u + along * np.cos(angle), v + along * np.sin(angle)], np.float32)
+        levels = cv2.remap(excess, at[0], at[1], cv2.INTER_LINEAR)
         lit = np.logical_and.accumulate(levels > tip_levels[:, None], axis=1)
         total = total + step * lit.sum(axis=1, keepdims=True)
-    return np.maximum(total, width)[:, 0]
+    lengths: Floats = np.maximum(total, width)[:, 0]
+    return lengths
 
 
 def _fit_boxes(owner: Ints, pixels: Ints, levels: Pixels, row_px: int) -> Floats:

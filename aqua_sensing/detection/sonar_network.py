@@ -25,7 +25,9 @@ class NetworkDetector:
         card = self._model.card
         picture = temporal_picture(image) if card.recipe == "temporal" else image.image
         zoom = card.length_px / BODY_PX if card.length_px and not card.size else None
-        found = long_side_first(self._model.detect(picture, self._min_score, zoom=zoom))
+        found = self._model.detect(picture, self._min_score, zoom=zoom)
+        if card.task != "obb":
+            found = long_side_first(found)
         # The runtime measures from the picture's corner, the grid from its first pixel's centre.
         boxes = boxes_in_metres(found.xylwa - (0.5, 0.5, 0, 0, 0), found.scores, image.grid)
         boxes = replace(boxes, classes=found.classes)

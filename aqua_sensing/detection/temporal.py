@@ -13,10 +13,10 @@ from aqua_sensing.imaging.fan import BODY_PX
 EXCESS_ZERO = 64
 CHANGE_ZERO = 128
 # Differences are compressed: a fish is 10 levels up on a logarithmic sonar, 100 on a linear one.
-_ZEROS = np.array([0, EXCESS_ZERO, CHANGE_ZERO])
-_LEVELS = np.arange(256)[:, None] - _ZEROS
-_CURVES = np.where(_ZEROS > 0, _ZEROS + 24 * np.arcsinh(_LEVELS / 8), _LEVELS)
-_TABLE = np.clip(_CURVES.round(), 0, 255).astype(np.uint8)[:, None]
+_CURVES = {
+    zero: np.clip(zero + 24 * np.arcsinh((np.arange(256) - zero) / 8), 0, 255).round().astype("u1")
+    for zero in (EXCESS_ZERO, CHANGE_ZERO)
+}
 
 
 def temporal_picture(fan: FanImage) -> Pixels:
@@ -30,6 +30,9 @@ def still_picture(grey: Pixels) -> Pixels:
 
 
 def _stack(image: Pixels, background: Pixels, previous: Pixels) -> Pixels:
-    excess = cv2.addWeighted(image, 1, background, -1, EXCESS_ZERO)
-    change = cv2.addWeighted(image, 1, previous, -1, CHANGE_ZERO)
-    return cv2.LUT(cv2.merge([image, excess, change]), _TABLE)
+    def difference(other: Pixels, zero: int) -> Pixels:
+        return cv2.LUT(cv2.addWeighted(image, 1, other, -1, zero), _CURVES[zero])
+
+    return cv2.merge(
+        [image, difference(background, EXCESS_ZERO), difference(previous, CHANGE_ZERO)]
+    )

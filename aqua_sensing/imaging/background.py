@@ -103,7 +103,7 @@ class Background:
             moved = share(_exceeds(image, cv2.max(still, floor), CLEAR_LEVELS))
             allowed = np.float32(min(MOVED_SHARE_PER_S * age_s, MAX_MOVED_SHARE))
             dense |= (held > STILL_SHARE * seen) & (moved <= allowed * held)
-        ground: Pixels = cv2.dilate(dense & self._inside, np.ones(window, np.uint8))
+        ground: Pixels = cv2.dilate(self._inside * dense, np.ones(window, np.uint8))
         return ground > 0
 
     def _long_structures(self, structure: Pixels) -> Flags:
@@ -111,7 +111,7 @@ class Background:
         extent = np.hypot(stats[:, cv2.CC_STAT_WIDTH], stats[:, cv2.CC_STAT_HEIGHT])
         long = (extent > FIXTURE_BODIES * self._body_px).astype(np.uint8)
         long[0] = 0
-        return cv2.dilate(np.take(long, labels), _square(7)) > 0
+        return cv2.dilate(np.take(long, np.asarray(labels, np.int32)), _square(7)) > 0
 
     def _floor(self, still: Pixels, typical: Pixels) -> Pixels:
         """An opening wider than any fish, taken over blocks so that speckle barely lowers it."""

@@ -68,7 +68,7 @@ class Denoiser:
         return cv2.bitwise_and(image, resampler.inside)
 
     def stretch(self, picture: Floats) -> Pixels:
-        ratio = cv2.threshold(picture, 0, 0, cv2.THRESH_TOZERO)[1]
+        ratio: Pixels = cv2.threshold(picture, 0, 0, cv2.THRESH_TOZERO)[1]
         ratio *= 1 / (self._floor or 1)
         ratio += 1
         return cv2.convertScaleAbs(cv2.log(ratio), alpha=LEVELS_PER_OCTAVE / math.log(2))

@@ -22,7 +22,7 @@ def quality_figures(raw: Pixels, denoised: Pixels, inside: Flags) -> dict[str, f
     before, after = raw.astype(np.float64), denoised.astype(np.float64)
     around = _local_mean(after)
     quiet = inside & (around <= np.median(around[inside]))
-    error = max(np.mean((before - after)[inside] ** 2), _MIN_ERROR)
+    error = max(float(np.mean((before - after)[inside] ** 2)), _MIN_ERROR)
     edges = [_edges(picture)[inside] for picture in (before, after)]
     edges = [each - each.mean() for each in edges]
     norms = np.linalg.norm(edges[0]) * np.linalg.norm(edges[1])

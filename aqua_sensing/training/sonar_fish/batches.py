@@ -35,9 +35,8 @@ class Batch:
 
 
 def draw_batch(examples: Sequence[Example], random: np.random.Generator) -> Batch:
-    crops = [
-        random_crop(*examples[at], random) for at in random.integers(len(examples), size=BATCH)
-    ]
+    chosen = [examples[at] for at in random.integers(len(examples), size=BATCH)]
+    crops = [random_crop(picture, boxes, random) for picture, boxes in chosen]
     crop = np.repeat(np.arange(BATCH), [len(boxes) for _, boxes in crops])[:, None]
     x, y, length, width, angle, wanted = np.concatenate([boxes for _, boxes in crops]).T[..., None]
     x, y, length, width = (each / CELL_PX for each in (x, y, length, width))
@@ -81,7 +80,7 @@ def random_crop(
     top, left = (
         max(min(at - CROP_PX // 2, side - CROP_PX), 0) for at, side in ((v, height), (u, width))
     )
-    crop = np.empty((CROP_PX, CROP_PX, 3), np.uint8)
+    crop: Pixels = np.empty((CROP_PX, CROP_PX, 3), np.uint8)
     part = picture[top : top + CROP_PX, left : left + CROP_PX]
     if part.shape != crop.shape:
         crop[:] = (0, EXCESS_ZERO, CHANGE_ZERO)

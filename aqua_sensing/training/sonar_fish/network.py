@@ -77,7 +77,7 @@ def save_onnx(network: SonarFishNetwork, card: ModelCard, path: Path) -> None:
         torch.onnx.export(
             copy.deepcopy(network).eval(),
             (torch.zeros(1, 64, 64, 3, dtype=torch.uint8),),
-            exported,  # type: ignore[arg-type]
+            exported,
             input_names=["picture"],
             output_names=["planes"],
             dynamic_axes={"picture": {1: "height", 2: "width"}, "planes": {2: "down", 3: "across"}},

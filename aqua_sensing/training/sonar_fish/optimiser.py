@@ -20,12 +20,12 @@ class Soap(torch.optim.Optimizer):
     def __init__(self, parameters: Iterable[Tensor]) -> None:
         super().__init__(parameters, {"lr": 0.0})
 
-    @torch.no_grad()
-    def step(self) -> None:  # type: ignore[override]
+    def step(self) -> None:
         rate = self.param_groups[0]["lr"]
         for weights in self.param_groups[0]["params"]:
             direction = _direction(weights.grad.reshape(len(weights), -1), self.state[weights])
-            weights.mul_(1 - rate * WEIGHT_DECAY).sub_(direction.view(weights.shape), alpha=rate)
+            weights.data.mul_(1 - rate * WEIGHT_DECAY)
+            weights.data.sub_(direction.view(weights.shape), alpha=rate)
 
 
 def _direction(gradient: Tensor, state: dict[str, Any]) -> Tensor:

@@ -122,7 +122,7 @@ def random_scene(seed: int, *, river: bool) -> tuple[Scene, float | None]:
 def _random_head(random: Random, narrow: bool) -> Head:
     return Head(
         beams=random.choice([48, 96, 96, 128] if narrow else [256, 512]),
-        samples=random.integers(400, 800) if narrow else random.integers(220, 520),
+        samples=int(random.integers(400, 800) if narrow else random.integers(220, 520)),
         range_m=log_uniform(random, 3, 16) if narrow else log_uniform(random, 1.5, 7),
         fov_deg=random.uniform(27, 31) if narrow else random.choice([60, 70, 80, 80, 80, 130]),
         aperture_deg=random.uniform(12, 20),

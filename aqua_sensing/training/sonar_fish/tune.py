@@ -45,7 +45,7 @@ def train(
     seed: int,
 ) -> None:
     """Keeps a checkpoint in `out`, and goes on from it if there is one."""
-    network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    network.to(memory_format=torch.channels_last)
     optimiser = Soap(network.parameters())
     out.mkdir(parents=True, exist_ok=True)
     checkpoint, done, losses = out / "checkpoint.pt", 0, []
@@ -59,7 +59,7 @@ def train(
         optimiser.param_groups[0]["lr"] = rate * share
         loss = _loss(network, draw_batch(examples, np.random.default_rng([seed, step])))
         optimiser.zero_grad()
-        loss.backward()  # type: ignore[no-untyped-call]
+        loss.backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 20.0)
         optimiser.step()
         losses.append(loss.item())
