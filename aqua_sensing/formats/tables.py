@@ -19,6 +19,7 @@ MAX_TITLE_ROWS = 50
 # A spreadsheet would run text that starts so. We write it behind an apostrophe.
 FORMULA_STARTS = ("=", "+", "-", "@")
 
+_TOTALS = ("total", "totals", "sum", "mean", "average")
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?", re.ASCII)
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 
@@ -52,7 +53,7 @@ def read_table(path: Path, required: Columns, optional: Columns | None = None) -
                 except ValueError as error:
                     raise FileError(path, f"{name} is '{text:.40}', {error}", row.line) from None
             elif name in required:
-                raise FileError(path, f"{name} is empty", row.line)
+                raise FileError(path, f"nothing is entered under {name}", row.line)
         rows.append(Row(row.line, cells))
     return rows
 
@@ -63,7 +64,6 @@ def _text_rows(path: Path, required: Columns, kinds: Columns) -> Iterator[Row]:
         if header.count(name) > 1:
             raise FileError(path, f"has two columns called {name}", line)
     _check_near_misses(path, header, kinds, line)
-    first = next(iter(required))
     for line, cells in records:
         if any(cells[len(header) :]):
             raise FileError(
@@ -72,11 +72,19 @@ def _text_rows(path: Path, required: Columns, kinds: Columns) -> Iterator[Row]:
                 "comma, write it with a point",
                 line,
             )
-        row = Row(line, dict(zip(header, cells, strict=False)))
-        is_comment = cells[0].startswith("#") and not any(cells[1:])
-        repeats_header = _column_name(row.cells.get(first, "")) == first
-        if not is_comment and not repeats_header:
-            yield row
+        if _holds_data(header, cells):
+            yield Row(line, dict(zip(header, cells, strict=False)))
+
+
+def _holds_data(header: list[str], cells: list[str]) -> bool:
+    """False for a comment, a total, a row of units and the header again."""
+    first = next(filter(None, cells))
+    if (first.startswith("#") and not any(cells[1:])) or first.lower().rstrip(":") in _TOTALS:
+        return False
+    return not all(
+        _column_name(cell) in ("", name, name.rpartition("_")[2])
+        for name, cell in zip(header, cells, strict=False)
+    )
 
 
 def _read(path: Path) -> str:

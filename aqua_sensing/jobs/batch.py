@@ -48,6 +48,8 @@ def batch(
         )
     with ResultsFolder(out, overwrite=True, kind="batch", names=(SUMMARY, REPORT, TABLE)) as index:
         todo = [run for name, run in runs.items() if states[name] != "finished"]
+        if progress:
+            progress(0, len(todo))
         ended = reported(run_all(todo, scheduler, workers), len(todo), progress)
         outcomes = {run.out: outcome for run, outcome in ended}
         rows = [_row(name, run, outcomes.get(run.out)) for name, run in runs.items()]

@@ -33,7 +33,7 @@ class Echogram:
             self._aim(image)
         # On a segment's first frame nothing is known of the background yet.
         moving = cv2.subtract(image.image, image.background if image.age_s else image.image)
-        polar = cv2.remap(moving, self._samples, None, cv2.INTER_NEAREST)  # type: ignore[call-overload]
+        polar = cv2.remap(moving, self._samples, None, cv2.INTER_NEAREST)
         self.timeline.add(image.info.time_s, polar.max(axis=1))
 
     def plot(self, page: Page) -> None:

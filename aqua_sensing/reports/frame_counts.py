@@ -104,7 +104,8 @@ class FrameCounts:
     def _chart(self, quantity: str, names: list[str], first: int) -> Chart:
         series = slice(first, first + len(names))
         means, edges, label = self.timeline.steps(self.timeline.means[:, series])
-        low, high = min(np.nanmin(means), 0), max(self.timeline.peaks[:, series].max(), 1)
+        low = min(float(np.nanmin(means)), 0)
+        high = max(float(self.timeline.peaks[:, series].max()), 1)
         chart = Chart(
             Axis(label, edges[0], edges[-1]), Axis(quantity, 1.08 * low, 1.08 * high, whole=True)
         )

@@ -34,7 +34,8 @@ class VideoWriter:
         if self._stream is None:
             self._start(*bgr.shape[:2])
         fitted = _fit(bgr, self._stream.width, self._stream.height)
-        frame = av.VideoFrame.from_ndarray(cv2.cvtColor(fitted, cv2.COLOR_BGR2YUV_I420), "yuv420p")
+        planes: Pixels = cv2.cvtColor(fitted, cv2.COLOR_BGR2YUV_I420)
+        frame = av.VideoFrame.from_ndarray(planes, "yuv420p")
         self._tick = max(round(self._clock.at(time_s) / TICK_S), self._tick + 1)
         frame.pts, frame.time_base = self._tick, TICK_S
         self._file.mux(self._stream.encode(frame))

@@ -94,7 +94,7 @@ def _values(field: Schema) -> str:
         return "; or ".join(_values(one) for one in field["anyOf"] if one.get("type") != "null")
     if choices := [field["const"]] if "const" in field else field.get("enum"):
         return ", ".join(f"`{choice}`" for choice in choices)
-    kind = field.get("format") or field.get("type", "any")
+    kind: str = field.get("format") or field.get("type", "any")
     if kind == "object":
         return f"names, each with {_values(field['additionalProperties'])}"
     if "prefixItems" in field:

@@ -25,6 +25,7 @@ def read(folder, text):
         "sep=;\nFile;Depth (m);;\na b;0,2;;\n;;;\nc;1,125;;\n",
         "Pond 3, north side\n\n DEPTH_M \tnote\tfile\n0.2 m\tcalm, clear\ta b\n1.125\t\tc\n",
         '"file", "depthM"\n# first sweep\n"a b", "0,2"\nfile,depthM\nc,"1,125"\n',
+        "file,depth_m\n,(m)\na b,0.2\nc,1.125\nTotal,1.325\n",
         ",file,depth_m\n,a b,2e-1\n,c,+1.125\n",
     ],
 )
@@ -46,7 +47,7 @@ def test_ordinary_spellings_give_the_same_table(tmp_path, text):
         ("file,depth_m\na,nan\n", 2, "not a number"),
         ("file,depth_m\na,1e999\n", 2, "not a number"),
         ("file,depth_m\na,20 cm\n", 2, "not a number"),
-        ("file,depth_m\na,\n", 2, "depth_m is empty"),
+        ("file,depth_m\na,\n", 2, "nothing is entered under depth_m"),
         ("file,depth_m\na,0,2\n", 2, "decimal comma"),
         ("file;depth_m\na;1,250\n", 2, "could mean 1.25 or 1250"),
         ("file;depth_m;count\na;0,5;1.000\n", 2, "could mean 1 or 1000"),
