@@ -14,6 +14,7 @@ from aqua_sensing.datasets import metrics
 from aqua_sensing.datasets.dataset import Dataset, Sample
 from aqua_sensing.datasets.inputs import ModelInputs
 from aqua_sensing.datasets.shapes import upright
+from aqua_sensing.detection.model_card import Task
 from aqua_sensing.detection.runtime import Model
 
 # Average precision needs the weak detections too, but not thousands of them in one picture.
@@ -49,7 +50,7 @@ class Evaluation:
         self._hits: dict[str, list[Flags]] = {"box": [], "pose": []}
 
     def add(self, sample: Sample) -> None:
-        task = "detect" if self.dataset.task == "obb" and not self.oriented else None
+        task: Task | None = "detect" if self.dataset.task == "obb" and not self.oriented else None
         labels = _renumbered(self.dataset.boxes(sample, task), self._label_classes)
         found = self.model.detect(
             self._inputs.picture(sample),

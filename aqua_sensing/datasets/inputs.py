@@ -9,12 +9,13 @@ from aqua_sensing.core.arrays import Pixels
 from aqua_sensing.datasets.dataset import Dataset, Sample, read_picture
 from aqua_sensing.detection.model_card import ModelCard
 from aqua_sensing.detection.temporal import still_picture
+from aqua_sensing.imaging.fan import BODY_PX
 
 MAX_ZOOM = 4.0
 
 
 class ModelInputs:
-    """Frames picked by `aqua dataset` are ready as they are. Others get `zoom` and no history."""
+    """Frames picked by `aqua dataset` have a survey's scale and history. Others have neither."""
 
     def __init__(self, dataset: Dataset, samples: list[Sample], card: ModelCard) -> None:
         self._temporal = card.recipe == "temporal"
@@ -25,8 +26,9 @@ class ModelInputs:
                 f"{len(foreign):,} pictures come without the frames before them, which this model "
                 "relies on; pick frames from the recordings with `aqua dataset` instead"
             )
-        self._zoom = None
+        self._zoom = self._survey_zoom = None
         if card.size is None and card.length_px:
+            self._survey_zoom = card.length_px / BODY_PX
             lengths = [n for s in foreign for n in dataset.boxes(s).xylwa[:, 2:4].max(axis=1)]
             if lengths:
                 self._zoom = min(card.length_px / float(np.median(lengths)), MAX_ZOOM)
@@ -36,7 +38,7 @@ class ModelInputs:
                 )
 
     def zoom(self, sample: Sample) -> float | None:
-        return None if sample.temporal else self._zoom
+        return self._survey_zoom if sample.temporal else self._zoom
 
     def picture(self, sample: Sample) -> Pixels:
         if not self._temporal:

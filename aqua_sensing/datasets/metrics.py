@@ -34,8 +34,9 @@ def keypoint_similarities(found: Boxes, labels: Boxes) -> Floats:
     given = labels.keypoints[..., 2] > 0
     squares = ((found.keypoints[:, None, :, :2] - labels.keypoints[..., :2]) ** 2).sum(axis=-1)
     spread = 8 * BODY_SHARE * labels.xylwa[:, 2:3] * labels.xylwa[:, 3:4] / given.shape[1] ** 2
-    total: Floats = (np.exp(-squares / spread) * given).sum(axis=-1)
-    return total / np.maximum(given.sum(axis=-1), 1)
+    total = (np.exp(-squares / spread) * given).sum(axis=-1)
+    similarities: Floats = total / np.maximum(given.sum(axis=-1), 1)
+    return similarities
 
 
 def match(similarity: Floats) -> Flags:

@@ -7,7 +7,7 @@ import numpy as np
 
 from aqua_sensing.core.arrays import Pixels
 
-THUMBNAIL = (48, 48)
+THUMBNAIL = (96, 96)
 # A frame is a near-duplicate if no part of its thumbnail differs by this many grey levels.
 SAME_WITHIN = 12
 

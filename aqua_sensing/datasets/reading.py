@@ -118,14 +118,14 @@ def _label_file(picture: Path) -> Path | None:
 
 
 def _picture_size(path: Path) -> tuple[int, int]:
-    from PIL import Image
+    from PIL import Image, UnidentifiedImageError
 
     try:
         with Image.open(path) as picture:
             photo = picture.format in ("JPEG", "MPO")
             sideways = photo and picture.getexif().get(_EXIF_ORIENTATION) in _EXIF_SIDEWAYS
             width, height = picture.size
-    except (Image.UnidentifiedImageError, Image.DecompressionBombError):
+    except (UnidentifiedImageError, Image.DecompressionBombError):
         raise FileError(path, "is not a picture that can be read") from None
     return (width, height) if sideways else (height, width)
 

@@ -51,7 +51,7 @@ def unused(name: str, used: set[str]) -> str:
 
 
 def _about(dataset: Dataset) -> dict[str, Any]:
-    about = {
+    about: dict[str, Any] = {
         "format_version": 1,
         "sensor": dataset.sensor,
         **{split: f"images/{split}" for split in SPLITS if dataset.split(split)},

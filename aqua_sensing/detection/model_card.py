@@ -37,15 +37,15 @@ class ModelCard(Group):
     """Height and width that pictures are scaled to fit. Unset: they keep their own scale."""
     stride: PositiveInt = 32
     """A picture's sides are padded to a multiple of this."""
-    padding: int = Field(114, ge=0, le=255)
+    padding: int = Field(default=114, ge=0, le=255)
     """The grey level of that padding."""
-    length_px: float | None = Field(None, gt=0)
+    length_px: float | None = Field(default=None, gt=0)
     """The typical length of a target in the training pictures."""
     output: Literal["yolo", "heatmap"] = "yolo"
     """The layout of the first output; see `decoding` and `heatmap`."""
-    min_score: float = Field(0.25, ge=0, le=1)
+    min_score: float = Field(default=0.25, ge=0, le=1)
     """The score that a detection must pass, unless the caller chooses another."""
-    max_overlap: float = Field(0.7, gt=0, le=1)
+    max_overlap: float = Field(default=0.7, gt=0, le=1)
     """Of two boxes that overlap by more, the weaker is dropped."""
     network: str = ""
     trained_on: str = "not stated"

@@ -48,8 +48,9 @@ def dataset_page(summary: Summary, dataset: Dataset) -> Page:
     )
     plot_labels(page, dataset, dataset.samples)
     page.heading("Examples")
-    step = -(-len(dataset.samples) // EXAMPLES)
-    for sample in dataset.samples[step // 2 :: step]:
+    shown = [sample for sample in dataset.samples if sample.shapes] or dataset.samples
+    for index in np.unique(np.linspace(0, len(shown) - 1, EXAMPLES).astype(int)):
+        sample = shown[index]
         marked = marked_picture(sample, [(dataset.boxes(sample), drawing.GREEN)])
         page.picture(marked, f"{sample.picture.name} ({sample.split})")
     page.provenance(summary)

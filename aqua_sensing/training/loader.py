@@ -50,7 +50,7 @@ class SampleLoader(YOLODataset):
 def _label(dataset: Dataset, sample: Sample, card: ModelCard) -> dict[str, Any]:
     scale = np.array(sample.size[::-1], np.float32)
     boxes = dataset.boxes(sample, "pose" if card.task == "pose" else "detect")
-    outlines = box_corners(dataset.boxes(sample).xylwa) / scale if card.task == "obb" else []
+    outlines: Any = box_corners(dataset.boxes(sample).xylwa) / scale if card.task == "obb" else []
     points = boxes.keypoints
     return {
         "im_file": str(sample.temporal if card.recipe == "temporal" else sample.picture),
@@ -58,7 +58,7 @@ def _label(dataset: Dataset, sample: Sample, card: ModelCard) -> dict[str, Any]:
         "cls": np.array(boxes.classes, np.float32).reshape(-1, 1),
         "bboxes": boxes.xylwa[:, :4] / np.tile(scale, 2),
         "segments": [outline.astype(np.float32) for outline in outlines],
-        "keypoints": None if points is None else points / np.float32([*scale, 1]),
+        "keypoints": None if points is None else points / np.array([*scale, 1], np.float32),
         "normalized": True,
         "bbox_format": "xywh",
     }

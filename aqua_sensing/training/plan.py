@@ -18,15 +18,15 @@ class TrainingPlan(Group):
     """A network's name, or a model to fine-tune. Unset: YOLO11n for the labels' task."""
     preset: str | None = None
     """Unset: that of the network's paper."""
-    size: int | None = Field(None, ge=64, le=4096, multiple_of=32)
+    size: int | None = Field(default=None, ge=64, le=4096, multiple_of=32)
     """The longer side of pictures. Unset: the starting model's, else their own, up to 640."""
-    width: float = Field(1.0, gt=0, le=4)
+    width: float = Field(default=1.0, gt=0, le=4)
     """Multiplies a new network's channels. Halving it about halves the time."""
-    epochs: int | None = Field(None, ge=1)
-    minutes: float | None = Field(None, gt=0)
+    epochs: int | None = Field(default=None, ge=1)
+    minutes: float | None = Field(default=None, gt=0)
     """Train for this long instead of for a number of epochs."""
-    batch: int | None = Field(None, ge=2)
-    seed: int = Field(0, ge=0, lt=2**31)
+    batch: int | None = Field(default=None, ge=2)
+    seed: int = Field(default=0, ge=0, lt=2**31)
     sensor: Sensor | None = None
     trained_on: str | None = None
     """What the model file will say of its data."""

@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from aqua_sensing.core.errors import AquaError
+from aqua_sensing.datasets.dataset import read_picture
 from aqua_sensing.detection.runtime import Model
 from aqua_sensing.jobs.train import train
 from aqua_sensing.training.plan import TrainingPlan
@@ -117,3 +118,16 @@ def test_a_plan_that_cannot_work_is_refused_and_leaves_nothing(bars, tmp_path, p
     with pytest.raises(AquaError, match=cause):
         train(bars("detect"), tmp_path / "out", plan=TrainingPlan(**plan))
     assert not (tmp_path / "out").exists()
+
+
+def test_the_bundled_sonar_model_is_fine_tuned_by_name(bars, tmp_path):
+    source, out = bars("obb", ("train", "val")), tmp_path / "out"
+    with pytest.raises(AquaError, match="has its own recipe"):
+        train(source, out, plan=TrainingPlan(model="sonar-fish", size=64))
+    summary = train(source, out, plan=TrainingPlan(model="sonar-fish", epochs=2))
+    before, after = Model("sonar-fish"), Model(out / "model.onnx")
+    assert after.card.trained_on.endswith(f"before that: {before.card.trained_on}")
+    assert (after.card.recipe, after.card.sensor) == ("temporal", "sonar")
+    assert summary["held_out"]["frames"] == 8
+    picture = read_picture(next(source.rglob("*.png")))
+    assert after.detect(picture, 1e-6).scores[0] != before.detect(picture, 1e-6).scores[0]

@@ -21,7 +21,6 @@ LEARNERS = [
 def test_a_narrow_version_fits_a_few_pictures(learn, name, width):
     source, _, onnx_file = learn(name, width)
     figures = score(Model(onnx_file), read_dataset(source), "train").figures()
-    print(name, figures)
     assert figures["map50"] > 0.9
     assert figures["map50_95"] > 0.5
     if "pose" in name:

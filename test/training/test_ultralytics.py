@@ -1,5 +1,7 @@
 """Our runtime and our scores beside Ultralytics' own."""
 
+import re
+
 import cv2
 import numpy as np
 import pytest
@@ -15,6 +17,8 @@ from aqua_sensing.jobs.export import export
 PICTURE = cv2.resize(np.random.default_rng(0).integers(0, 255, (9, 15, 3), np.uint8), (150, 83))
 SIZE = 96
 
+pytestmark = pytest.mark.filterwarnings("ignore")  # Its exporter has many.
+
 
 def users_checkpoint(name, folder):
     """A stock network whose random weights find boxes of several classes all over `PICTURE`."""
@@ -25,16 +29,17 @@ def users_checkpoint(name, folder):
     from aqua_sensing.training.networks.names import parse_network
 
     torch.manual_seed(0)
-    network = build(structure_of(name, 0.25), parse_network(name).task, classes=3, keypoints=2)
+    task = parse_network(name).task
+    network = build(structure_of(name, 0.25), task, classes=3, keypoints=2)
     for key, module in network.named_modules():
         if isinstance(module, torch.nn.BatchNorm2d):
             module.momentum = 1.0
             module.weight.data[:] = 0.3
-        elif key.endswith(".2") and "cv3" in key:
+        elif re.search(r"cv3\.\d\.2$", key):
             module.bias.data[:] = -1.4
             module.weight.data *= 4
     network(torch.rand(8, 3, 6, 6).repeat_interleave(16, 2).repeat_interleave(16, 3))
-    torch.save({"model": network, "train_args": {"imgsz": SIZE}}, folder / "own.pt")
+    torch.save({"model": network, "train_args": {"imgsz": SIZE, "task": task}}, folder / "own.pt")
     return folder / "own.pt", YOLO(folder / "own.pt")
 
 
@@ -47,6 +52,10 @@ def assert_same_detections(ours, result):
     # Ultralytics may drop boxes that lie wholly in the padding.
     ours, solid = ours[ours.xylwa[:, 2:4].all(axis=1)], xylwa[:, 2:4].all(axis=1)
     assert 5 <= len(ours) == solid.sum() < 300
+    # Boxes of equal score may come in either order.
+    apart = np.abs(xylwa[solid, None] - ours.xylwa).sum(axis=2)
+    apart += np.not_equal.outer(found.cls[solid].numpy(), ours.classes)
+    ours = ours[apart.argmin(axis=1)]
     np.testing.assert_allclose(ours.scores, found.conf[solid], atol=1e-4)
     np.testing.assert_array_equal(ours.classes, found.cls[solid])
     np.testing.assert_allclose(ours.xylwa, xylwa[solid], atol=0.02)
@@ -106,7 +115,6 @@ def test_average_precision_is_that_of_its_validator(
         project=tmp_path,
     )
     ours = score(model, read_dataset(source), "val").figures()
-    print(ours, theirs.results_dict)
     pairs = [(ours, theirs.box)] + ([(ours["pose"], theirs.pose)] if ours["pose"] else [])
     for figures, reference in pairs:
         assert 0.02 < figures["map50_95"] < 0.98

@@ -81,7 +81,7 @@ class PaperModel(tasks.DetectionModel):
 
     def __init__(self, structure: Structure) -> None:
         tasks.BaseModel.__init__(self)
-        self.yaml, self.save, self.inplace = structure, [], True
+        self.yaml, self.save, self.inplace = structure, (), True
         network = _parsed(structure["network"])
         parts, channels = _body(network, structure["width"])
         self.stride = torch.tensor(STRIDES if len(channels) == 3 else STRIDES[1:2]).float()
