@@ -25,7 +25,7 @@ MIN_FRAMES = 30
 MAX_PROFILE_ERROR = 0.25
 # Until a census says otherwise. The nominal aperture is where echoes have only begun to fade,
 # so a detector finds fish beyond it.
-APERTURE_WIDENING = 1.3
+APERTURE_WIDENING = 1.15
 APERTURE_ERROR = 0.2
 ONE_STATION_ERROR = 0.14
 CORRECTION_DOUBT = 0.35

@@ -33,9 +33,6 @@ class Sizes:
     def mean_m(self) -> float:
         return float(self.shares @ LENGTHS_M)
 
-    def quantile_m(self, share: float) -> float:
-        return float(LENGTHS_M[np.searchsorted(self.shares.cumsum(), share)])
-
 
 @dataclass(frozen=True)
 class Biomass:

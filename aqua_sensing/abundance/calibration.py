@@ -20,7 +20,7 @@ from aqua_sensing.settings.base import Group, load
 # The share of a change in the crowding correction, from census to survey, that may be wrong.
 CROWDING_DOUBT = 0.35
 # Larger fish are seen further off the beam's axis: the aperture goes with length to this power.
-GROWTH_WIDENING = 0.3
+GROWTH_WIDENING = 0.22
 GROWTH_DOUBT = 0.15
 MAX_GROWTH = 2.0
 # Fish never use a pond in quite the same way on two days.

@@ -13,12 +13,14 @@ from aqua_sensing.abundance.tally import CROWD_BINS, RANGE_BINS, Block, Tally, T
 from aqua_sensing.abundance.volume import in_bands
 from aqua_sensing.core.arrays import Floats
 
-# Recovery is linear in 1, range, crowd and range x crowd. Few probes leave it near this prior.
-PRIOR = np.array([0.95, 0.0, -0.04, 0.0])
-PRIOR_SPREAD = np.array([0.08, 0.08, 0.03, 0.015])
+# The logarithm of recovery is linear in 1, range, crowd and range x crowd.
+# Few probes leave it near this prior.
+PRIOR = np.array([-0.02, 0.0, -0.08, 0.0])
+PRIOR_SPREAD = np.array([0.08, 0.08, 0.04, 0.01])
+FIT_STEPS = 8
 MIN_RECOVERY = 0.15
 # Detections fade as exp(-SHADOW x density x length squared x range). Fitted in simulation.
-SHADOW = 0.035
+SHADOW = 0.04
 # Between these coverages, counting gives way to covered area.
 MERGING_COVERAGE = (0.25, 0.5)
 # Past either, more fish hardly change the picture.
@@ -50,9 +52,14 @@ class Recovery:
         self.probes = int(count.sum())
         self.recovered = float(gain.sum() / self.probes) if self.probes else math.nan
         noise = max(squares.sum() / self.probes - self.recovered**2, 0.05) if self.probes else 1.0
-        precision = terms.T * count @ terms / noise + np.diag(PRIOR_SPREAD**-2)
-        self._covariance = np.linalg.inv(precision)
-        self._fit = self._covariance @ (terms.T @ gain / noise + PRIOR / PRIOR_SPREAD**2)
+        self._fit = PRIOR
+        for _ in range(FIT_STEPS):
+            found = np.exp(terms @ self._fit)
+            slopes = terms * found[:, None]
+            precision = slopes.T * count @ slopes / noise + np.diag(PRIOR_SPREAD**-2)
+            pull = slopes.T @ (gain - count * found) / noise + (PRIOR - self._fit) / PRIOR_SPREAD**2
+            self._covariance = np.linalg.inv(precision)
+            self._fit = self._fit + self._covariance @ pull
         self._weights = self._weights_of(self._fit)
 
     def correct(self, tier: Tier, block: Block) -> Corrected:
@@ -87,7 +94,7 @@ class Recovery:
 
     def _weights_of(self, fit: Floats) -> Floats:
         # A probe measures the last fish to join a crowd; those before it were easier to find.
-        fish_per_detection = 1 / np.clip(self._terms @ fit, MIN_RECOVERY, 1.2)
+        fish_per_detection = 1 / np.clip(np.exp(self._terms @ fit), MIN_RECOVERY, 1.2)
         weights: Floats = fish_per_detection.cumsum(axis=1) / np.arange(1, CROWD_BINS + 1)
         return weights
 

@@ -5,9 +5,11 @@ from __future__ import annotations
 import math
 from typing import Any
 
+import numpy as np
+
 from aqua_sensing.abundance.assessment import Assessment
-from aqua_sensing.abundance.biomass import LENGTHS_M, Sizes
-from aqua_sensing.abundance.tally import Tally
+from aqua_sensing.abundance.biomass import Sizes
+from aqua_sensing.abundance.tally import LENGTH_EDGES_M, Tally
 from aqua_sensing.reports import stock_plots
 from aqua_sensing.reports.lengths import LengthDistribution
 from aqua_sensing.reports.page import Page, Tone
@@ -75,7 +77,8 @@ def stock_page(
         stock_plots.depth_profile(page, summary["tiers"], tally.water.depth_m)
         if sizes and sizes.measured:
             lengths = LengthDistribution()
-            lengths.add(LENGTHS_M, sizes.shares)
+            below = np.interp(lengths.lengths_m, LENGTH_EDGES_M[1:], sizes.shares.cumsum())
+            lengths.add(lengths.lengths_m[1:], np.diff(below))
             lengths.plot(page)
     if status != "insufficient":
         _show_sureness(page, summary)
