@@ -2,11 +2,11 @@
 <!-- Fast DDS for a graph on one host. With LOCALHOST discovery, ROS adds UDP itself. -->
 <profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
   <transport_descriptors>
-    <!-- The default segment of 0.5 MB cannot hold two pings. -->
+    <!-- The default segment of 0.5 MB cannot hold two pings. Six of these fit a container's 64 MB. -->
     <transport_descriptor>
       <transport_id>shared_memory</transport_id>
       <type>SHM</type>
-      <segment_size>16777216</segment_size>
+      <segment_size>8388608</segment_size>
     </transport_descriptor>
   </transport_descriptors>
   <participant profile_name="participant" is_default_profile="true">

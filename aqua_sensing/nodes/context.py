@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from aqua_sensing.core.frames import SonarFrame
 from aqua_sensing.formats.schedule import Schedule
 from aqua_sensing.nodes import messages, topics
-from aqua_sensing.nodes.base import OK, WARN, AquaNode
+from aqua_sensing.nodes.base import FIRST_SILENCE_S, OK, WARN, AquaNode
 
 if TYPE_CHECKING:
     from aqua_sensing.nodes.process import Process
@@ -28,7 +28,11 @@ class ContextNode(AquaNode):
         if not self._frames.sent:
             awaited = self.run.arguments.wait_for.split()
             if not self._frames.heard_by(awaited):
-                self.report_health(WARN, f"waiting for {' and '.join(awaited)} to subscribe")
+                waiting = f"pings are arriving; waiting for {' and '.join(awaited)} to start"
+                self.report_health(WARN, waiting)
+                self.get_logger().warning(
+                    waiting, throttle_duration_sec=FIRST_SILENCE_S, skip_first=True
+                )
                 return
             self.report_health(OK, "running")
         placed = self._schedule.place(ping)

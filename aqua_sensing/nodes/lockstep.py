@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from aqua_sensing.msg import Progress
 from aqua_sensing.nodes import topics
-
-if TYPE_CHECKING:
-    from aqua_sensing.nodes.base import AquaNode
+from aqua_sensing.nodes.base import FIRST_SILENCE_S, AquaNode
 
 # The source pauses while any subscriber is this many messages behind its publisher.
 WINDOW = 48
@@ -31,6 +29,7 @@ class Lockstep:
         """Called whenever the graph may have moved on."""
         first.inlet(topics.PROGRESS, self._hear)
         first.every(0.1, self.announce)
+        first.every(FIRST_SILENCE_S, self._say_who_is_awaited)
 
     @property
     def ready(self) -> bool:
@@ -66,6 +65,13 @@ class Lockstep:
                 self._outlet.send(progress)
         for watcher in self.watchers:
             watcher()
+
+    def _say_who_is_awaited(self) -> None:
+        first = self._nodes[0]
+        absent = set(first.run.arguments.wait_for.split()) - set(first.get_node_names())
+        absent |= set(self._names) - self._latest.keys()
+        if absent and not self.ready:
+            first.get_logger().warning(f"still waiting for {', '.join(sorted(absent))}")
 
     def _hear(self, progress: Any) -> None:
         ours = any(node.get_name() == progress.node for node in self._nodes)

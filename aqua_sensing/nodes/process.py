@@ -6,11 +6,12 @@ import gc
 import logging
 import os
 import pkgutil
+import re
 import signal
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import rclpy
 from diagnostic_msgs.msg import DiagnosticArray
@@ -25,10 +26,8 @@ from aqua_sensing.jobs.failures import describe
 from aqua_sensing.launching.claims import claim
 from aqua_sensing.launching.environment import SUPERVISOR, dds_defaults
 from aqua_sensing.nodes import topics
+from aqua_sensing.nodes.base import AquaNode
 from aqua_sensing.nodes.lockstep import Lockstep
-
-if TYPE_CHECKING:
-    from aqua_sensing.nodes.base import AquaNode
 
 # Each name's `module:class` in this package. The class is called with the process.
 NODES = {
@@ -147,9 +146,16 @@ class Process:
             self._calls.popleft()()
 
 
+def _in_launch_terms(message: str) -> str:
+    """The library's advice names the commands' options."""
+    message = re.sub(r"(?<!\S)--overwrite\b", "overwrite:=true", message)
+    options = r"(?<!\S)--(out|set|site|model|topic|fps|range-m|near-m|fov-deg)\b"
+    return re.sub(options, lambda option: f"{option[1].replace('-', '_')}:=", message)
+
+
 class _ToRosLog(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        get_logger("aqua_sensing").warning(record.getMessage())
+        get_logger("aqua_sensing").warning(_in_launch_terms(record.getMessage()))
 
 
 def main(argv: list[str]) -> int:
@@ -166,7 +172,7 @@ def main(argv: list[str]) -> int:
             raise AquaError(f"name the nodes to run, from: {', '.join(NODES)}")
         process.run(names)
     except (AquaError, OSError) as error:
-        get_logger("aqua_sensing").fatal(describe(error))
+        get_logger("aqua_sensing").fatal(_in_launch_terms(describe(error)))
         return 1
     except KeyboardInterrupt:
         pass

@@ -25,7 +25,7 @@ from aqua_sensing.nodes.base import ERROR, OK, WARN, AquaNode
 from aqua_sensing.nodes.links import RESEND_DEPTH
 from aqua_sensing.nodes.report import VIDEO, announce
 from aqua_sensing.nodes.source import LOG_EVERY_S
-from aqua_sensing.reports.folder import ResultsFolder
+from aqua_sensing.reports.folder import SUMMARY, ResultsFolder
 from aqua_sensing.reports.stock_page import headline
 from aqua_sensing.settings import Settings
 from aqua_sensing.settings.base import Group
@@ -95,8 +95,8 @@ class RecorderNode(AquaNode):
         Water(run.site)
         run.site.sonar.aperture_deg(run.deployment.sonar.mode)
         run.describe_detector(settings)
-        if (run.out / "bag").exists():
-            raise FileError(run.out, "already holds a survey: choose another out:=")
+        if (run.out / "bag").exists() or (run.out / SUMMARY).exists():
+            raise FileError(run.out, "already holds a survey or results: choose another out:=")
         ResultsFolder(run.out).abort()
         return msg.SiteSettings(
             header=messages.header(self.now_s(), self.frame_id),

@@ -35,16 +35,20 @@ class StageNode(AquaNode):
         super().__init__(name, process)
         self._stages = build(self.settings(*groups), self.run)
         self._results = self.outlet(target)
-        self.inlet(source, lambda item: self._pass_on([item], 0))
+        self.inlet(source, self._step)
 
     def flush(self) -> None:
         for place, stage in enumerate(self._stages):
             self._pass_on(stage.flush(), place + 1)
 
+    def _step(self, item: Any) -> None:
+        if self._stages:
+            self._pass_on([item], 0)
+
     def _pass_on(self, items: list[Any], place: int) -> None:
         for stage in self._stages[place:]:
             items = [result for item in items for result in stage.step(item)]
-        for item in items if self._stages else ():
+        for item in items:
             self._results.send(item)
 
 

@@ -70,7 +70,7 @@ class Player:
 def graph(launch, layout, tmp_path):
     site = tmp_path / "site.yaml"
     site.write_text("stock: {length_m: 0.15}\nsonar: {tilt_deg: 30}")
-    return launch(layout(NODES, use_sim_time="true", site=site), namespace="a")
+    return launch(layout(NODES, use_sim_time="true", site=site), namespace="a", model="echo")
 
 
 def call(peer, graph, service, name, **request):

@@ -5,6 +5,7 @@ import pytest
 from aqua_sensing import msg
 from aqua_sensing.jobs.count import count
 from aqua_sensing.jobs.stock import stock
+from aqua_sensing.reports.folder import ResultsFolder
 from aqua_sensing.settings import Settings
 
 APART = ["source", "preprocessing", "detection", "tracking", "clutter abundance", "report"]
@@ -55,3 +56,12 @@ def test_bad_input_ends_the_graph_with_one_message(launch, tmp_path):
     (line,) = graph.output.splitlines()
     assert line.startswith("error: notes.oculus: is not a recording")
     assert not (tmp_path / "out").exists()
+
+
+def test_earlier_results_are_kept_and_the_advice_fits_a_launch(launch, small_survey, tmp_path):
+    with ResultsFolder(tmp_path / "out") as folder:
+        folder.write_text("summary.json", "earlier")
+    graph = launch("replay", input=small_survey, out="out")
+    assert graph.ends() == 1
+    assert "overwrite:=true" in graph.output
+    assert (tmp_path / "out/summary.json").read_text() == "earlier"
