@@ -13,7 +13,7 @@ from aqua_sensing.core.detections import Boxes
 
 PLANES = 7
 # A weaker peak this near a stronger one, in body lengths, and as parallel, is the same fish.
-SAME_ALONG, SAME_ACROSS, SAME_TURN_RAD = 0.4, 0.12, 0.4
+SAME_ALONG, SAME_ACROSS, SAME_TURN_RAD = 0.55, 0.15, 0.7
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 
@@ -49,9 +49,11 @@ def _repeats(xylwa: Floats) -> Flags:
     reach = SAME_ALONG * min(xylwa[:, 2].max(), 3 * xylwa[0, 2])
     stronger, weaker = cKDTree(xylwa[:, :2]).query_pairs(reach, output_type="ndarray").T
     dx, dy, _, _, turn = (xylwa[weaker] - xylwa[stronger]).T
-    length, angle = xylwa[stronger, 2], xylwa[stronger, 4]
+    turn = (turn + np.pi / 2) % np.pi - np.pi / 2
+    # The two halves of a bent body lie along their mean direction.
+    length, angle = xylwa[stronger, 2], xylwa[stronger, 4] + turn / 2
     offset = (dx + 1j * dy) * np.exp(-1j * angle) / length
     same = (offset.real / SAME_ALONG) ** 2 + (offset.imag / SAME_ACROSS) ** 2 < 1
     repeats = np.zeros(len(xylwa), bool)
-    repeats[weaker[same & (np.abs(np.sin(turn)) < math.sin(SAME_TURN_RAD))]] = True
+    repeats[weaker[same & (np.abs(turn) < SAME_TURN_RAD)]] = True
     return repeats

@@ -19,6 +19,7 @@ SNAPSHOTS = 9
 # Grey levels above the floor that count as faint and as clear structure.
 FAINT_LEVELS = 4
 CLEAR_LEVELS = 9
+BLACK_LEVEL = 12
 # The share of its surroundings that structure must fill to be ground: in a single frame, where
 # a school looks like ground, and once it is seen to hold still.
 SOLID_SHARE = 0.85
@@ -100,7 +101,9 @@ class Background:
         dense = share(clear) > SOLID_SHARE * seen
         if age_s > 0:
             held = share(_exceeds(still, floor, FAINT_LEVELS))
-            moved = share(_exceeds(image, cv2.max(still, floor), CLEAR_LEVELS))
+            # Where a display cuts the floor to black, ground flickers by far more levels.
+            expected = np.where(floor < BLACK_LEVEL, cv2.add(still, still), cv2.max(still, floor))
+            moved = share(_exceeds(image, expected, CLEAR_LEVELS))
             allowed = np.float32(min(MOVED_SHARE_PER_S * age_s, MAX_MOVED_SHARE))
             dense |= (held > STILL_SHARE * seen) & (moved <= allowed * held)
         ground: Pixels = cv2.dilate(self._inside * dense, np.ones(window, np.uint8))

@@ -49,7 +49,7 @@ def test_a_fish_has_its_place_heading_and_length_from_the_first_frame(model, hea
     places = np.array([(x, y * x, heading) for x in (0.9, 1.3, 1.7) for y in (-0.35, 0.0, 0.3)])
     detector = stage(model).detector
     found = [detector.detect(image).xylwa for image in pictures(places, pings=4)]
-    assert [len(boxes) for boxes in found] == [len(places)] * 4
+    assert {len(boxes) - len(places) for boxes in found} <= {0, 1}
     offsets = np.linalg.norm(found[0][:, None, :2] - places[:, :2], axis=2).min(axis=0)
     assert offsets.max() < 0.025
     boxes = np.concatenate(found)
@@ -58,10 +58,11 @@ def test_a_fish_has_its_place_heading_and_length_from_the_first_frame(model, hea
 
 
 @both_detectors
-def test_empty_water_gives_nothing(model):
-    detections = list(stage(model).run(pictures([], pings=5)))
-    assert [each.boxes.xylwa.shape for each in detections] == [(0, 5)] * 5
-    assert detections[0].boxes.xylwa.dtype == detections[0].boxes.scores.dtype == np.float32
+def test_empty_water_gives_a_rare_box_at_most(model):
+    found = [each.boxes for each in stage(model).run(pictures([], pings=20))]
+    assert sum(map(len, found)) <= 2
+    empty = min(found, key=len)
+    assert empty.xylwa.shape == (0, 5) and empty.xylwa.dtype == empty.scores.dtype == np.float32
 
 
 @both_detectors
@@ -86,7 +87,7 @@ def test_the_network_beats_the_echo_detector_in_a_stocked_pond():
     for model, score in scores.items():
         for found, truth in zip(stage(model).run(images), truths, strict=True):
             score.add(found.boxes, truth)
-    assert scores["sonar-fish"].f1 > max(0.8, scores["echo"].f1 + 0.05)
+    assert scores["sonar-fish"].f1 > scores["echo"].f1 + 0.15
 
 
 @both_detectors

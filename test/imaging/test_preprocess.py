@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 
@@ -44,7 +45,9 @@ def test_the_grid_holds_while_the_row_count_drifts(pond):
         frames.append(SonarFrame(replace(frame.info, geometry=fan), echo))
     fans = pond.prepare(frames)
     assert fans[0].grid == fans[2].grid and fans[2].age_s == pytest.approx(0.2)
-    assert all(pond.excess(fan, 1.8, 0.0) > 30 for fan in fans)
+    ahead = round(fans[0].grid.apex_u)
+    rows = [cv2.blur(fan.image, (9, 3))[:, ahead].argmax() for fan in fans]
+    assert rows == pytest.approx([fans[0].grid.to_pixels(1.8, 0.0)[1]] * 3, abs=1.5)
 
 
 def test_a_new_range_restarts_the_background(pond):

@@ -18,6 +18,8 @@ from aqua_sensing.training.sonar_fish.tune import train
 
 STEPS = 28_000
 RATE = 4e-3
+# Regression pulls lengths towards the typical one, which would only echo the stated stock length.
+LENGTH_SPREAD = 1.25
 CARD = ModelCard(
     task="obb",
     classes=["fish"],
@@ -27,7 +29,7 @@ CARD = ModelCard(
     padding=0,
     length_px=BODY_PX,
     output="heatmap",
-    min_score=0.4,
+    min_score=0.45,
     network="sonar-fish",
     trained_on=(
         "simulated fish only, in simulated scenes and on real backgrounds from "
@@ -51,6 +53,7 @@ def main(
     torch.manual_seed(0)
     network = SonarFishNetwork()
     train(network, training_examples(data, clips), steps, RATE, out, seed=0)
+    network.spread_lengths(BODY_PX, LENGTH_SPREAD)
     save_onnx(network, CARD, out / "sonar-fish.onnx")
 
 

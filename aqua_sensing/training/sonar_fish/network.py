@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import io
+import math
 import warnings
 from pathlib import Path
 
@@ -67,6 +68,12 @@ class SonarFishNetwork(nn.Module):
         features = features + functional.interpolate(self.context(features), scale_factor=2.0)
         output: Tensor = self.head(self.joined(features))
         return output
+
+    def spread_lengths(self, about_px: float, factor: float) -> None:
+        """Multiply each length's logarithmic distance from `about_px`."""
+        lengths, centre = slice(3 * 4, 4 * 4), math.log(about_px / CELL_PX)
+        self.head.weight.data[lengths] *= factor
+        self.head.bias.data[lengths] = centre + (self.head.bias.data[lengths] - centre) * factor
 
 
 def save_onnx(network: SonarFishNetwork, card: ModelCard, path: Path) -> None:
