@@ -11,7 +11,7 @@ from typing import Literal
 import numpy as np
 
 from aqua_sensing.abundance.audit import Audit, compare
-from aqua_sensing.abundance.calibration import Calibration, Reading
+from aqua_sensing.abundance.calibration import CROWDING_DOUBT, Calibration, Reading
 from aqua_sensing.abundance.factors import Slice, mean_slice, site_factor
 from aqua_sensing.abundance.interval import ErrorSource, Kind, log_sd_of, spread
 from aqua_sensing.abundance.stratified import Stratified, stratify, usable_tiers
@@ -25,10 +25,9 @@ MIN_FRAMES = 30
 MAX_PROFILE_ERROR = 0.25
 # Until a census says otherwise. The nominal aperture is where echoes have only begun to fade,
 # so a detector finds fish beyond it.
-APERTURE_WIDENING = 1.15
-APERTURE_ERROR = 0.2
-ONE_STATION_ERROR = 0.14
-CORRECTION_DOUBT = 0.35
+APERTURE_WIDENING = 1.1
+APERTURE_ERROR = 0.21
+ONE_STATION_ERROR = 0.15
 # The published method's error on ponds that its factors were not fitted to is not known.
 FACTORS_ERROR = 0.2
 
@@ -133,7 +132,7 @@ def _chance_errors(stratified: Stratified) -> list[ErrorSource]:
 def _uncalibrated(tally: Tally, stratified: Stratified) -> tuple[float, list[ErrorSource]]:
     # Counts made elsewhere come from an unknown detector, and are taken as they are.
     factor = 1 / APERTURE_WIDENING if tally.has_positions else 1.0
-    missed = CORRECTION_DOUBT * abs(math.log(stratified.crowding_correction))
+    missed = CROWDING_DOUBT * abs(math.log(stratified.crowding_correction))
     return factor, [
         ErrorSource("use of the walls", stratified.walls.relative_error),
         ErrorSource("effective aperture", APERTURE_ERROR, Kind.SITE),

@@ -17,14 +17,14 @@ from aqua_sensing.abundance.walls import chance_of_change
 from aqua_sensing.core.errors import AquaError
 from aqua_sensing.settings.base import Group, load
 
-# The share of a change in the crowding correction, from census to survey, that may be wrong.
-CROWDING_DOUBT = 0.35
+# The share of the crowding correction, or of its change since a census, that may be wrong.
+CROWDING_DOUBT = 0.25
 # Larger fish are seen further off the beam's axis: the aperture goes with length to this power.
-GROWTH_WIDENING = 0.22
-GROWTH_DOUBT = 0.15
+GROWTH_WIDENING = 0.25
+GROWTH_DOUBT = 0.12
 MAX_GROWTH = 2.0
 # Fish never use a pond in quite the same way on two days.
-DAY_TO_DAY_ERROR = 0.025
+DAY_TO_DAY_ERROR = 0.015
 
 
 Bands = Annotated[list[float | None], Field(min_length=BANDS, max_length=BANDS)]

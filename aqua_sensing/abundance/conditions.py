@@ -40,8 +40,12 @@ def survey_conditions(
         facts.append(
             settings.model_dump(
                 mode="json",
-                include={"imaging", "detection", "tracking", "clutter"},
-                exclude={"detection": {"model"}, "imaging": {"quality_figures"}},
+                include={"imaging", "detection", "tracking", "clutter", "abundance"},
+                exclude={
+                    "detection": {"model"},
+                    "imaging": {"quality_figures"},
+                    "abundance": {"probe_every"},
+                },
             )
         )
     for tier in tiers:

@@ -52,7 +52,7 @@ class StockEstimator(Stage[Tracks, StockEstimate]):
         return [assess(self.tally, self._calibration, self._method).estimate]
 
     def reset(self) -> None:
-        self.tally = Tally(self._site)
+        self.tally = Tally(self._site, self._settings.abundance)
         self._last: FrameInfo | None = None
 
     def add(self, tracks: Tracks) -> None:

@@ -58,10 +58,9 @@ class ProbingStage(Stage[FanImage, Detections]):
         excess = cv2.subtract(item.image, item.background)
         covered_m2 = np.count_nonzero(excess >= COVERED_LEVEL) / item.grid.v_per_m**2
         crowding = Crowding(float(covered_m2 / item.info.geometry.area_m2))
-        boxes = replace(found.boxes, strengths=_strengths(item, excess, found.boxes))
-        if len(boxes) and item.info.sequence % self._every == 0:
-            crowding = replace(crowding, probes=self._probe(item, boxes))
-        return [replace(found, boxes=boxes, crowding=crowding)]
+        if len(found.boxes) and item.info.sequence % self._every == 0:
+            crowding = replace(crowding, probes=self._probe(item, found.boxes))
+        return [replace(found, crowding=crowding)]
 
     def reset(self) -> None:
         # The library outlives a segment: a crowded tier has few lone echoes of its own.
@@ -112,17 +111,6 @@ class ProbingStage(Stage[FanImage, Detections]):
             # A fixture would otherwise be taken again and again.
             if all(math.hypot(x_m - d.x_m, y_m - d.y_m) > 0.15 * length_m for d in self._library):
                 self._library.append(_cut(image, boxes.xylwa[row]))
-
-
-def _strengths(image: FanImage, excess: Pixels, boxes: Boxes) -> Floats:
-    """The mean level above the background along the middle of each body."""
-    if not len(boxes):
-        return np.zeros(0, np.float32)
-    x, y, length, _, angle = boxes.xylwa.T[:, :, None]
-    along = length * np.linspace(-0.3, 0.3, 7, dtype=np.float32)
-    u, v = image.grid.to_pixels(x + along * np.cos(angle), y + along * np.sin(angle))
-    levels = cv2.remap(excess, u.astype(np.float32), v.astype(np.float32), cv2.INTER_LINEAR)
-    return np.asarray(levels.mean(axis=1), np.float32)
 
 
 def _clear_of_edges(fan: FanGeometry, points: Floats, margin_m: float) -> Pixels:

@@ -19,8 +19,6 @@ PRIOR = np.array([-0.02, 0.0, -0.08, 0.0])
 PRIOR_SPREAD = np.array([0.08, 0.08, 0.04, 0.01])
 FIT_STEPS = 8
 MIN_RECOVERY = 0.15
-# Detections fade as exp(-SHADOW x density x length squared x range). Fitted in simulation.
-SHADOW = 0.04
 # Between these coverages, counting gives way to covered area.
 MERGING_COVERAGE = (0.25, 0.5)
 # Past either, more fish hardly change the picture.
@@ -73,7 +71,7 @@ class Recovery:
         if merged and counted and footprint_m2:
             by_area = fish_from_coverage(coverage, footprint_m2, tier.sample.area_m2).mean()
             by_band = by_band * (1 + merged * max(by_area / counted - 1, 0))
-        by_band = by_band * self._shadow_factor(tier, float(by_band.sum()))
+        by_band = by_band * self._fading_factor(tier, float(by_band.sum()))
         saturated = coverage.mean() > SATURATED_COVERAGE or counted > SATURATED_CORRECTION * raw
         return Corrected(by_band, bool(saturated))
 
@@ -86,11 +84,12 @@ class Recovery:
         changes = [(cells * self._weights_of(self._fit + step)).sum() / total - 1 for step in steps]
         return float(np.linalg.norm(changes))
 
-    def _shadow_factor(self, tier: Tier, fish: float) -> float:
-        """Test echoes are not dimmed by the fish in front of them, so shadows are modelled."""
+    def _fading_factor(self, tier: Tier, fish: float) -> float:
+        """Test echoes are not dimmed by the fish in front of them, so that is modelled."""
         sample, length_m = tier.sample, self._tally.body_length_m(tier.info)
         path_m = math.exp(sample.log_range_by_strip.sum() / sample.volume_m3)
-        return math.exp(min(SHADOW * fish / sample.volume_m3 * length_m**2 * path_m, 2))
+        in_the_way = fish / sample.volume_m3 * length_m**2 * path_m
+        return math.exp(min(self._tally.settings.crowd_fading * in_the_way, 2))
 
     def _weights_of(self, fit: Floats) -> Floats:
         # A probe measures the last fish to join a crowd; those before it were easier to find.

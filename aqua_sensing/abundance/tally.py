@@ -14,6 +14,7 @@ from aqua_sensing.core.arrays import Floats, Ints
 from aqua_sensing.core.context import FrameInfo
 from aqua_sensing.core.errors import AquaError
 from aqua_sensing.core.tracks import Tracks, Verdict
+from aqua_sensing.settings.abundance import AbundanceSettings
 from aqua_sensing.settings.site import Site
 from aqua_sensing.survey.context import SAME_DEPTH_M
 from aqua_sensing.survey.water import Water
@@ -84,14 +85,14 @@ class Mean:
 class Tally:
     """Takes confirmed tracks, or bare counts made elsewhere. Skips frames outside a tier."""
 
-    def __init__(self, site: Site) -> None:
-        self.site, self.water = site, Water(site)
+    def __init__(self, site: Site, settings: AbundanceSettings) -> None:
+        self.site, self.settings, self.water = site, settings, Water(site)
         self.tiers: list[Tier] = []
         self.plan: Plan | None = None
         self.has_positions = False
         self.probes = np.zeros((3, RANGE_BINS, CROWD_BINS))
         """Number, summed gain and summed squared gain of the test echoes."""
-        self.footprint_m2, self.speed_m_s, self.strength = Mean(), Mean(), Mean()
+        self.footprint_m2, self.speed_m_s = Mean(), Mean()
         self.length_m, self.width_m = Mean(), Mean()
         self._spots = np.zeros(4)
         self._current: tuple[Tier, Block] | None = None
@@ -142,8 +143,6 @@ class Tally:
         self.length_m.add(lengths)
         self.width_m.add(widths)
         self.speed_m_s.add(np.hypot(*tracks.velocities[measured].T))
-        if tracks.boxes.strengths is not None:
-            self.strength.add(tracks.boxes.strengths[seen[counted]])
 
         probes = tracks.crowding.probes.astype(float)
         if len(probes):

@@ -43,7 +43,7 @@ def accuracy_study(
     overwrite: bool = False,
     progress: Progress | None = None,
 ) -> Summary:
-    """Each pond, and each of the `cages` sector and sea cages, has a seed and a sonar of its own."""
+    """There are `cages` sector cages and as many sea cages. Each site has a sonar of its own."""
     ponds = [
         pond_series(seed + number, SURVEYS_PER_POND, sweeps, rendered=number < rendered_ponds)
         for number in range(rendered_ponds + unrendered_ponds)

@@ -17,8 +17,10 @@ MOST_GROWTH = 1.3
 SCHOOL_SIZES = (1, 5, 10, 30, 75, 200)
 # Around 0.78 m, the radius of the published typical spread of 0.35 m.
 SCHOOL_RADII_M = (0.55, 1.0)
-# Frames a tenth of a second apart add little, so the study spares them. Tracks need a few a second.
-PING_RATE_HZ = {True: 4.0, False: 1.0}
+# Frames close in time add little, so the study spares them. Tracks need a few a second.
+RENDERED_RATE_HZ = 4.0
+RENDERED_PLAN = {"ping_rate_hz": RENDERED_RATE_HZ, "dwell_s": 6, "travel_s": 7}
+UNRENDERED_PLAN = {"ping_rate_hz": 0.5, "dwell_s": 10, "travel_s": 3}
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,7 @@ def pond_series(seed: int, surveys: int, sweeps: int, *, rendered: bool) -> Seri
     site = {
         "enclosure": enclosure,
         "sonar": {"beams": 256, "samples": 300},
-        "plan": {"tiers": 10, "sweeps": sweeps, "ping_rate_hz": PING_RATE_HZ[rendered]},
+        "plan": {"tiers": 10, "sweeps": sweeps, **(RENDERED_PLAN if rendered else UNRENDERED_PLAN)},
         "echo": pond_echo(seed, length_m=length_m),
         "scenery": load_scene("pond").scenery if enclosure["shape"] == "rectangle" else {},
     }
@@ -93,7 +95,7 @@ def pond_series(seed: int, surveys: int, sweeps: int, *, rendered: bool) -> Seri
 
 def sector_series(seed: int) -> Series:
     """The published laboratory cage: 20 to 100 fish, ten minutes each, calibrated at 60."""
-    plan = ["plan.dwell_s=600", f"plan.ping_rate_hz={PING_RATE_HZ[True]}", "sonar.beams=256"]
+    plan = ["plan.dwell_s=600", f"plan.ping_rate_hz={RENDERED_RATE_HZ}", "sonar.beams=256"]
     return _preset_series("sector", seed, plan, 60, [20, 40, 60, 80, 100])
 
 

@@ -13,12 +13,14 @@ from aqua_sensing.core.arrays import Flags, Floats
 from aqua_sensing.core.context import FrameInfo
 from aqua_sensing.core.detections import Boxes, Crowding
 from aqua_sensing.core.tracks import Tracks, Verdict
+from aqua_sensing.settings.abundance import AbundanceSettings
 from aqua_sensing.simulation.view import FishTruth
 
 THRESHOLD_DB = 6.0
 THRESHOLD_SPREAD_DB = 1.5
 MERGE_LENGTHS = 0.3
-PROBE_EVERY = 3
+# Without pictures there are no side lobes, ghosts or clutter filter, so a crowd hardly fades.
+MODELLED_SETTINGS = AbundanceSettings(probe_every=3, crowd_fading=0.0)
 
 
 def modelled_tracks(info: FrameInfo, truth: FishTruth, random: np.random.Generator) -> Tracks:
@@ -30,14 +32,14 @@ def modelled_tracks(info: FrameInfo, truth: FishTruth, random: np.random.Generat
         length_m = float(visible.length_m.mean())
         distinct = _distinct(centres, visible.level_db, length_m)
         fish = visible[distinct]
-        if info.sequence % PROBE_EVERY == 0:
+        if info.sequence % MODELLED_SETTINGS.probe_every == 0:
             places = probe_places(info.geometry, centres[distinct], length_m, random)
             gains = _gains(centres, visible.level_db, distinct, places, length_m, random)
             probes = np.column_stack([places, gains, np.zeros(len(places))])
             crowding = Crowding(probes=probes.astype(np.float32))
     return Tracks(
         info,
-        Boxes(fish.xylwa, np.ones(len(fish), np.float32), strengths=fish.level_db),
+        Boxes(fish.xylwa, np.ones(len(fish), np.float32)),
         fish.ids,
         fish.velocity_m_s,
         np.ones(len(fish), bool),

@@ -58,6 +58,8 @@ def score_table(outcomes: list[Outcome]) -> dict[str, dict[str, Score]]:
         "Rendered ponds": [o for o in ponds if o.rendered],
         "Unrendered ponds": [o for o in ponds if not o.rendered],
         "Ponds whose wall avoidance changed": [o for o in ponds if o.walls_changed],
+        "Ponds with schools of up to 30": [o for o in ponds if o.school_size <= 30],
+        "Ponds with schools of 75 or 200": [o for o in ponds if o.school_size > 30],
         "Sector cage": [o for o in outcomes if o.group == "sector"],
         "Sea cage": [o for o in outcomes if o.group == "cage"],
     }

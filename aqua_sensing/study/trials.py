@@ -18,7 +18,7 @@ from aqua_sensing.jobs.sonar_pipeline import analyse
 from aqua_sensing.settings import Settings
 from aqua_sensing.simulation.simulation import Simulation
 from aqua_sensing.study.design import Series, Trial
-from aqua_sensing.study.modelled_detector import modelled_tracks
+from aqua_sensing.study.modelled_detector import MODELLED_SETTINGS, modelled_tracks
 
 STOPPING_PRECISION = 0.1
 
@@ -102,9 +102,10 @@ def run_series(series: Series) -> list[Outcome]:
 
 def _survey(trial: Trial, rendered: bool, calibration: Calibration | None) -> _Watcher:
     simulation = Simulation(trial.scene, trial.seed)
-    watcher = _Watcher(Tally(simulation.site), calibration)
+    settings = Settings() if rendered else Settings(abundance=MODELLED_SETTINGS)
+    watcher = _Watcher(Tally(simulation.site, settings.abundance), calibration)
     if rendered:
-        analyse((frame for frame, _ in simulation.frames()), Settings(), simulation.site, watcher)
+        analyse((frame for frame, _ in simulation.frames()), settings, simulation.site, watcher)
     else:
         random = np.random.default_rng(trial.seed)
         for info, truth in simulation.truths():
