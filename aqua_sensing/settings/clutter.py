@@ -16,8 +16,6 @@ class ClutterSettings(Group):
     """
     lag_s: float = Field(3.0, ge=1, le=30)
     """How long a verdict waits for later frames. More tells slower drifts from fixtures."""
-    relink: bool = False
-    """Undo identity switches in hindsight. Costs time, and ids differ from provisional ones."""
     min_sightings: int = Field(4, ge=2, le=20)
     """Detections that confirm a fish. More drops false tracks and brief visits."""
     still_m_s: float = Field(0.008, ge=0, le=1)

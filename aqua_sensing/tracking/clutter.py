@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from aqua_sensing.core.arrays import Flags, Floats, Ints
+from aqua_sensing.core.arrays import Flags, Floats
 from aqua_sensing.core.context import FrameInfo
 from aqua_sensing.core.stage import Stage
 from aqua_sensing.core.tracks import Tracks, Verdict
@@ -16,7 +16,6 @@ from aqua_sensing.settings.clutter import ClutterSettings
 from aqua_sensing.settings.site import Site
 from aqua_sensing.survey.water import Water
 from aqua_sensing.tracking.paths import Paths
-from aqua_sensing.tracking.relinking import Relinker
 from aqua_sensing.tracking.sightings import Points, Sightings
 from aqua_sensing.tracking.targets import Targets
 from aqua_sensing.tracking.traits import Traits
@@ -36,38 +35,30 @@ class ClutterFilter(Stage[Tracks, Tracks]):
     def __init__(self, settings: ClutterSettings, site: Site) -> None:
         self._settings, self._site = settings, site
         self._water = Water(site) if site.enclosure else None
-        self._relinker = Relinker()
-        self._window: Window[tuple[Tracks, Ints], Tracks] = Window(
-            settings.lag_s, MEMORY_S, self._decide
-        )
+        self._window: Window[Tracks, Tracks] = Window(settings.lag_s, MEMORY_S, self._decide)
 
     def step(self, item: Tracks) -> list[Tracks]:
         targets = Targets(item.info.time_s, item.boxes, item.ids, item.velocities, item.observed)
-        return self._window.push(targets, item.ground_motion, (item, np.zeros_like(item.ids)))
+        return self._window.push(targets, item.ground_motion, item)
 
     def flush(self) -> list[Tracks]:
         return self._window.flush()
 
     def reset(self) -> None:
         self._window.reset()
-        self._relinker.reset()
 
     def _decide(
         self,
         frames: Sequence[Targets],
         motions: Sequence[Floats | None],
         due: range,
-        items: Sequence[tuple[Tracks, Ints]],
+        tracks: Sequence[Tracks],
     ) -> list[Tracks]:
-        tracks, relinked = zip(*items, strict=True)
         if not any(frames):
             return [tracks[at] for at in due]
         sightings, info = Sightings(frames, motions), tracks[due.start].info
-        ids = sightings.ids
-        if self._settings.relink:
-            ids = self._relinker.relink(sightings, relinked, due)
-        paths = Paths(sightings, ids, due)
-        traits = Traits(paths, info.geometry)
+        paths = Paths(sightings, sightings.ids, due)
+        traits = Traits(paths, info.geometry, self._site.stock.length_m)
         if self._settings.rules == "places":
             verdicts = by_places(paths, traits, self._settings, self._site.stock.length_m)
         else:

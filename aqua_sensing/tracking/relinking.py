@@ -31,9 +31,6 @@ class Relinker:
 
     def __init__(self) -> None:
         self._next_id = 1
-        self.reset()
-
-    def reset(self) -> None:
         self._wander = Wander()
 
     def relink(self, seen: Sightings, memory: Sequence[Ints], due: range) -> Ints:

@@ -22,14 +22,14 @@ LEAST_SPREAD = (0.08, 0.7)
 class Traits:
     """Every attribute has one value for each track."""
 
-    def __init__(self, paths: Paths, fan: FanGeometry) -> None:
+    def __init__(self, paths: Paths, fan: FanGeometry, stock_m: float | None) -> None:
         self._paths = paths
         rows = paths.seen.nonzero()[0]
         self._track = track = paths.track[rows]
         self.sightings = np.bincount(track)
         self._first = self.sightings.cumsum() - self.sightings
         self._centre, self._time_s = paths.centre[rows], paths.time_s[rows]
-        self._angle, length = paths.angle[rows], paths.length[rows]
+        length = paths.length[rows]
 
         seen_at = paths.sightings.in_view[paths.source[rows]]
         distance, bearing = np.abs(seen_at), np.angle(seen_at)
@@ -41,6 +41,9 @@ class Traits:
         used = clear | ~self.whole[track]
         self.length = _medians(length[used], track[used])
         self.width = self._mean(paths.width[rows])
+        self.body = np.full(len(self.length), stock_m) if stock_m else self.length
+        """The length that distances are measured in."""
+        self.long: Flags = self.sightings * paths.interval_s > BUBBLE_S
 
         centre, time_s = self._centre, self._time_s
         self._middle = self._mean(centre.real) + 1j * self._mean(centre.imag)
@@ -50,49 +53,49 @@ class Traits:
         self._hop = np.zeros(len(rows))
         self._hop[1:-1] = np.abs(centre[1:-1] - centre[:-2] - share * (centre[2:] - centre[:-2]))
         self._hop[1:-1] *= track[2:] == track[:-2]
+        jerks = self._hop > JERK_LENGTHS * self.body[track]
+        turned = np.abs(np.sin(np.diff(paths.angle[rows]))) > JERK_RAD
+        jerks[1:] |= turned & (track[1:] == track[:-1])
+        self.steady: Flags = self._mean(jerks) < JERKY_SHARE
+        """Its echo keeps its direction and course, where a chain of bubbles jumps about."""
 
     def _mean(self, values: Floats | Flags) -> Floats:
         mean: Floats = np.add.reduceat(values, self._first, dtype=float) / self.sightings
         return mean
 
-    def travels(self, body: Floats, still_m_s: float) -> Flags:
-        """It covers more ground than its jitter explains, far or else in one direction."""
+    def travels(self, still_m_s: float) -> Flags:
+        """It covers more ground than its jitter explains, far, steadily or in one direction."""
         count, centre = self.sightings, self._centre
         jitter = self._mean(self._hop**2) * count / (1.5 * np.maximum(count - 2, 1))
         since_s = self._time_s - self._mean(self._time_s)[self._track]
         spread_s = self._mean(since_s**2) + 1e-9
         trend = self._mean(since_s * centre.real) ** 2 + self._mean(since_s * centre.imag) ** 2
         directed = trend / spread_s > DIRECTED_SHARE * (self._spread - jitter)
+        directed |= self.steady & self.long
         ground_m_s = self._paths.ground_speed(self._middle)
         least = still_m_s + PARALLAX * ground_m_s
         travels: Flags = (
             (self._spread > jitter * (1.3 + 12 / count))
             & (self._spread - jitter > least**2 * spread_s / 4)
-            & (self._spread > np.where(directed, *LEAST_SPREAD) ** 2 * body**2)
+            & (self._spread > np.where(directed, *LEAST_SPREAD) ** 2 * self.body**2)
             # Ground that sweeps through the fan's edge leaves echoes that stay on that edge.
             & (self.whole | (ground_m_s == 0))
         )
         return travels
 
-    def persists(self, body: Floats) -> Flags:
-        """It gets more than half a length, or is seen for longer than a bubble stays in the beam."""
-        seen_s = self.sightings * self._paths.interval_s
-        persists: Flags = (12 * self._spread > (0.6 * body) ** 2) | (seen_s > BUBBLE_S)
-        return persists
+    def persists(self) -> Flags:
+        """It swims half a length head first, or is seen for longer than a bubble would be."""
+        paths = self._paths
+        ahead = (paths.velocity * np.exp(-1j * paths.angle)).real
+        head_first = paths.total(ahead**2) > 0.6 * paths.total(np.abs(paths.velocity) ** 2)
+        swims: Flags = head_first & (12 * self._spread > (0.6 * self.body) ** 2)
+        return swims | self.long
 
-    def ranges(self, body: Floats) -> Flags:
+    def ranges(self) -> Flags:
         """It goes further than a bubble stream is wide, and is seen on most of the way."""
         frames = self._paths.last + 1 - self._paths.first
-        ranges: Flags = (self._spread > body**2) & (2 * self.sightings > frames)
+        ranges: Flags = (self._spread > self.body**2) & (2 * self.sightings > frames)
         return ranges
-
-    def steady(self, body: Floats) -> Flags:
-        """Its echo keeps its direction and course, where a chain of bubbles jumps about."""
-        jerks = self._hop > JERK_LENGTHS * body[self._track]
-        turned = np.abs(np.sin(np.diff(self._angle))) > JERK_RAD
-        jerks[1:] |= turned & (self._track[1:] == self._track[:-1])
-        steady: Flags = self._mean(jerks) < JERKY_SHARE
-        return steady
 
 
 def _medians(values: Floats, groups: Ints) -> Floats:

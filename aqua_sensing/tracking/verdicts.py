@@ -29,10 +29,9 @@ def by_places(
     paths: Paths, traits: Traits, settings: ClutterSettings, stock_m: float | None
 ) -> Ints:
     """A verdict for each row. Only those of due rows are complete."""
-    track, length = paths.track, traits.length
-    body = np.full(len(length), stock_m) if stock_m else length
+    track, length, body = paths.track, traits.length, traits.body
     often = traits.sightings >= settings.min_sightings
-    confirmed = often & traits.travels(body, settings.still_m_s)
+    confirmed = often & traits.travels(settings.still_m_s)
     swimming = _swimming(paths, body[track]) & confirmed[track]
     wrong_size = np.zeros(len(length), bool)
     fish_shaped = length >= MIN_ELONGATION * traits.width
@@ -40,15 +39,15 @@ def by_places(
         wrong_size = traits.whole & (length < settings.shortest * stock_m)
         wrong_size |= length > settings.longest * stock_m
         fish_shaped &= ~wrong_size
-    sound = often & fish_shaped & traits.steady(body)
+    sound = often & fish_shaped & traits.steady
     density = Density(paths.centre, STREAM_SIDE * (stock_m or float(paths.length.mean())))
 
     verdicts = np.full(len(track), Verdict.BRIEF, np.uint8)
     verdicts[confirmed[track]] = Verdict.FISH
     verdicts[wrong_size[track]] = Verdict.WRONG_SIZE
     # A chain of bubbles may look like a fish for a moment, but it neither lasts nor gets far.
-    passing = sound & confirmed & traits.persists(body)
-    passing = passing[track] | (swimming & traits.ranges(body)[track])
+    passing = sound & confirmed & traits.persists()
+    passing = passing[track] | (swimming & traits.ranges()[track])
     lasting = sound & (2 * traits.sightings > len(paths.times_s))
     stray = paths.seen & ~passing & (traits.whole & ~lasting)[track]
     verdicts[_in_streams(paths, stray, paths.due & ~passing, density)] = Verdict.BUBBLES

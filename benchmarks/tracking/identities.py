@@ -75,9 +75,8 @@ def main() -> None:
         tuning = [each for seed in range(tuning_seeds) for each in make(TUNING_SEED + seed)]
         scored = [each for seed in range(seeds) for each in make(seed)]
         frames = sum(len(each.detections) for each in scored)
-        print(
-            f"{title}: {frames} frames, {sum(len(each.truth) for each in scored) / frames:.1f} fish a frame"
-        )
+        in_view = sum(len(each.truth) for each in scored) / frames
+        print(f"{title}: {frames} frames, {in_view:.1f} fish a frame")
         for name in PEERS:
             key = f"{title}/{name}"
             known[key] = known.get(key) or tuned_peer(name, tuning, scored)

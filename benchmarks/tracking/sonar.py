@@ -30,13 +30,7 @@ SCENES = {
     "4,000 fish, 12 ping tiers": Scene(fish={"count": 4000}, plan=SHORT),
     "20,000 fish, schools of 100": Scene(fish={"count": 20000, "school_size": 100}, plan=LONG),
 }
-VARIANTS = {
-    "likelihood": ["clutter.relink=false"],
-    "likelihood, relinked": ["clutter.relink=true"],
-    "proximity-iou": ["tracking.method=proximity-iou", "clutter.relink=false"],
-    "bot-sort": ["tracking.method=bot-sort", "clutter.relink=false"],
-    "strong-sort": ["tracking.method=strong-sort", "clutter.relink=false"],
-}
+PUBLISHED = ("proximity-iou", "bot-sort", "strong-sort")
 
 
 def detect(simulation: Simulation, settings: Settings) -> tuple[list, tuple]:
@@ -95,8 +89,9 @@ def main() -> None:
         print(
             f"{title}: {boxes:.0f} echoes and {each_ms:.2f} ms a frame; {compare(frames, truths)}"
         )
-        for name, changes in VARIANTS.items() if "resting" in title or "schools" in title else ():
-            frames = follow(detections, simulation, load(Settings, None, arguments.set + changes))
+        for name in PUBLISHED if "resting" in title or "schools" in title else ():
+            changed = load(Settings, None, [*arguments.set, f"tracking.method={name}"])
+            frames = follow(detections, simulation, changed)
             print(f"  {name:22} {compare(frames, truths)}", flush=True)
 
 

@@ -42,7 +42,7 @@ def strongsort(name: str, detections: list[np.ndarray], **settings) -> np.ndarra
     """Every box gets the same embedding, which leaves its motion gate and cost."""
     from boxmot.trackers.box.strongsort.tracker import StrongSort
 
-    tracker = StrongSort(max_cos_dist=0.4, **settings)
+    tracker = StrongSort(max_cos_dist=0.4, nn_budget=1, **settings)
     tracker.cmc = None
     picture = np.zeros((8, 8, 3), np.uint8)
     return _from_corners(

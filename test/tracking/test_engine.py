@@ -49,7 +49,7 @@ def test_a_fish_that_vanishes_for_a_second_keeps_its_id(boxes, fps, lengths_a_se
 
 
 def test_prediction_uses_the_real_time_between_frames(boxes):
-    """After the long step, the second fish is where the first was, and where a count would put it."""
+    """After the long step, the second fish is where a usual step would take the first."""
     follow = tracker()
     for time_s in [0, 0.1, 0.2, 0.3, 0.4, 0.5, 1.3]:
         rows = [(100 * time_s, 0, 40, 12, 0), (100 * time_s - 70, 0, 40, 12, 0)]

@@ -9,7 +9,11 @@ from aqua_sensing.core.errors import FileError
 from aqua_sensing.core.geometry import PictureMap
 from aqua_sensing.formats.mot import MotFile, boxes_in_picture, mot_lines
 
-CLEAN = "1,-1,10.5,20,40,12,0.9,-1,-1,-1\n1,-1,90,20,40,12,0.8,-1,-1,-1\n3,-1,12,20,40,12,0.7,-1,-1,-1\n"
+CLEAN = """\
+1,-1,10.5,20,40,12,0.9,-1,-1,-1
+1,-1,90,20,40,12,0.8,-1,-1,-1
+3,-1,12,20,40,12,0.7,-1,-1,-1
+"""
 
 
 @pytest.fixture
