@@ -88,7 +88,7 @@ def learn(bars, tmp_path_factory):
     def learn(name, width):
         source, run = bars(parse_network(name).task), tmp_path_factory.mktemp("run")
         dataset = read_dataset(source)
-        plan = TrainingPlan(model=name, width=width, epochs=3, batch=8, arguments=arguments)
+        plan = TrainingPlan(model=name, width=width, epochs=4, batch=8, arguments=arguments)
         # Long epochs, since each ends with a checkpoint.
         fit(replace(dataset, samples=dataset.samples * 40), plan, run, run / "model.onnx")
         return source, run / "weights" / "best.pt", run / "model.onnx"

@@ -24,6 +24,7 @@ def users_checkpoint(name, folder):
     """A stock network whose random weights find boxes of several classes all over `PICTURE`."""
     import torch
     from ultralytics import YOLO
+    from ultralytics.data.augment import LetterBox
 
     from aqua_sensing.training.networks.build import build, structure_of
     from aqua_sensing.training.networks.names import parse_network
@@ -36,9 +37,11 @@ def users_checkpoint(name, folder):
             module.momentum = 1.0
             module.weight.data[:] = 0.3
         elif re.search(r"cv3\.\d\.2$", key):
-            module.bias.data[:] = -1.4
+            module.bias.data[:] = -1.2
             module.weight.data *= 4
-    network(torch.rand(8, 3, 6, 6).repeat_interleave(16, 2).repeat_interleave(16, 3))
+    # Normalised on what it will see, so that no scores saturate and tie.
+    shown = torch.from_numpy(LetterBox(SIZE)(image=PICTURE)).permute(2, 0, 1).flip(0) / 255
+    network(torch.stack([shown, shown.flip(1), shown.flip(2), shown.mT, torch.rand_like(shown)]))
     torch.save({"model": network, "train_args": {"imgsz": SIZE, "task": task}}, folder / "own.pt")
     return folder / "own.pt", YOLO(folder / "own.pt")
 
@@ -55,6 +58,7 @@ def assert_same_detections(ours, result):
     # Boxes of equal score may come in either order.
     apart = np.abs(xylwa[solid, None] - ours.xylwa).sum(axis=2)
     apart += np.not_equal.outer(found.cls[solid].numpy(), ours.classes)
+    apart += 100 * np.abs(np.subtract.outer(found.conf[solid].numpy(), ours.scores))
     ours = ours[apart.argmin(axis=1)]
     np.testing.assert_allclose(ours.scores, found.conf[solid], atol=1e-4)
     np.testing.assert_array_equal(ours.classes, found.cls[solid])
