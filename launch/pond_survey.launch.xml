@@ -20,7 +20,8 @@
   <arg name="loop_pings" default="" description="With sim, repeat this many pings, for load tests."/>
   <include file="$(dirname)/arguments.xml"/>
 
-  <let name="sonar" value="$(if $(equals $(var sonar_topic) '') sonar_driver sonar_bridge)"/>
+  <!-- In ros2 launch nothing equals '', hence the x. -->
+  <let name="sonar" value="$(if $(equals x$(var sonar_topic) x) sonar_driver sonar_bridge)"/>
   <let name="wait_for" value="recorder $(if $(var analysis) preprocessing)"/>
   <include file="$(dirname)/process.xml" if="$(var equipment)">
     <arg name="nodes" value="$(if $(var sim) stand_ins) $(var sonar) context rig survey"/>

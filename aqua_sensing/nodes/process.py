@@ -63,12 +63,14 @@ class Process:
         self._calls: deque[Callable[[], None]] = deque()
         self._wake: GuardCondition | None = None
 
-    def run(self, names: list[str]) -> None:
+    def run(self, kinds: list[Callable[[Process], AquaNode]]) -> None:
         with ExitStack() as ending:
             executor = SingleThreadedExecutor()
             ending.callback(executor.shutdown)
-            for name in names:
-                self._add(name, ending)
+            for kind in kinds:
+                self._add(kind(self), ending)
+                if self.interrupted:
+                    return
             self._connect()
             for node in self.nodes:
                 executor.add_node(node)
@@ -107,8 +109,7 @@ class Process:
             self._interruptible = False
             raise KeyboardInterrupt
 
-    def _add(self, name: str, ending: ExitStack) -> None:
-        node = pkgutil.resolve_name(f"{__package__}.{NODES[name]}")(self)
+    def _add(self, node: AquaNode, ending: ExitStack) -> None:
         ending.callback(node.close)
         full_name = node.get_fully_qualified_name()
         held = claim(f"{node.context.get_domain_id()}{full_name}")
@@ -159,6 +160,11 @@ class _ToRosLog(logging.Handler):
 
 
 def main(argv: list[str]) -> int:
+    names = " ".join(remove_ros_args(argv)[1:]).split()
+    # The slow imports come first, while a signal still ends the process at once.
+    kinds = [
+        pkgutil.resolve_name(f"{__package__}.{NODES[name]}") for name in names if name in NODES
+    ]
     process = Process()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, process.interrupt)
@@ -167,10 +173,9 @@ def main(argv: list[str]) -> int:
     # rclpy's own handlers would close the topics before the nodes had said goodbye.
     rclpy.init(args=argv, signal_handler_options=SignalHandlerOptions.NO)
     try:
-        names = " ".join(remove_ros_args(argv)[1:]).split()
-        if not names or not set(names) <= NODES.keys():
+        if not names or len(kinds) < len(names):
             raise AquaError(f"name the nodes to run, from: {', '.join(NODES)}")
-        process.run(names)
+        process.run(kinds)
     except (AquaError, OSError) as error:
         get_logger("aqua_sensing").fatal(_in_launch_terms(describe(error)))
         return 1
