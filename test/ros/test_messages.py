@@ -39,7 +39,7 @@ FULL = FrameInfo(
     2**40,
     7,
 )
-BOXES = Boxes(floats(2, 5), floats(2), np.array([3, 1]), floats(2, 4, 3), floats(2, 8), floats(2))
+BOXES = Boxes(floats(2, 5), floats(2), np.array([3, 1]), floats(2, 4, 3), floats(2, 8))
 MOTION, CROWDING = RANDOM.random((2, 3)), Crowding(0.1, floats(3, 4))
 ROWS = np.array([2**40, 5]), floats(2, 2), np.array([True, False]), np.array([1, 6])
 TRACKS = Tracks(FULL, BOXES, *ROWS, MOTION, CROWDING)
