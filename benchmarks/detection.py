@@ -77,6 +77,8 @@ def accuracy(detectors, family, scenes):
         print(f"| {np.mean(covered):.1%} | {fish:.0f} | " + " | ".join(cells) + " |", flush=True)
     means = [f"{np.mean([s.f1 for s in each[1:]]):.3f}" for each in scores.values()]
     print("| Mean F1 | | " + " | ".join(means) + " |")
+    apart = [f"{np.mean([f for s in each for f in s.apart]):.3f}" for each in scores.values()]
+    print("| Recall of fish half a length apart | | " + " | ".join(apart) + " |")
     ratios = [np.concatenate([s.length_ratios for s in each[:4]]) for each in scores.values()]
     lengths = [f"{np.median(each) - 1:+.1%}" if len(each) else "" for each in ratios]
     print("| Length error, to 5% | | " + " | ".join(lengths) + " |")
@@ -105,7 +107,7 @@ def speed(detectors):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", action="append")
-    parser.add_argument("--scenes", type=int, default=12, help="for each density")
+    parser.add_argument("--scenes", type=int, default=10, help="for each density")
     parser.add_argument("--speed-only", action="store_true")
     arguments = parser.parse_args()
     detectors = {

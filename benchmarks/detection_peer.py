@@ -54,7 +54,7 @@ def train_peer(examples, out, minutes):
     fit(dataset, plan, out / "run", model)
     stored = onnx.load(model)
     metadata = {entry.key: entry.value for entry in stored.metadata_props}
-    changes = {"size": None, "length_px": BODY_PX * ZOOM, "max_overlap": 0.4}
+    changes = {"size": None, "length_px": BODY_PX * ZOOM, "max_overlap": 0.4, "min_score": 0.3}
     card = read_card(metadata, model).model_copy(update=changes)
     onnx.helper.set_model_props(stored, metadata | card.metadata())
     onnx.save(stored, model)

@@ -11,5 +11,3 @@ uint32 keypoint_count  # For each box; 0 if there are none.
 float32[] keypoints    # Box by box: x, y and confidence of each point.
 uint32 appearance_size
 float32[] appearance   # Box by box: a unit vector.
-bool has_strengths
-float32[] strengths    # Grey levels above the background.

@@ -34,6 +34,7 @@ class StockEstimator(Stage[Tracks, StockEstimate]):
     ) -> None:
         self._settings, self._site, self._detector = settings, site, detector or {}
         self._calibration, self._method = calibration, method
+        self._last: FrameInfo | None
         self.reset()
 
     def step(self, item: Tracks) -> list[StockEstimate]:
@@ -53,7 +54,7 @@ class StockEstimator(Stage[Tracks, StockEstimate]):
 
     def reset(self) -> None:
         self.tally = Tally(self._site, self._settings.abundance)
-        self._last: FrameInfo | None = None
+        self._last = None
 
     def add(self, tracks: Tracks) -> None:
         """As `step`, without a running estimate."""

@@ -116,7 +116,7 @@ class ProbingStage(Stage[FanImage, Detections]):
 def _clear_of_edges(fan: FanGeometry, points: Floats, margin_m: float) -> Pixels:
     offsets = margin_m * np.array([(1, 0), (-1, 0), (0, 1), (0, -1)])
     around = points[:, None] + offsets
-    return fan.contains(around[..., 0], around[..., 1]).all(axis=1)
+    return np.asarray(fan.contains(around[..., 0], around[..., 1]).all(axis=1))
 
 
 def probe_places(

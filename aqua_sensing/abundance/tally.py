@@ -132,9 +132,9 @@ class Tally:
         ring, crowd = cells(centres[counted], 1)
         np.add.at(block.cells, (self.plan.bands(x, y), ring, crowd), 1)
         block.counts.append(len(x))
-        block.pictured.append(np.count_nonzero(fish))
+        block.pictured.append(float(fish.sum()))
         block.coverage.append(tracks.crowding.coverage)
-        self._spots += (len(x), x.sum(), y.sum(), x @ x + y @ y)
+        self._spots += np.array([len(x), x.sum(), y.sum(), x @ x + y @ y])
 
         measured = seen[counted & (verdicts == Verdict.FISH)]
         lengths, widths = tracks.boxes.xylwa[measured, 2:4].T

@@ -25,8 +25,6 @@ class Boxes:
     """N x K x 3: x, y and confidence."""
     appearance: Floats | None = None
     """N x D unit vectors, for trackers that use them."""
-    strengths: Floats | None = None
-    """Each echo's grey levels above the background, where a stock estimate asks for them."""
 
     def __len__(self) -> int:
         return len(self.scores)
@@ -38,7 +36,6 @@ class Boxes:
             None if self.classes is None else self.classes[rows],
             None if self.keypoints is None else self.keypoints[rows],
             None if self.appearance is None else self.appearance[rows],
-            None if self.strengths is None else self.strengths[rows],
         )
 
     @classmethod

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections import deque
 from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Generic, Protocol, TypeVar
 
 from aqua_sensing.core.context import FrameInfo
@@ -28,12 +30,24 @@ class Stage(ABC, Generic[In, Out]):
         """Give up whatever is still held back."""
         return []
 
-    def reset(self) -> None:  # noqa: B027 - a stage without state has nothing to forget
+    def reset(self) -> None:
         """Forget earlier frames."""
 
     def run(self, items: Iterable[In]) -> Iterator[Out]:
         for item in items:
             yield from self.step(item)
+        yield from self.flush()
+
+    def run_in_thread(self, items: Iterable[In], ahead: int = 4) -> Iterator[Out]:
+        """As `run`, overlapped with the stages around it. Pays where a step releases the GIL."""
+        with ThreadPoolExecutor(1) as worker:
+            waiting: deque[Future[list[Out]]] = deque()
+            for item in items:
+                waiting.append(worker.submit(self.step, item))
+                if len(waiting) > ahead:
+                    yield from waiting.popleft().result()
+            for outputs in waiting:
+                yield from outputs.result()
         yield from self.flush()
 
 

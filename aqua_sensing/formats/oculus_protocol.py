@@ -110,7 +110,7 @@ def parse_ping_head(message: Bytes) -> PingHead:
     )
     if header.version == 2:
         _, ping_id, frequency, temperature, pressure, heading, pitch, roll, speed, uptime = readings
-        attitude = (heading, pitch, roll)
+        attitude: tuple[float, float, float] | None = (heading, pitch, roll)
     else:
         ping_id, frequency, temperature, pressure, speed, _ = readings
         attitude = uptime = None

@@ -29,7 +29,8 @@ class Palette:
         if picture.ndim == 3 and self._table is not None:
             blue, green, red = cv2.split(picture >> _BITS_DROPPED)
             levels = 256 >> _BITS_DROPPED
-            return self._table.take((blue.astype(np.uint16) * levels + green) * levels + red)
+            colours: Pixels = (blue.astype(np.uint16) * levels + green) * levels + red
+            return self._table.take(colours)
         grey = cv2.transform(picture, _WEIGHTS) if picture.ndim == 3 else picture
         return cv2.bitwise_not(grey) if self._negative and grey.dtype == np.uint8 else grey
 

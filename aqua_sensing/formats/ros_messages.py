@@ -150,7 +150,6 @@ def boxes(message: Any) -> Boxes:
         np.array(message.classes, np.int64) if message.has_classes else None,
         _floats(message.keypoints, rows, points, 3) if points else None,
         _floats(message.appearance, rows, size) if size else None,
-        _floats(message.strengths, rows) if message.has_strengths else None,
     )
 
 

@@ -75,9 +75,8 @@ class SceneMotion:
 
     def _texture(self, picture: Pixels) -> Texture:
         small = self._small(picture)
-        return Texture(
-            cv2.GaussianBlur(small - cv2.blur(small, DETAIL_PX), (3, 3), 0), self._inside
-        )
+        detail: Pixels = cv2.GaussianBlur(small - cv2.blur(small, DETAIL_PX), (3, 3), 0)
+        return Texture(detail, self._inside)
 
     def _stirs(self, previous: Pixels, picture: Pixels) -> bool:
         """Whether the picture changes more than it has of late, as at the start of a move."""

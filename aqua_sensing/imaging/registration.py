@@ -34,7 +34,7 @@ class Texture:
     def spectrum(self) -> Floats:
         return _spectrum(self.clipped)
 
-    def moved(self, motion: Floats) -> Floats:
+    def moved(self, motion: Floats) -> Pixels:
         return cv2.warpAffine(self.clipped, motion[:2], self.clipped.shape[::-1])
 
 
@@ -88,7 +88,7 @@ def is_school(before: Texture, after: Texture, motion: Floats) -> bool:
     """
     if not _mostly_highlights(after.detail, after.inside) or not _streaky(after.detail, motion):
         return False
-    bright = cv2.dilate(cv2.compare(after.detail, 2.5, cv2.CMP_GT), np.ones((13, 13), np.uint8))
+    bright = cv2.dilate((after.detail > 2.5) * np.uint8(255), np.ones((13, 13), np.uint8))
     between = cv2.subtract(after.inside, bright)
     return (
         2 * cv2.countNonZero(between) < cv2.countNonZero(after.inside)
@@ -122,12 +122,12 @@ def _correlation(first: Floats, second: Floats, mask: Pixels) -> float:
     return cv2.mean(first * second, mask)[0] * cv2.countNonZero(mask) / max(norms, 1e-6)
 
 
-def _spectrum(values: Floats) -> Floats:
+def _spectrum(values: Floats) -> Pixels:
     rows, columns = (cv2.getOptimalDFTSize(size) - size for size in values.shape)
     return cv2.dft(cv2.copyMakeBorder(values, 0, rows, 0, columns, cv2.BORDER_CONSTANT))
 
 
-def _slopes(values: Floats) -> tuple[Floats, Floats]:
+def _slopes(values: Floats) -> tuple[Pixels, Pixels]:
     across, down = (cv2.Sobel(values, -1, *order, ksize=1, scale=0.5) for order in ((1, 0), (0, 1)))
     return across, down
 

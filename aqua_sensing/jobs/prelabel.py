@@ -13,6 +13,7 @@ import numpy as np
 
 from aqua_sensing.core.arrays import Pixels
 from aqua_sensing.core.detections import Boxes
+from aqua_sensing.core.errors import AquaError
 from aqua_sensing.core.frames import FanImage
 from aqua_sensing.datasets.dataset import Dataset, Sample
 from aqua_sensing.datasets.picking import FramePicker
@@ -45,7 +46,9 @@ class Labeller:
     def __init__(
         self, model: str | None, camera: bool, settings: Settings, opening: dict[str, Any]
     ) -> None:
-        name = model or ("camera-fish" if camera else settings.detection.model)
+        if camera and not model:
+            raise AquaError("no camera model is bundled: name one to pre-label with, with --model")
+        name = model or settings.detection.model
         self._model = None if name == ECHO and not camera else Model(name)
         self._card = self._model.card if self._model else _ECHO_CARD
         self._camera = camera or self._card.sensor == "camera"

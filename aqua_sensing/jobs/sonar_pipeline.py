@@ -59,7 +59,7 @@ def analyse(
 
     stamped = context_stage(settings, site).run(frames)
     images = imaging_stage(settings, site).run(stamped)
-    detections = detection_stage(settings, site).run(map(shown, images))
+    detections = detection_stage(settings, site).run_in_thread(map(shown, images))
     provisional = tracking_stage(settings, site).run(detections)
     for tracks in clutter_stage(settings, site).run(provisional):
         results.add_tracks(tracks)

@@ -148,8 +148,6 @@ def boxes(found: Boxes) -> msg.Boxes:
         keypoints=packed("f", found.keypoints),
         appearance_size=0 if found.appearance is None else found.appearance.shape[1],
         appearance=packed("f", found.appearance),
-        has_strengths=found.strengths is not None,
-        strengths=packed("f", found.strengths),
     )
 
 

@@ -31,7 +31,7 @@ class Follower:
         self._window: Window[Ints, Targets] = Window(
             settings.lag_s, settings.max_gap_s + 0.5, self._confirm
         )
-        self._confirmed = np.zeros(0, np.int64)
+        self._confirmed: Ints = np.zeros(0, np.int64)
 
     def step(self, time_s: float, boxes: Boxes, motion: Floats | None = None) -> list[Targets]:
         targets = self._tracker.update(time_s, boxes, motion)

@@ -95,10 +95,10 @@ def test_a_write_that_fails_is_one_line_and_leaves_no_results(tmp_path, write_lo
 
 
 def test_doctor_names_what_is_missing_and_its_fix(aqua, monkeypatch):
-    monkeypatch.setitem(sys.modules, "pyproj", None)
+    monkeypatch.setitem(sys.modules, "serial", None)
     run = aqua("doctor", "--json")
     report = json.loads(run.out)
     checks = {check["name"]: check for check in report["checks"]}
     assert (run.status, report["ready"], checks["Video export"]["ok"]) == (1, False, True)
-    assert "pyproj" in checks["Libraries"]["detail"]
+    assert "serial" in checks["Libraries"]["detail"]
     assert all(check["ok"] or check["fix"] for check in checks.values())

@@ -57,9 +57,10 @@ class Collect(Stage):
         self.times = []
 
 
-def test_a_new_segment_flushes_and_resets():
-    frames = ContextStage().run(map(frame, [1, 2, 0, 1]))
-    assert list(PerSegment(Collect()).run(frames)) == [[1, 2], [0, 1]]
+@pytest.mark.parametrize("run", [Stage.run, Stage.run_in_thread])
+def test_a_new_segment_flushes_and_resets(run):
+    frames = ContextStage().run(map(frame, [1, 2, 0, 1, 2, 3, 4, 0]))
+    assert list(run(PerSegment(Collect()), frames)) == [[1, 2], [0, 1, 2, 3, 4], [0]]
 
 
 @pytest.mark.parametrize(

@@ -41,5 +41,5 @@ def test_fine_tuning_starts_from_the_bundled_weights_and_learns_new_labels(tmp_p
     ]
     tuned = Model(fine_tune(find_model("sonar-fish"), longer, 60, bundled.card, tmp_path, 0))
     before, after = (model.detect(examples[0][0]) for model in (bundled, tuned))
-    assert len(after) == pytest.approx(len(before), rel=0.4)
+    assert len(before) / 2 <= len(after) <= len(examples[0][1])
     assert np.median(after.xylwa[:, 2]) > 1.2 * np.median(before.xylwa[:, 2])

@@ -111,7 +111,7 @@ def test_every_detection_comes_out_in_order_with_its_fields(detections, confirm)
     found = [
         replace(
             each,
-            boxes=replace(each.boxes, strengths=each.boxes.xylwa[:, 0]),
+            boxes=replace(each.boxes, appearance=each.boxes.xylwa[:, :2]),
             crowding=Crowding(0.2),
         )
         for each in detections(frames)
@@ -122,7 +122,7 @@ def test_every_detection_comes_out_in_order_with_its_fields(detections, confirm)
     tracks = confirm(found)
     for given, got in zip(found, tracks, strict=True):
         assert got.info is given.info and got.crowding is given.crowding
-        assert np.array_equal(got.boxes.strengths[got.observed], given.boxes.strengths)
+        assert np.array_equal(got.boxes.appearance[got.observed], given.boxes.appearance)
     assert tracks[20].verdicts.tolist() == [Verdict.FISH, Verdict.BRIEF]
     assert tracks[13].observed.tolist() == [False]
     assert [

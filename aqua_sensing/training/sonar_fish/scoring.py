@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import cdist
 
 from aqua_sensing.core.arrays import Floats, Ints
 from aqua_sensing.core.detections import Boxes
@@ -26,6 +27,8 @@ class Score:
     false: int = 0
     missed: int = 0
     length_ratios: list[float] = field(default_factory=list)
+    apart: list[bool] = field(default_factory=list)
+    """Whether each fish was found that has no other centre within half its length."""
 
     def add(self, boxes: Boxes, truth: FishTruth) -> None:
         wanted = visible(truth)
@@ -36,6 +39,8 @@ class Score:
         self.missed += len(fish) - len(box)
         self.false += len(left_over) - len(_pairs(left_over, faint)[0])
         self.length_ratios += (boxes.xylwa[box, 2] / fish[match, 2]).tolist()
+        neighbours = cdist(fish[:, :2], fish[:, :2]) < fish[:, 2:3] / 2
+        self.apart += np.isin(np.flatnonzero(neighbours.sum(axis=1) == 1), match).tolist()
 
     @property
     def precision(self) -> float:
