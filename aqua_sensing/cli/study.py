@@ -32,7 +32,7 @@ def study(
         Path | None, typer.Option(metavar="FILE", help="Overlap: a CSV of covered_m2 to test.")
     ] = None,
 ) -> None:
-    """Measure the stock estimate on simulated surveys. The defaults take about an hour."""
+    """Measure the stock estimate on simulated surveys. The defaults take 45 CPU minutes."""
     from aqua_sensing.study.accuracy import accuracy_study
     from aqua_sensing.study.overlap import overlap_study
 

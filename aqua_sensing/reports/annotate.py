@@ -28,7 +28,7 @@ BOX_PADDING_PX = 2
 # Fish lie in the lower half of the grey scale, which would look dim.
 _CONTRAST = np.interp(np.arange(256), (0, 24, 48, 128, 255), (0, 10, 36, 205, 255)).astype(np.uint8)
 _COLOURS = {Verdict.FISH: drawing.GREEN, Verdict.PROVISIONAL: drawing.AMBER}
-LEGEND = "Green boxes are counted fish; grey ones were set aside as clutter or seen too briefly."
+LEGEND = "Green boxes are confirmed fish; grey ones are clutter, or too brief to confirm."
 
 
 def annotate(
@@ -44,7 +44,8 @@ def annotate(
 
     Confirmed fish are green, provisional targets amber and the rest grey.
     """
-    canvas, view = _canvas(image, grid)
+    # The stretch leaves headroom that fish seldom use, and they would look faint.
+    canvas, view = _canvas(cv2.addWeighted(image, 2, image, 0, -40), grid)
     _draw_fan(canvas, view, tracks.info.geometry)
     if counting:
         _draw_zones(canvas, view, counting, count)
