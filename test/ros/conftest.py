@@ -16,7 +16,7 @@ from aqua_sensing.launching.environment import dds_defaults
 from aqua_sensing.launching.share import require_ros
 
 # Reached only by a fault, so it can suit a heavily loaded machine.
-PATIENCE_S = 240
+PATIENCE_S = 120
 SMALL_SCENE = [
     "sonar.beams=128",
     "sonar.samples=200",

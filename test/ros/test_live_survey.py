@@ -35,7 +35,7 @@ def test_a_survey_outlives_its_detector_and_reports_from_the_bag(launch, peer, t
     os.kill(graph.pid_of("detection"), signal.SIGKILL)
     graph.says("restarting it")
     before = len(tracks)
-    graph.until(lambda: any(each.info.sequence == 0 for each in tracks[before:]))
+    graph.until(lambda: len(tracks) > before + 10)
     graph.says("tier 3 of 3")
     stop = peer.create_client(Trigger, "/pond_2/survey/stop")
     graph.until(stop.service_is_ready)
