@@ -8,15 +8,24 @@ unexport _ROS_WHEELS_BOOTSTRAP_COMPLETE
 BUILD_INPUTS := pyproject.toml setup.py CMakeLists.txt package.xml \
 	$(wildcard msg/* srv/* action/*) $(shell find cmake -type f)
 
-.PHONY: setup demo test lint
+.PHONY: setup demo test lint test-ros test-training test-core
 
 setup: $(VENV)/.product
 
 demo: setup
 	$(BIN)/aqua demo
 
-test: lint
-	$(BIN)/pytest
+# Graph tests mostly wait on real time, so the parts run side by side.
+test: $(VENV)/.tools
+	OMP_NUM_THREADS=1 $(MAKE) --jobs=3 --output-sync --keep-going \
+		test-training test-ros test-core lint
+
+# Status 5 means that nothing was collected, as where there is no ROS.
+test-ros test-training: test-%: $(VENV)/.tools
+	$(BIN)/pytest test/$* || test $$? = 5
+
+test-core: $(VENV)/.tools
+	$(BIN)/pytest --ignore=test/ros --ignore=test/training
 
 lint: $(VENV)/.tools
 	$(BIN)/ruff check .
