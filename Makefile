@@ -4,6 +4,8 @@ BIN := $(VENV)/bin
 
 # The ROS wheels set these for their own environment, and they break any other.
 unexport _ROS_WHEELS_BOOTSTRAP_COMPLETE
+# The test tools are installed uncompiled, and many tests start a Python of their own.
+unexport PYTHONDONTWRITEBYTECODE
 
 BUILD_INPUTS := pyproject.toml setup.py CMakeLists.txt package.xml \
 	$(wildcard msg/* srv/* action/*) $(shell find cmake -type f)
