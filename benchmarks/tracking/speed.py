@@ -29,14 +29,17 @@ TRACKERS = {
 }
 
 if __name__ == "__main__":
-    for in_view in (50, 300):
-        (sequence,) = pond(in_view, seed=0)
-        frames, best = len(sequence.detections), dict.fromkeys(TRACKERS, np.inf)
+    # Schools make one short sequence much fuller or emptier than the next.
+    for in_view, seeds in ((50, 4), (300, 1)):
+        sequences = [each for seed in range(seeds) for each in pond(in_view, seed)]
+        frames = sum(len(each.detections) for each in sequences)
+        best = dict.fromkeys(TRACKERS, np.inf)
         for _ in range(REPEATS):
             for name, tracker in TRACKERS.items():
                 start = time.process_time()
-                tracker(sequence.detections)
+                for sequence in sequences:
+                    tracker(sequence.detections)
                 best[name] = min(best[name], 1000 * (time.process_time() - start) / frames)
-        print(f"{len(sequence.truth) / frames:.0f} fish a frame")
+        print(f"{sum(len(each.truth) for each in sequences) / frames:.0f} fish a frame")
         for name, each_ms in best.items():
             print(f"  {name:20} {each_ms:6.2f} ms, {each_ms / best['BoT-SORT']:.2f} of BoT-SORT's")
