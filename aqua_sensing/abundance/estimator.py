@@ -40,10 +40,7 @@ class StockEstimator(Stage[Tracks, StockEstimate]):
     def step(self, item: Tracks) -> list[StockEstimate]:
         last, self._last = self._last, item.info
         tier_ended = (
-            last is not None
-            and last.segment != item.info.segment
-            and last.placement.tier is not None
-            and last.placement.settled
+            last is not None and last.segment != item.info.segment and last.placement.in_tier
         )
         estimates = self.flush() if tier_ended else []
         self.add(item)

@@ -52,8 +52,7 @@ class ProbingStage(Stage[FanImage, Detections]):
 
     def step(self, item: FanImage) -> list[Detections]:
         (found,) = self._stage.step(item)
-        placement = item.info.placement
-        if placement.tier is None or not placement.settled:
+        if not item.info.placement.in_tier:
             return [found]
         excess = cv2.subtract(item.image, item.background)
         covered_m2 = np.count_nonzero(excess >= COVERED_LEVEL) / item.grid.v_per_m**2

@@ -110,7 +110,7 @@ class Tally:
 
     def add_tracks(self, tracks: Tracks) -> None:
         info = tracks.info
-        if info.placement.tier is None or not info.placement.settled:
+        if not info.placement.in_tier:
             return
         self.has_positions = True
         tier, block = self._place(info)

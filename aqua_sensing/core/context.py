@@ -32,6 +32,11 @@ class Placement:
     settled: bool = True
     """False while a rig moves or comes to rest. Such frames never enter an estimate."""
 
+    @property
+    def in_tier(self) -> bool:
+        """At rest at one of a survey's depths, so that the frame counts."""
+        return self.tier is not None and self.settled
+
 
 @dataclass(frozen=True)
 class SonarState:

@@ -173,7 +173,7 @@ class GroundMotion:
 
     def step(self, image: Pixels, grid: PictureMap, info: FrameInfo) -> Floats | None:
         """The map that takes a ground point from the preceding ping to this one. None if still."""
-        if info.placement.tier is not None and info.placement.settled:
+        if info.placement.in_tier:
             return None
         if self._scene is None or self._scene.grid != grid:
             self._scene = _FanMotion(grid, info)

@@ -80,7 +80,7 @@ def _pick(frames: Iterable[SonarFrame], wanted: int) -> list[Pair]:
     random = np.random.default_rng(0)
     recent: deque[SonarFrame] = deque(maxlen=COMPANION_FRAMES + 1)
     picks: list[Pair] = []
-    in_tiers = (f for f in frames if f.info.placement.tier is not None and f.info.placement.settled)
+    in_tiers = (f for f in frames if f.info.placement.in_tier)
     for seen, frame in enumerate(in_tiers):
         if recent and recent[-1].info.segment != frame.info.segment:
             recent.clear()

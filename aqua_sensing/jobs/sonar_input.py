@@ -11,7 +11,7 @@ from aqua_sensing.core.frames import SonarFrame
 from aqua_sensing.formats.recording import Recording, open_recording
 from aqua_sensing.settings.base import parse, validate
 from aqua_sensing.settings.site import Site, Sonar, load_site
-from aqua_sensing.survey.source import open_survey
+from aqua_sensing.survey.source import bag_of, open_survey
 from aqua_sensing.survey.tiers import find_file
 
 
@@ -39,9 +39,7 @@ def open_sonar(
         return SonarInput(known, survey.frames, survey.frame_count, [path], recordings)
 
     known = with_sonar(given, **sonar)
-    recording = open_recording(
-        path / "bag" if (path / "bag").is_dir() else path, known.sonar, topic
-    )
+    recording = open_recording(bag_of(path), known.sonar, topic)
     if site is None and recording.site_yaml is not None:
         known = with_sonar(parse(Site, recording.site_yaml, path), **sonar)
     inputs = [path, *filter(None, [site_file])]

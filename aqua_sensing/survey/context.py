@@ -46,11 +46,7 @@ class ContextStage(Stage[SonarFrame, SonarFrame]):
 
 def _same_view(first: FrameInfo, info: FrameInfo) -> bool:
     was, now = first.placement, info.placement
-    same_depth = (
-        now.tier is None
-        or not now.settled
-        or abs((was.depth_m or 0.0) - (now.depth_m or 0.0)) <= SAME_DEPTH_M
-    )
+    same_depth = not now.in_tier or abs((was.depth_m or 0.0) - (now.depth_m or 0.0)) <= SAME_DEPTH_M
     return (
         (was.station, was.sweep, was.tier, was.settled)
         == (now.station, now.sweep, now.tier, now.settled)

@@ -11,12 +11,11 @@ import numpy as np
 from aqua_sensing.core.context import FrameInfo
 from aqua_sensing.core.errors import FileError
 from aqua_sensing.core.geometry import FanGeometry
+from aqua_sensing.formats.reader import ASSUMED_FPS
 from aqua_sensing.formats.tables import read_table
 from aqua_sensing.survey.tiers import placements
 from aqua_sensing.survey.water import Water
 
-# Only the interval depends on it, and fewer frames a second would narrow that.
-ASSUMED_FPS = 10.0
 MAX_COUNT = 100_000
 
 
@@ -37,6 +36,7 @@ def read_counts(path: Path, water: Water) -> list[tuple[FrameInfo, float]]:
         for row in visit:
             if not 0 <= row["count"] <= MAX_COUNT:
                 raise FileError(path, f"count is {row['count']:g}, not 0 to {MAX_COUNT}", row.line)
+            # Only the interval depends on the rate, and a lower one would narrow it.
             time_s = len(frames) / (sonar.fps or ASSUMED_FPS)
             info = FrameInfo(
                 time_s, fan, placement=placement, sequence=len(frames), segment=segment

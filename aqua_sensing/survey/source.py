@@ -76,7 +76,7 @@ def is_survey(path: str | Path) -> bool:
     if path.is_dir() and (find_file(path, "tiers.csv") or find_file(path, "counts.csv")):
         return True
     try:
-        return open_recording(_bag_of(path)).site_yaml is not None
+        return open_recording(bag_of(path)).site_yaml is not None
     except AquaError:
         return False
 
@@ -92,7 +92,7 @@ def open_survey(path: str | Path, site_path: Path | None = None) -> Survey:
         raise FileError(path, "holds both tiers.csv and counts.csv; move one of them away")
     table = tiers or counts
     if table is None:
-        return _open_bag(_bag_of(path), site_path)
+        return _open_bag(bag_of(path), site_path)
     site_path = site_path or own_site
     if site_path is None:
         raise FileError(path, "has no site.yaml; 'aqua init' writes one")
@@ -108,7 +108,7 @@ def open_survey(path: str | Path, site_path: Path | None = None) -> Survey:
     return Survey(path, site, [site_path, table, *by_file], recordings)
 
 
-def _bag_of(path: Path) -> Path:
+def bag_of(path: Path) -> Path:
     """A live run's folder stands for the bag in it."""
     return path / "bag" if (path / "bag").is_dir() else path
 
