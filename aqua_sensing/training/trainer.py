@@ -51,6 +51,10 @@ class Trainer(yolo.detect.DetectionTrainer):
         if event == "on_fit_epoch_end" and self._progress:
             self._progress(self.epoch + 1, self.epochs)
 
+    def read_results_csv(self) -> dict[str, Any]:
+        """The epochs' scores stay in their table, not in every checkpoint too."""
+        return {}
+
     def get_dataset(self) -> dict[str, Any]:
         """Replaces a check that downloads a font."""
         data = {
