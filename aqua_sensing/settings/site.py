@@ -1,4 +1,4 @@
-"""The facts of one pond or cage, as written in `site.yaml`.
+"""The facts of one pond, cage or reef, as written in `site.yaml`.
 
 The plan has x along the length and y across it. Its origin is a corner of a rectangle,
 the centre of a round pond or cage, and the apex of a sector. Depth runs down from the surface.
@@ -18,6 +18,9 @@ from aqua_sensing.settings.base import Group, load
 Lowercase = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)
 Span = Annotated[float, Field(gt=0, le=2000)]
 Aperture = Annotated[float, Field(ge=1, le=60)]
+Arm = Annotated[float, Field(ge=-200, le=200)]
+# YAML reads a bare `true` as a flag.
+Words = BeforeValidator(lambda word: str(word).strip().lower())
 
 _DIMENSIONS = {
     "rectangle": ("length_m", "width_m"),
@@ -135,6 +138,43 @@ class Factors(Group):
     """From that layer's count to the whole pond. Unset: from the tracks and depth profile."""
 
 
+class Origin(Group):
+    latitude: float = Field(ge=-90, le=90)
+    """WGS 84 degrees, north positive."""
+    longitude: float = Field(ge=-180, le=180)
+    """WGS 84 degrees, east positive."""
+
+
+class Vessel(Group):
+    """How the sonar is carried on a reef survey. A tf tree that holds the sonar overrides it."""
+
+    forward_m: Arm = 0.0
+    """The lever arm: how far the sonar is ahead of the GNSS antenna."""
+    starboard_m: Arm = 0.0
+    """How far the sonar is to starboard of the antenna."""
+    draft_m: Arm = 0.0
+    """The sonar's depth below the waterline, or below a vehicle's depth sensor."""
+    antenna_height_m: Arm = 0.0
+    """Above the waterline. Rolling swings a high antenna away from the sonar."""
+    tilt_deg: float | None = Field(None, ge=0, le=90)
+    """Of the middle beam, down from level. Unset: `sonar.tilt_deg` if that is given, else 45."""
+    roll_deg: float | None = Field(None, ge=-180, le=180)
+    """About the middle beam: at 90 the fan is vertical with its port edge up, at -90 down.
+    Unset: vertical, whichever way up the seabed shows."""
+    yaw_deg: float = Field(0.0, ge=-360, le=360)
+    """Where the sonar looks, clockwise from the bow."""
+    clock_offset_s: float = 0.0
+    """Added to the pings' stamps to give the navigation's time, which is UTC."""
+    magnetic_variation_deg: float | None = Field(None, ge=-180, le=180)
+    """East is positive. For a magnetic compass, where the navigation does not state it."""
+    imu_heading: Annotated[Literal["true", "magnetic", "none"], Words] = "true"
+    """Which north an `Imu` topic's east-north-up yaw refers to; `none` if it drifts freely."""
+    max_gap_s: float = Field(3.0, gt=0, le=60)
+    """Pings between fixes further apart than this get no position."""
+    origin: Origin | None = None
+    """Where `Odometry` and `/tf` have x = y = 0. Unset: found from the fixes, if there are any."""
+
+
 class Site(Group):
     format_version: Literal[1] = 1
     """The layout of this file."""
@@ -153,6 +193,7 @@ class Site(Group):
     masks: list[Mask] = Field(default_factory=list, max_length=100)
     """Zones that are left out of the count."""
     factors: Factors | None = None
+    vessel: Vessel = Field(default_factory=Vessel)
 
 
 def load_site(path: Path | None) -> Site:
