@@ -8,12 +8,13 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Generic, Protocol, TypeVar
 
+from aqua_sensing.core.camera import CameraInfo
 from aqua_sensing.core.context import FrameInfo
 
 
 class Stamped(Protocol):
     @property
-    def info(self) -> FrameInfo: ...
+    def info(self) -> FrameInfo | CameraInfo: ...
 
 
 In = TypeVar("In", bound=Stamped)

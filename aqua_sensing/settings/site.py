@@ -14,6 +14,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from aqua_sensing.core.errors import AquaError
 from aqua_sensing.settings.base import Group, load
+from aqua_sensing.settings.cameras import Camera
 
 Lowercase = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)
 Span = Annotated[float, Field(gt=0, le=2000)]
@@ -193,6 +194,8 @@ class Site(Group):
     masks: list[Mask] = Field(default_factory=list, max_length=100)
     """Zones that are left out of the count."""
     factors: Factors | None = None
+    cameras: dict[str, Camera] = Field(default_factory=dict, max_length=64)
+    """By name. A recording belongs to the camera whose name is in its own or its folder's."""
     vessel: Vessel = Field(default_factory=Vessel)
 
 

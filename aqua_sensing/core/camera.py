@@ -1,0 +1,46 @@
+"""One picture from a camera, with when it was taken and whether it can be trusted."""
+
+from __future__ import annotations
+
+import datetime
+from dataclasses import dataclass
+from enum import IntEnum
+
+from aqua_sensing.core.arrays import Pixels
+
+
+class Health(IntEnum):
+    """Only an `OK` frame says anything about animals. Messages carry these numbers."""
+
+    OK = 0
+    DARK = 1
+    BLURRED = 2
+    """No detail: out of focus, fouled, dazzled, or in water too murky to see through."""
+    FROZEN = 3
+    OFFLINE = 4
+    """A live camera sends nothing. The frame stands in for it, about once a second."""
+
+
+@dataclass(frozen=True)
+class CameraInfo:
+    camera: str
+    time_s: float
+    """Unix time if `dated`, otherwise seconds from the recording's start."""
+    dated: bool = False
+    sequence: int = 0
+    """Counts this camera's frames from 0, over all its recordings."""
+    segment: int = 0
+    """Rises with each recording, reconnection, gap, and change of size or health."""
+    health: Health = Health.OK
+
+    @property
+    def when(self) -> datetime.datetime | None:
+        """In this computer's time zone, in which the dates in file names are read too."""
+        return datetime.datetime.fromtimestamp(self.time_s).astimezone() if self.dated else None
+
+
+@dataclass(frozen=True, eq=False)
+class CameraFrame:
+    info: CameraInfo
+    picture: Pixels
+    """8-bit BGR or grey, which may be read-only. A small black one while `OFFLINE`."""
