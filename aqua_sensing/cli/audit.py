@@ -7,11 +7,11 @@ import typer
 
 from aqua_sensing.cli import options
 from aqua_sensing.cli.console import progress_bar
-from aqua_sensing.cli.stock import CalibrationFile, Survey, stock
+from aqua_sensing.cli.stock import stock
 
 
 def audit(
-    survey: Survey,
+    survey: options.Survey,
     out: options.Out = None,
     overwrite: options.Overwrite = False,
     frames: Annotated[int, typer.Option(min=5, max=200, help="How many to pick.")] = 20,
@@ -19,7 +19,7 @@ def audit(
         Path | None,
         typer.Option(metavar="FILE", help="The filled-in sheet: estimate the stock with it."),
     ] = None,
-    calibration: CalibrationFile = None,
+    calibration: options.CalibrationFile = None,
     site: options.SiteFile = None,
 ) -> None:
     """Pick frames to count by eye; with --counts, carry your counts into the estimate."""

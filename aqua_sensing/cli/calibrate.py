@@ -7,7 +7,6 @@ import typer
 
 from aqua_sensing.cli import options
 from aqua_sensing.cli.console import progress_bar
-from aqua_sensing.cli.stock import chosen_settings
 
 
 def calibrate(
@@ -45,7 +44,7 @@ def calibrate(
             known_error=known_error or (),
             audits=audit or (),
             site=site,
-            settings=chosen_settings(settings, overrides, model),
+            settings=options.chosen_settings(settings, overrides, model),
             add=add,
             overwrite=overwrite,
             progress=progress,

@@ -12,6 +12,11 @@ import typer
 if TYPE_CHECKING:
     from aqua_sensing.settings import Settings
 
+Survey = Annotated[Path, typer.Argument(help="A survey folder, or the bag of a live survey.")]
+CalibrationFile = Annotated[
+    Path | None,
+    typer.Option("--calibration", metavar="FILE", help="A file written by aqua calibrate."),
+]
 Out = Annotated[
     Path | None,
     typer.Option(
@@ -78,6 +83,13 @@ def settings_from(
 
     chosen = [f"detection.model={json.dumps(model, ensure_ascii=False)}"] if model else []
     return load(Settings, file, [*(overrides or []), *chosen])
+
+
+def chosen_settings(
+    file: Path | None, overrides: list[str] | None, model: str | None
+) -> Settings | None:
+    """None where the user chose nothing, so that a bag's own settings apply."""
+    return settings_from(file, overrides, model) if file or overrides or model else None
 
 
 def show_report(out: Path) -> None:

@@ -2,15 +2,12 @@
 
 from enum import Enum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from aqua_sensing.cli import options
 from aqua_sensing.cli.console import progress_bar
-
-if TYPE_CHECKING:
-    from aqua_sensing.settings import Settings
 
 
 class Method(str, Enum):
@@ -18,18 +15,11 @@ class Method(str, Enum):
     factors = "factors"
 
 
-Survey = Annotated[Path, typer.Argument(help="A survey folder, or the bag of a live survey.")]
-CalibrationFile = Annotated[
-    Path | None,
-    typer.Option("--calibration", metavar="FILE", help="A file written by aqua calibrate."),
-]
-
-
 def stock(
-    survey: Survey,
+    survey: options.Survey,
     out: options.Out = None,
     overwrite: options.Overwrite = False,
-    calibration: CalibrationFile = None,
+    calibration: options.CalibrationFile = None,
     method: Annotated[
         Method, typer.Option(help="Ours, or the published method with its fitted factors.")
     ] = Method.stratified,
@@ -54,7 +44,7 @@ def stock(
             survey,
             out,
             site=site,
-            settings=chosen_settings(settings, overrides, model),
+            settings=options.chosen_settings(settings, overrides, model),
             calibration=calibration,
             method=method.value,
             audit=audit,
@@ -69,10 +59,3 @@ def stock(
     for note in summary["notes"]:
         typer.echo(f"Note: {note}")
     options.show_report(out)
-
-
-def chosen_settings(
-    file: Path | None, overrides: list[str] | None, model: str | None
-) -> "Settings | None":
-    """None where the user chose nothing, so that a bag's own settings apply."""
-    return options.settings_from(file, overrides, model) if file or overrides or model else None

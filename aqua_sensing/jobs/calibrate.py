@@ -22,7 +22,7 @@ from aqua_sensing.core.errors import AquaError, FileError
 from aqua_sensing.core.frames import FanImage
 from aqua_sensing.core.tracks import Tracks
 from aqua_sensing.jobs.progress import Progress
-from aqua_sensing.jobs.stock import detector_of, feed
+from aqua_sensing.jobs.stock import detection_for, feed
 from aqua_sensing.settings import Settings
 from aqua_sensing.survey.audit_sheet import AuditSheet, read_audit_sheet
 from aqua_sensing.survey.source import open_survey
@@ -120,8 +120,9 @@ def _take_census(
 ) -> tuple[Census, Conditions]:
     survey = open_survey(path, Path(site) if site else None)
     settings = settings or survey.settings
-    estimator = StockEstimator(settings, survey.site, detector=detector_of(survey, settings))
-    feed(survey, settings, estimator, _Tallying(estimator, sheet), progress)
+    detection = detection_for(survey, settings)
+    estimator = StockEstimator(settings, survey.site, detector=detection and detection.describe())
+    feed(survey, settings, detection, estimator, _Tallying(estimator, sheet), progress)
     assessment = estimator.conclude(sheet.counts if sheet else None)
     reading, estimate = assessment.reading, assessment.estimate
     # Few tiers are no bar: a census learns what share of the fish those tiers see.

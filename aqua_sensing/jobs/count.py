@@ -12,13 +12,13 @@ from aqua_sensing.core.tracks import Tracks
 from aqua_sensing.detection.stage import DetectionStage
 from aqua_sensing.imaging.quality import QualityMeter
 from aqua_sensing.jobs.progress import Progress, reported
+from aqua_sensing.jobs.results import JobResults
 from aqua_sensing.jobs.sonar_input import assumptions, damage, open_sonar
 from aqua_sensing.jobs.sonar_pipeline import analyse
 from aqua_sensing.reports.count_page import count_page
 from aqua_sensing.reports.echogram import Echogram
-from aqua_sensing.reports.folder import ResultsFolder
 from aqua_sensing.reports.sonar_outputs import SonarOutputs
-from aqua_sensing.reports.summary import Summary, write_summary
+from aqua_sensing.reports.summary import Summary
 from aqua_sensing.settings import Settings
 from aqua_sensing.settings.site import Site
 
@@ -48,12 +48,13 @@ def count(
     source = open_sonar(
         recording, site, topic, range_m=range_m, fov_deg=fov_deg, near_m=near_m, fps=fps
     )
+    detection = DetectionStage(settings, source.site)
     results = CountResults(
         out,
         settings,
         source.site,
         inputs=source.inputs,
-        model=DetectionStage(settings, source.site).describe(),
+        model=detection.describe(),
         video=video,
         mot=mot,
         detections=detections,
@@ -65,15 +66,13 @@ def count(
             logging.getLogger(__name__).warning("%s", note)
         quality = QualityMeter(settings.imaging, source.site)
         frames = quality.watch(reported(source.frames(), source.frame_count, progress))
-        analyse(frames, settings, source.site, results)
+        analyse(frames, settings, source.site, results, detection)
         return results.finish(assumed + damage(source.recordings), quality.summary())
     finally:
         results.abort()
 
 
-class CountResults:
-    """Collects a run from the command or from a ROS graph. End it with `finish` or `abort`."""
-
+class CountResults(JobResults):
     def __init__(
         self,
         out: str | Path,
@@ -87,11 +86,11 @@ class CountResults:
         detections: bool = False,
         overwrite: bool = False,
     ) -> None:
-        self._settings, self._site, self._inputs, self._model = settings, site, list(inputs), model
-        self._folder = ResultsFolder(out, overwrite=overwrite)
+        super().__init__("count", out, settings, inputs=inputs, model=model, overwrite=overwrite)
+        self._site = site
         try:
             self._outputs = SonarOutputs(
-                self._folder, settings.counting, video=video, mot=mot, detections=detections
+                self.folder, settings.counting, video=video, mot=mot, detections=detections
             )
         except BaseException:
             self.abort()
@@ -109,7 +108,7 @@ class CountResults:
         self, notes: Iterable[str] = (), image_quality: Mapping[str, float] | None = None
     ) -> Summary:
         """Write the summary and the report. `notes` are cautions shown under the answer."""
-        with self._folder as folder:
+        with self.folder as folder:
             results, notes = self._outputs.finish(), list(notes)
             if missed := results["frames_missed"]:
                 notes.append(f"{missed:,} frames were dropped on the way and are not counted.")
@@ -121,13 +120,8 @@ class CountResults:
                     "Most moving echoes were seen too briefly to be confirmed as fish. If they "
                     "are fish, the count is too low: record for longer, or at a higher frame rate."
                 )
-            summary = write_summary(
-                folder,
-                "count",
-                frames=self._outputs.frames,
-                inputs=self._inputs,
-                model=self._model,
-                settings=self._settings,
+            summary = self.write_summary(
+                self._outputs.frames,
                 **results,
                 image_quality=image_quality,
                 notes=notes,
@@ -135,7 +129,3 @@ class CountResults:
             )
             count_page(summary, self._outputs, self._echogram).write(folder)
         return summary
-
-    def abort(self) -> None:
-        """Leave nothing behind. Harmless after `finish`."""
-        self._folder.abort()

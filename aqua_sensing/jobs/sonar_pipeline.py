@@ -35,8 +35,10 @@ def imaging_stage(settings: Settings, site: Site) -> Stage[SonarFrame, FanImage]
     return PerSegment(Preprocessor(settings.imaging, site))
 
 
-def detection_stage(settings: Settings, site: Site) -> Stage[FanImage, Detections]:
-    stage = DetectionStage(settings, site)
+def detection_stage(
+    settings: Settings, site: Site, loaded: DetectionStage | None = None
+) -> Stage[FanImage, Detections]:
+    stage = loaded or DetectionStage(settings, site)
     return PerSegment(ProbingStage(stage, stage.detector.detect, settings.abundance.probe_every))
 
 
@@ -49,9 +51,16 @@ def clutter_stage(settings: Settings, site: Site) -> Stage[Tracks, Tracks]:
 
 
 def analyse(
-    frames: Iterable[SonarFrame], settings: Settings, site: Site, results: SonarResults
+    frames: Iterable[SonarFrame],
+    settings: Settings,
+    site: Site,
+    results: SonarResults,
+    loaded: DetectionStage | None = None,
 ) -> None:
-    """Run every stage over the frames, handing images and confirmed tracks to `results`."""
+    """Run every stage over the frames, handing images and confirmed tracks to `results`.
+
+    `loaded` spares a caller who has already described the detector a second load of its model.
+    """
 
     def shown(image: FanImage) -> FanImage:
         results.add_image(image)
@@ -59,7 +68,7 @@ def analyse(
 
     stamped = context_stage(settings, site).run(frames)
     images = imaging_stage(settings, site).run(stamped)
-    detections = detection_stage(settings, site).run_in_thread(map(shown, images))
+    detections = detection_stage(settings, site, loaded).run_in_thread(map(shown, images))
     provisional = tracking_stage(settings, site).run(detections)
     for tracks in clutter_stage(settings, site).run(provisional):
         results.add_tracks(tracks)

@@ -15,13 +15,13 @@ from aqua_sensing.core.frames import FanImage
 from aqua_sensing.core.tracks import Tracks
 from aqua_sensing.detection.stage import DetectionStage
 from aqua_sensing.jobs.progress import Progress, reported
+from aqua_sensing.jobs.results import JobResults
 from aqua_sensing.jobs.sonar_input import assumptions, damage
 from aqua_sensing.jobs.sonar_pipeline import SonarResults, analyse
-from aqua_sensing.reports.folder import ResultsFolder
 from aqua_sensing.reports.sonar_outputs import SonarOutputs
 from aqua_sensing.reports.stock_page import stock_page
 from aqua_sensing.reports.stock_summary import stock_entries, stock_notes, tier_rows, write_tables
-from aqua_sensing.reports.summary import Summary, write_summary
+from aqua_sensing.reports.summary import Summary
 from aqua_sensing.settings import Settings
 from aqua_sensing.settings.base import parse
 from aqua_sensing.settings.site import Site
@@ -50,12 +50,13 @@ def stock(
     """
     source = open_survey(survey, Path(site) if site else None)
     settings = settings or source.settings
+    detection = detection_for(source, settings)
     results = StockResults(
         out,
         settings,
         source.site,
         inputs=[*source.inputs, *filter(None, [calibration, audit])],
-        model=detector_of(source, settings),
+        model=detection and detection.describe(),
         calibration=calibration_of(source, calibration),
         method=method,
         audit=read_audit_sheet(Path(audit)) if audit else None,
@@ -64,7 +65,7 @@ def stock(
         overwrite=overwrite,
     )
     try:
-        feed(source, settings, results.estimator, results, progress)
+        feed(source, settings, detection, results.estimator, results, progress)
         recordings = [recording for recording, _ in source.recordings]
         return results.finish([*notes, *assumptions(recordings), *damage(recordings)])
     except CalibrationError as error:
@@ -73,8 +74,9 @@ def stock(
         results.abort()
 
 
-def detector_of(survey: Survey, settings: Settings) -> Mapping[str, Any] | None:
-    return DetectionStage(settings, survey.site).describe() if survey.counts is None else None
+def detection_for(survey: Survey, settings: Settings) -> DetectionStage | None:
+    """None for a survey of counts made elsewhere."""
+    return DetectionStage(settings, survey.site) if survey.counts is None else None
 
 
 def calibration_of(survey: Survey, path: str | Path | None) -> Calibration | None:
@@ -88,6 +90,7 @@ def calibration_of(survey: Survey, path: str | Path | None) -> Calibration | Non
 def feed(
     survey: Survey,
     settings: Settings,
+    detection: DetectionStage | None,
     estimator: StockEstimator,
     results: SonarResults,
     progress: Progress | None,
@@ -95,14 +98,12 @@ def feed(
     """Analyse the survey's frames into `results`, or hand its counts to the estimator."""
     if survey.counts is None:
         frames = reported(survey.frames(), survey.frame_count, progress)
-        analyse(frames, settings, survey.site, results)
+        analyse(frames, settings, survey.site, results, detection)
     for info, count in survey.counts or ():
         estimator.tally.add_count(info, count)
 
 
-class StockResults:
-    """Collects a survey from the command or from a ROS graph. End it with `finish` or `abort`."""
-
+class StockResults(JobResults):
     def __init__(
         self,
         out: str | Path,
@@ -119,9 +120,9 @@ class StockResults:
         overwrite: bool = False,
     ) -> None:
         self.estimator = StockEstimator(settings, site, calibration, method, model)
-        self._settings, self._inputs, self._model = settings, list(inputs), model
+        super().__init__("stock", out, settings, inputs=inputs, model=model, overwrite=overwrite)
         self._calibration, self._method, self._audit = calibration, method, audit
-        self._folder = ResultsFolder(out, overwrite=overwrite)
+        self._counting = settings.counting
         self._exports = {"video": video, "mot": mot}
         self._outputs: SonarOutputs | None = None
 
@@ -136,20 +137,15 @@ class StockResults:
 
     def finish(self, notes: Iterable[str] = ()) -> Summary:
         """Write the summary and the report. `notes` are cautions shown under the answer."""
-        with self._folder as folder:
+        with self.folder as folder:
             tally, outputs = self.estimator.tally, self._outputs
             assessment = self.estimator.conclude(self._audit.counts if self._audit else None)
             sizes = stock_sizes(tally, assessment)
             scaled = self._method == "stratified" and assessment.estimate.estimate is not None
             tiers = tier_rows(tally, assessment, scaled=scaled)
             write_tables(folder, assessment, tiers)
-            summary = write_summary(
-                folder,
-                "stock",
-                frames=outputs.frames if outputs else sum(tier.frames for tier in tally.tiers),
-                inputs=self._inputs,
-                model=self._model,
-                settings=self._settings,
+            summary = self.write_summary(
+                outputs.frames if outputs else sum(tier.frames for tier in tally.tiers),
                 **stock_entries(tally, assessment, sizes),
                 method=self._method,
                 factors=self._factors(tally.site, assessment),
@@ -163,14 +159,10 @@ class StockResults:
             stock_page(summary, tally, assessment, sizes, outputs).write(folder)
         return summary
 
-    def abort(self) -> None:
-        """Leave nothing behind. Harmless after `finish`."""
-        self._folder.abort()
-
     def _sonar_outputs(self) -> SonarOutputs:
         """Made on the first frame, since a survey of bare counts has none."""
         if self._outputs is None:
-            self._outputs = SonarOutputs(self._folder, self._settings.counting, **self._exports)
+            self._outputs = SonarOutputs(self.folder, self._counting, **self._exports)
         return self._outputs
 
     def _factors(self, site: Site, assessment: Assessment) -> dict[str, float | None] | None:
