@@ -25,8 +25,12 @@ def train(
             "MODEL", "A model to fine-tune, or a new network's name. Default: yolo11n.", "--model"
         ),
     ] = None,
+    backbone: Annotated[
+        str | None, _option("FILE", "timm's ImageNet weights for a new mobilenetv3 or mobilenetv4.")
+    ] = None,
     preset: Annotated[
-        str | None, _option("NAME", "general, abundance, school, aquayolo, reef or shrimp.")
+        str | None,
+        _option("NAME", "general, abundance, school, aquayolo, underwater, reef or shrimp."),
     ] = None,
     epochs: Annotated[int | None, _option("N", "Passes over the pictures.")] = None,
     minutes: Annotated[float | None, _option("N", "Train for this long instead.")] = None,
@@ -55,6 +59,7 @@ def train(
     overrides = [f"arguments.{argument}" for argument in arguments or []]
     given = {
         "model": model,
+        "backbone": backbone,
         "preset": preset,
         "epochs": epochs,
         "minutes": minutes,

@@ -18,7 +18,7 @@ MAX_THREADS = 8
 
 
 def require_train_extra(purpose: str) -> None:
-    if not all(map(find_spec, ("torch", "ultralytics", "onnx"))):
+    if not all(map(find_spec, ("torch", "ultralytics", "timm", "onnx"))):
         raise AquaError(
             f"{purpose} needs the train extra: run `pip install '.[train]'` in the "
             "aqua_sensing folder"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import math
 from collections.abc import Callable
 from pathlib import Path
@@ -15,7 +16,8 @@ from aqua_sensing.datasets.dataset import Dataset
 from aqua_sensing.detection.model_card import CARD_KEY, TASK_OUTPUTS, ModelCard, Task, find_model
 from aqua_sensing.training.export import export
 from aqua_sensing.training.networks.build import build, structure_of
-from aqua_sensing.training.networks.names import parse_network
+from aqua_sensing.training.networks.names import BACKBONES, parse_network
+from aqua_sensing.training.networks.pretrained import backbone
 from aqua_sensing.training.plan import TrainingPlan
 from aqua_sensing.training.presets import PRESETS, Preset
 from aqua_sensing.training.trainer import Trainer
@@ -44,6 +46,7 @@ def fit(
         raise AquaError(f"there is no preset '{plan.preset}'; choose from {', '.join(PRESETS)}")
     preset = PRESETS[plan.preset or (named.preset if named else "general")]
     _check_task(name, task, dataset)
+    weights |= _backbone_weights(name, plan)
     card = _card(dataset, plan, preset, task, start, name)
 
     def network() -> nn.Module:
@@ -60,8 +63,24 @@ def fit(
     last = run / "weights" / "last.pt"
     if not last.exists() or _can_go_on(last, card):
         arguments["resume"] = last.exists() and str(last)
-        Trainer(network, dataset, card, arguments, noise=preset.noise, progress=progress).train()
+        Trainer(network, dataset, card, arguments, preset=preset, progress=progress).train()
     export(last.with_name("best.pt"), target)
+
+
+def _backbone_weights(name: str, plan: TrainingPlan) -> dict[str, Tensor]:
+    kind = BACKBONES.get(name.lower())
+    if plan.backbone:
+        if not kind:
+            raise AquaError(f"--backbone is for a new {' or '.join(BACKBONES)}, not for {name}")
+        return dict(backbone(kind, Path(plan.backbone)).state_dict(prefix="model.0."))
+    if kind:
+        logging.getLogger(__name__).warning(
+            "%s starts from random weights; it learns far more with --backbone and the "
+            "model.safetensors of timm's %s",
+            name,
+            kind,
+        )
+    return {}
 
 
 def _can_go_on(last: Path, card: ModelCard) -> bool:

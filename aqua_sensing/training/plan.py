@@ -16,6 +16,8 @@ class TrainingPlan(Group):
     format_version: Literal[1] = 1
     model: str | None = None
     """A network's name, or a model to fine-tune. Unset: YOLO11n for the labels' task."""
+    backbone: str | None = None
+    """A file of ImageNet weights for a new network with one of timm's backbones."""
     preset: str | None = None
     """Unset: that of the network's paper."""
     size: int | None = Field(default=None, ge=64, le=4096, multiple_of=32)

@@ -11,6 +11,8 @@ class Preset:
     arguments: dict[str, Any] = field(default_factory=dict)
     noise: float = 0.0
     """The strongest added noise, as a standard deviation in grey levels."""
+    water: bool = False
+    """Vary the water's turbidity and colour, and the light."""
     max_overlap: float = 0.7
     """For suppression when the model is used."""
 
@@ -42,6 +44,27 @@ PRESETS = {
             "warmup_momentum": 0.5,
             "warmup_bias_lr": 0.1,
         }
+    ),
+    "underwater": Preset(
+        {
+            "optimizer": "AdamW",
+            "lr0": 0.0015,
+            "lrf": 0.02,
+            "cos_lr": True,
+            "momentum": 0.9,
+            "weight_decay": 0.02,
+            "warmup_epochs": 1.0,
+            "warmup_bias_lr": 0.0,
+            "nbs": 16,
+            # Far fish are a few pixels long already, so pictures grow more than they shrink.
+            "scale": (0.65, 1.8),
+            "degrees": 5.0,
+            "mixup": 0.1,
+            "close_mosaic": 0,
+            **dict.fromkeys(("hsv_h", "hsv_s", "hsv_v"), 0.0),
+        },
+        water=True,
+        max_overlap=0.5,
     ),
     "reef": Preset(
         {

@@ -15,6 +15,8 @@ from aqua_sensing.datasets.dataset import Dataset
 from aqua_sensing.detection.model_card import ModelCard
 from aqua_sensing.detection.onnx_session import usable_threads
 from aqua_sensing.training.loader import SampleLoader
+from aqua_sensing.training.presets import Preset
+from aqua_sensing.training.water import through_other_water
 from aqua_sensing.training.weights import read_checkpoint
 
 _VALIDATORS = {
@@ -34,11 +36,11 @@ class Trainer(yolo.detect.DetectionTrainer):
         card: ModelCard,
         arguments: dict[str, Any],
         *,
-        noise: float,
+        preset: Preset,
         progress: Callable[[int, int | None], None] | None,
     ) -> None:
         self._network, self._dataset, self._card = network, dataset, card
-        self._noise, self._progress = noise, progress
+        self._preset, self._progress = preset, progress
         # Its check of fp16 would download a model; bf16 needs no check.
         fast = torch.cuda.is_available() and torch.cuda.is_bf16_supported(including_emulation=False)
         on_gpu = fast and arguments.get("device") != "cpu"
@@ -77,7 +79,7 @@ class Trainer(yolo.detect.DetectionTrainer):
             self._dataset,
             self._dataset.split(mode) if training or self.args.val else unused,
             self._card,
-            self._noise,
+            self._preset.noise,
             data=self.data,
             imgsz=self.args.imgsz,
             batch_size=batch,
@@ -87,6 +89,12 @@ class Trainer(yolo.detect.DetectionTrainer):
             cache=self.args.cache,
             pad=0.0,
         )
+
+    def preprocess_batch(self, batch: dict[str, Any]) -> dict[str, Any]:
+        batch = super().preprocess_batch(batch)
+        if self._preset.water:
+            batch["img"] = through_other_water(batch["img"])
+        return batch
 
     def setup_model(self) -> Any:
         checkpoint = None

@@ -14,9 +14,9 @@ from ultralytics.utils.ops import make_divisible
 from ultralytics.utils.torch_utils import initialize_weights
 
 from aqua_sensing.detection.model_card import Task
-from aqua_sensing.training.networks import blocks, bodies
+from aqua_sensing.training.networks import blocks, bodies, pretrained
 from aqua_sensing.training.networks.angle_head import STRIDES, AngleHead, AngleLoss
-from aqua_sensing.training.networks.names import WINDOWS, NetworkName, parse_network
+from aqua_sensing.training.networks.names import BACKBONES, WINDOWS, NetworkName, parse_network
 
 Structure = dict[str, Any]
 """What Ultralytics calls a model's `yaml`. For the papers' networks: a name and a width."""
@@ -89,6 +89,10 @@ class PaperModel(tasks.DetectionModel):
         self.names = {index: str(index) for index in range(structure["nc"])}
         if network.family == "ar-yolov5":
             head = AngleHead(structure["nc"], channels)
+        elif network.family in BACKBONES:
+            head = pretrained.light_head(structure["nc"], channels)
+            head.stride = self.stride
+            head.bias_init()
         else:
             kind = {"detect": Detect, "obb": OBB, "pose": Pose}[network.task]
             kind.legacy = True  # YOLOv8's head. Ultralytics sets this anew for each of its own.
@@ -111,6 +115,11 @@ class PaperModel(tasks.DetectionModel):
 
 def _body(network: NetworkName, narrowing: float) -> tuple[list[nn.Module], list[int]]:
     """Everything before the head, and the channels that it gives."""
+    if network.family in BACKBONES:
+        backbone = pretrained.backbone(BACKBONES[network.family])
+        pyramid = pretrained.TopDown(backbone.channels, make_divisible(64 * narrowing, 8))
+        return [backbone, pyramid], pyramid.channels
+
     depth, width, widest = _SCALES.get(network.family, {}).get(network.scale, (1.0, 1.0, 1024))
     widths = [make_divisible(min(64 << i, widest) * width * narrowing, 8) for i in range(5)]
     few, more, most = (max(round(count * depth), 1) for count in (3, 6, 9))
@@ -152,9 +161,9 @@ def allow_in_checkpoints() -> None:
 
     ours = [
         kind
-        for module in (blocks, bodies)
+        for module in (blocks, bodies, pretrained)
         for kind in vars(module).values()
         if isinstance(kind, type) and kind.__module__ == module.__name__
     ]
-    theirs = [InvertedResidual, Conv2dNormActivation, SqueezeExcitation]
+    theirs = [InvertedResidual, Conv2dNormActivation, SqueezeExcitation, *pretrained.timm_layers()]
     torch.serialization.add_safe_globals([PaperModel, AngleHead, *ours, *theirs])

@@ -17,9 +17,14 @@ ALIASES = {
     "yolov8n-pose-msa": "yolov8n-pose+mobilenet+segnext",
     "yolov8n-pose-mrfsa": "yolov8n-pose+mobilenet+rfca+segnext",
 }
+BACKBONES = {
+    "mobilenetv3": "mobilenetv3_small_100",
+    "mobilenetv4": "mobilenetv4_conv_small",
+}
+"""Detectors that can start from ImageNet weights, with timm's name for the backbone."""
 KNOWN = (
     "yolo11n to yolo11x, and likewise yolov8 and yolo26, each also with -obb or -pose; "
-    f"aquayolo, aquayolo1 to aquayolo3; ar-yolov5n to ar-yolov5x; {', '.join(ALIASES)}"
+    f"aquayolo, aquayolo1 to aquayolo3; ar-yolov5n to ar-yolov5x; {', '.join([*ALIASES, *BACKBONES])}"
 )
 _BASE = re.compile(
     r"(?P<family>yolov8|yolo11|yolo26)(?P<scale>[nsmlx])(-(?P<task>obb|pose))?"
@@ -46,11 +51,14 @@ class NetworkName:
         if self.switches & set(SCHOOL_SWITCHES):
             return "school"
         by_family = {"aquayolo": "aquayolo", "ar-yolov5": "shrimp"}
+        by_family |= dict.fromkeys(BACKBONES, "underwater")
         return by_family.get(self.family, "reef" if self.switches else "general")
 
 
 def parse_network(name: str) -> NetworkName | None:
     """None if `name` names no network."""
+    if name.lower() in BACKBONES:
+        return NetworkName(name.lower(), "", "detect", frozenset())
     base, *given = name.lower().split("+")
     base, *implied = ALIASES.get(base, base).split("+")
     if not (parts := _BASE.fullmatch(base)):

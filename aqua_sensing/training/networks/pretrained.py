@@ -1,0 +1,105 @@
+"""A light detector on a backbone from timm, which can start from ImageNet weights.
+
+It uses ReLU and separable convolutions throughout, which ONNX Runtime fuses on any processor.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+from ultralytics.nn.modules import Conv, Detect
+
+from aqua_sensing.core.errors import FileError
+from aqua_sensing.training.networks.bodies import Backbone
+
+
+class Standardise(nn.Module):
+    """To the colour statistics that ImageNet weights expect."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.register_buffer("mean", torch.tensor([0.485, 0.456, 0.406]).view(1, 3, 1, 1))
+        self.register_buffer("gain", 1 / torch.tensor([0.229, 0.224, 0.225]).view(1, 3, 1, 1))
+
+    def forward(self, x: Tensor) -> Tensor:
+        return (x - self.mean) * self.gain
+
+
+def backbone(name: str, weights: Path | None = None) -> Backbone:
+    """timm's network without its classifier. Nothing is downloaded."""
+    import timm
+    from safetensors import SafetensorError
+    from safetensors.torch import load_file
+
+    whole = timm.create_model(name, pretrained=False)
+    # The last stage only widens for the classifier.
+    kept = {"conv_stem": whole.conv_stem, "bn1": whole.bn1, "blocks": whole.blocks[:-1]}
+    if weights:
+        try:
+            stored, parts = load_file(weights), nn.ModuleDict(kept)
+            parts.load_state_dict({key: stored[key] for key in parts.state_dict()})
+        except (OSError, SafetensorError, KeyError, RuntimeError):
+            raise FileError(weights, f"is not the model.safetensors of timm's {name}") from None
+    layers = [Standardise(), whole.conv_stem, whole.bn1, *kept["blocks"]]
+    levels: dict[int, list[nn.Module]] = {8: [], 16: [], 32: []}
+    channels, x = {}, torch.zeros(1, 3, 64, 64)
+    with torch.no_grad():
+        for layer in layers:
+            x = layer.eval()(x)
+            stride = max(64 // x.shape[2], 8)
+            levels[stride].append(layer.train())
+            channels[stride] = x.shape[1]
+    return Backbone([nn.Sequential(*level) for level in levels.values()], list(channels.values()))
+
+
+def separable(channels: int, kernel: int) -> nn.Module:
+    spatial = Conv(channels, channels, kernel, g=channels, act=False)
+    return nn.Sequential(spatial, Conv(channels, channels, 1, act=nn.ReLU()))
+
+
+class TopDown(nn.Module):
+    """A feature pyramid: each level is added to the finer one (Lin et al. 2017)."""
+
+    def __init__(self, given: Sequence[int], channels: int) -> None:
+        super().__init__()
+        self.channels = [channels] * len(given)
+        self.enter = nn.ModuleList(Conv(count, channels, 1, act=nn.ReLU()) for count in given)
+        self.mix = nn.ModuleList(separable(channels, 5) for _ in given)
+
+    def forward(self, features: list[Tensor]) -> list[Tensor]:
+        levels: list[Tensor] = []
+        for level in reversed(range(len(features))):
+            x = self.enter[level](features[level])
+            if levels:
+                x = x + functional.interpolate(levels[0], scale_factor=2.0)
+            levels.insert(0, self.mix[level](x))
+        return levels
+
+
+def light_head(classes: int, given: Sequence[int]) -> Detect:
+    """YOLO's head, which at its usual width would take as long as the backbone.
+
+    It gives a box's sides directly, without the slow softmax over their possible values.
+    """
+    head = Detect(classes, reg_max=1, ch=given)
+
+    def branch(channels: int, outputs: int) -> nn.Module:
+        last = nn.Conv2d(channels, outputs, 1)
+        return nn.Sequential(separable(channels, 3), separable(channels, 3), last)
+
+    head.cv2 = nn.ModuleList(branch(channels, 4) for channels in given)
+    head.cv3 = nn.ModuleList(branch(channels, classes) for channels in given)
+    return head
+
+
+def timm_layers() -> list[type]:
+    """What the backbones are made of, for the restricted loader of checkpoints."""
+    from timm.layers import BatchNormAct2d, ConvNormAct
+    from timm.models import _efficientnet_blocks as timm_blocks
+
+    blocks = (getattr(timm_blocks, name) for name in timm_blocks.__all__)
+    return [BatchNormAct2d, ConvNormAct, *blocks]
