@@ -24,7 +24,8 @@ BACKBONES = {
 """Detectors that can start from ImageNet weights, with timm's name for the backbone."""
 KNOWN = (
     "yolo11n to yolo11x, and likewise yolov8 and yolo26, each also with -obb or -pose; "
-    f"aquayolo, aquayolo1 to aquayolo3; ar-yolov5n to ar-yolov5x; {', '.join([*ALIASES, *BACKBONES])}"
+    "aquayolo, aquayolo1 to aquayolo3; ar-yolov5n to ar-yolov5x; "
+    + ", ".join([*ALIASES, *BACKBONES])
 )
 _BASE = re.compile(
     r"(?P<family>yolov8|yolo11|yolo26)(?P<scale>[nsmlx])(-(?P<task>obb|pose))?"
