@@ -14,6 +14,11 @@ PROJECTED_SONAR_IMAGE = "marine_acoustic_msgs/msg/ProjectedSonarImage"
 OCULUS_PING = "oculus_interfaces/msg/Ping"
 IMAGE = "sensor_msgs/msg/Image"
 COMPRESSED_IMAGE = "sensor_msgs/msg/CompressedImage"
+NAV_SAT_FIX = "sensor_msgs/msg/NavSatFix"
+IMU = "sensor_msgs/msg/Imu"
+ODOMETRY = "nav_msgs/msg/Odometry"
+TF_MESSAGE = "tf2_msgs/msg/TFMessage"
+NMEA_SENTENCES = ("aqua_sensing/msg/NmeaSentence", "nmea_msgs/msg/Sentence")
 
 _HEADER = "std_msgs/Header header"
 DEFINITIONS = {
@@ -34,6 +39,7 @@ DEFINITIONS = {
     "float64 range_resolution; float64 temperature; float64 pressure; uint8 master_mode; "
     "bool has_gains; uint16 n_ranges; uint16 n_beams; uint32 step; uint8 sample_size; "
     "int16[] bearings; uint8[] ping_data",
+    **dict.fromkeys(NMEA_SENTENCES, f"{_HEADER}; string sentence"),
     # Our own stored messages as first released, for bags that `ros2 bag record` made on Humble.
     SONAR_FRAME: f"{_HEADER}; FrameInfo info; sensor_msgs/Image echo",
     DWELL: f"{_HEADER}; string station; uint32 sweep; uint32 tier; float64 depth_m; "
@@ -61,7 +67,8 @@ def decoder(typename: str, definition: str = "") -> Callable[[bytes], Any]:
     from rosbags.serde import SerdeError
     from rosbags.typesys import Stores, TypesysError, get_types_from_msg, get_typestore
 
-    store = get_typestore(Stores.EMPTY)
+    standard = not definition and typename in (NAV_SAT_FIX, IMU, ODOMETRY, TF_MESSAGE)
+    store = get_typestore(Stores.ROS2_HUMBLE if standard else Stores.EMPTY)
     if definition:
         # Comments take the parser longer than all the fields do.
         texts = {typename: re.sub(r"#.*", "", definition)}

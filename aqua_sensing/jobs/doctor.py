@@ -19,7 +19,7 @@ from aqua_sensing import __version__
 WANTED_DISK_GB = 10
 _LIBRARIES = (
     *("av", "cv2", "jinja2", "matplotlib", "mcap", "numpy", "PIL", "pydantic"),
-    *("rich", "rosbags", "scipy", "serial", "yaml"),
+    *("pynmea2", "pyproj", "rich", "rosbags", "scipy", "serial", "yaml"),
 )
 _REINSTALL = "in the aqua_sensing folder, run: pip install ."
 

@@ -167,9 +167,11 @@ class Vessel(Group):
     clock_offset_s: float = 0.0
     """Added to the pings' stamps to give the navigation's time, which is UTC."""
     magnetic_variation_deg: float | None = Field(None, ge=-180, le=180)
-    """East is positive. For a magnetic compass, where the navigation does not state it."""
+    """East is positive. Unset: as the HDG or RMC sentences state it."""
     imu_heading: Annotated[Literal["true", "magnetic", "none"], Words] = "true"
     """Which north an `Imu` topic's east-north-up yaw refers to; `none` if it drifts freely."""
+    sonar_frame: str = ""
+    """The sonar's frame in the vessel's tf tree. Unset: the one that its pings name."""
     max_gap_s: float = Field(3.0, gt=0, le=60)
     """Pings between fixes further apart than this get no position."""
     origin: Origin | None = None

@@ -1,0 +1,80 @@
+"""Where the sonar and the other sensors sit on the hull: by its tf tree, or else by site.yaml."""
+
+from __future__ import annotations
+
+from math import radians
+
+import numpy as np
+
+from aqua_sensing.core.arrays import Floats
+from aqua_sensing.core.context import Pose
+from aqua_sensing.navigation import rigid
+from aqua_sensing.navigation.tf_tree import TfTree, upright
+from aqua_sensing.settings.site import Site
+
+PAPER_TILT_DEG, UPRIGHT_ROLL_DEG = 45.0, 90.0
+# marine_acoustic_msgs has the middle beam along z, where we have it along x.
+_FROM_Z_FORWARD = np.array([[0, 0, -1, 0], [0, 1, 0, 0], [1, 0, 0, 0], [0, 0, 0, 1.0]])
+
+
+class Mounting:
+    """Without a tree, the hull's origin is at the waterline under the antenna."""
+
+    def __init__(self, site: Site, tree: TfTree, sonar_frame: str) -> None:
+        self._vessel = vessel = site.vessel
+        self._tree = tree
+        self.sonar_frame = sonar_frame
+        """As the pings name it."""
+        self.from_tf = False
+        stated = (site.sonar.tilt_deg or None) if vessel.tilt_deg is None else vessel.tilt_deg
+        self._tilt_stated = stated is not None
+        self.tilt_deg = PAPER_TILT_DEG if stated is None else stated
+        roll_deg = UPRIGHT_ROLL_DEG if vessel.roll_deg is None else vessel.roll_deg
+        place = (vessel.forward_m, -vessel.starboard_m, -vessel.draft_m)
+        angles = map(radians, (roll_deg, self.tilt_deg, -vessel.yaw_deg))
+        self._given = rigid.from_pose(Pose(*place, *angles))
+
+    @property
+    def tilt_is_assumed(self) -> bool:
+        return not (self._tilt_stated or self.from_tf)
+
+    def sonar(self, time_s: float) -> Floats | None:
+        """Takes points in the fan's frame to the hull's. None in a gap of a moving mount."""
+        frame = (self._vessel.sonar_frame or self.sonar_frame).strip("/")
+        hull = self._hull()
+        self.from_tf = frame != hull and self._tree.lineage(frame)[-1] in self._tree.lineage(hull)
+        if not self.from_tf:
+            return self._given
+        mount = self._in_hull(frame, time_s)
+        if mount is None:
+            return None
+        # The middle beam looks down, and the axis across an upright fan is level.
+        return mount @ _FROM_Z_FORWARD if mount[2, 2] < mount[2, 0] - 0.01 else mount
+
+    def antenna(self, frame: str, time_s: float) -> Floats:
+        found = self._in_hull(frame, time_s) if frame and self.from_tf else None
+        return np.array([0, 0, self._vessel.antenna_height_m]) if found is None else found[:3, 3]
+
+    def hull_in(self, frame: str, time_s: float) -> Floats:
+        """A sensor that the tree does not hold is taken to be square with the hull."""
+        found = self._in_hull(frame, time_s)
+        return np.eye(4) if found is None else np.linalg.inv(found)
+
+    def hull_in_world(self, time_s: float) -> Floats | None:
+        hull = self._hull()
+        found = self._tree.in_world(hull, time_s)
+        return None if found is None else found @ upright(hull)
+
+    def _hull(self) -> str:
+        """REP 105's base_link, or else the frame that moves in the world."""
+        named = [frame for frame in self._tree.frames if frame.endswith("base_link")]
+        line = self._tree.lineage((self._vessel.sonar_frame or self.sonar_frame).strip("/"))
+        odometers = [name for name, edge in self._tree.moving.items() if edge.about.rank]
+        moving = [name for name in self._tree.moving if not name.endswith("odom")]
+        choices = [*(name for name in named if name in line), *named, *odometers, *moving]
+        return choices[0] if choices else line[-1]
+
+    def _in_hull(self, frame: str, time_s: float) -> Floats | None:
+        hull = self._hull()
+        found = self._tree.between(hull, frame, time_s)
+        return None if found is None else upright(hull) @ found

@@ -1,0 +1,22 @@
+# One unit of the inventory, as in reefs.csv. NaN is unknown.
+uint32 id
+float64 latitude          # WGS 84 degrees.
+float64 longitude
+float64 east_m            # From the inventory's origin.
+float64 north_m
+float64 position_sd_m
+float64 depth_m           # Of its top.
+float64 seabed_depth_m
+float64 height_m          # Of its top above the seabed.
+float64 height_sd_m
+float64 size_m
+float64 size_sd_m
+float64 tilt_deg          # Against the seabed.
+float64 tilt_sd_deg
+float64 tilt_bearing_deg  # Where its top leans to, clockwise from true north.
+bool tilt_is_lower_bound  # It was seen from one direction only.
+float64 subsidence_m2
+float64 subsidence_sd_m2
+uint32 passes
+uint32 sightings
+float64 score
