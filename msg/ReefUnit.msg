@@ -4,7 +4,9 @@ float64 latitude          # WGS 84 degrees.
 float64 longitude
 float64 east_m            # From the inventory's origin.
 float64 north_m
-float64 position_sd_m
+float64 position_sd_m     # In the direction in which it is least sure.
+float64 position_sd_bearing_deg
+float64 position_least_sd_m
 float64 depth_m           # Of its top.
 float64 seabed_depth_m
 float64 height_m          # Of its top above the seabed.
@@ -20,3 +22,4 @@ float64 subsidence_sd_m2
 uint32 passes
 uint32 sightings
 float64 score
+float64 time_s            # The stamp of its first sighting.

@@ -73,15 +73,16 @@ class Navigator:
         time_s = ping_s + self._vessel.clock_offset_s
         mount = self.mounting.sonar(time_s)
         odometry = self.mounting.hull_in_world(time_s)
-        if odometry is not None and self._ranked["fix"] and not self._vessel.origin:
-            odometry = self._tie_at(time_s) @ odometry
+        tied = bool(self._vessel.origin) or not self._ranked["fix"]
+        if odometry is not None and not tied and (tie := self._tie_at(time_s)) is not None:
+            odometry, tied = tie @ odometry, True
         hull = self._orientation(time_s, odometry)
         if hull is None or mount is None:
             return None
         if fix := self._at("fix", time_s):
             antenna = hull[:3, :3] @ self.mounting.antenna(fix[0].frame, time_s)
             hull[:2, 3] = self._metres(fix[1]) - antenna[:2]
-        elif odometry is not None and (self.origin or not self._ranked["fix"]):
+        elif odometry is not None and tied:
             hull[:2, 3] = odometry[:2, 3]
         else:
             return None
@@ -152,13 +153,13 @@ class Navigator:
         )
         return math.atan2(north, east)
 
-    def _tie_at(self, time_s: float) -> Floats:
+    def _tie_at(self, time_s: float) -> Floats | None:
         """The turn and shift that lay the odometry on the fixes."""
         fixes = self._ranked["fix"][0]
         middle_s = fixes.nearest(time_s)[0] // TIE_EVERY_S * TIE_EVERY_S
         if middle_s != self._tie[0]:
             self._tie = middle_s, self._fit_tie(fixes, middle_s)
-        return np.eye(4) if self._tie[1] is None else self._tie[1]
+        return self._tie[1]
 
     def _fit_tie(self, fixes: Series, middle_s: float) -> Floats | None:
         pairs, last_s = [], -math.inf

@@ -8,6 +8,7 @@ from aqua_sensing.settings.clutter import ClutterSettings
 from aqua_sensing.settings.counting import CountingSettings
 from aqua_sensing.settings.detection import DetectionSettings
 from aqua_sensing.settings.imaging import ImagingSettings
+from aqua_sensing.settings.reef import ReefSettings
 from aqua_sensing.settings.tracking import TrackingSettings
 
 
@@ -18,3 +19,4 @@ class Settings(Group):
     clutter: ClutterSettings = Field(default_factory=ClutterSettings)
     counting: CountingSettings = Field(default_factory=CountingSettings)
     abundance: AbundanceSettings = Field(default_factory=AbundanceSettings)
+    reef: ReefSettings = Field(default_factory=ReefSettings)

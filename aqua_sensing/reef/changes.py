@@ -1,0 +1,132 @@
+"""What has changed since an earlier survey, by more than the two surveys' errors."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, fields, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from aqua_sensing.core.arrays import Floats
+from aqua_sensing.navigation.local_frame import LocalFrame
+from aqua_sensing.navigation.readings import direction
+from aqua_sensing.reef.coverage import covered
+from aqua_sensing.reef.units import NAN, ReefUnit
+from aqua_sensing.tracking.assignment import assign, pairs_within
+
+# A difference counts from this many of its standard deviations.
+SURE = 3.0
+# A unit that is further off, beyond the errors, is listed as one vanished and one appeared.
+FURTHEST_MOVE_M = 6.0
+SAME_BEARING = math.cos(math.radians(15))
+CHANGED = ("moved", "tilted", "sank", "scoured", "appeared", "vanished")
+UNKNOWN = ("not covered", "newly covered")
+
+
+class Survey(NamedTuple):
+    units: list[ReefUnit]
+    swaths: list[Floats]
+    """Paths of east, north and half width."""
+
+
+@dataclass(frozen=True)
+class Change:
+    """A row of `changes.csv`, for a unit of either survey."""
+
+    id: int | None
+    earlier_id: int | None
+    change: str
+    """Words of `CHANGED` or `UNKNOWN` with commas between them, or `unchanged`."""
+    latitude: float
+    longitude: float
+    moved_m: float = NAN
+    tilted_deg: float = NAN
+    """NaN where the two surveys saw the tilt from different directions only."""
+    sank_m: float = NAN
+    """Against the seabed around it, so a tide makes no difference."""
+    subsidence_change_m2: float = NAN
+
+
+CHANGE_COLUMNS = [each.name for each in fields(Change)]
+
+
+def in_frame(unit: ReefUnit, origin: LocalFrame) -> ReefUnit:
+    east_m, north_m = origin.to_metres(unit.latitude, unit.longitude)
+    return replace(unit, east_m=east_m, north_m=north_m)
+
+
+def compare(earlier: Survey, later: Survey) -> tuple[list[Change], float]:
+    """Both are in one local frame. Also gives how much deeper the water is: the tide."""
+    old, new = ([unit for unit in survey.units if unit.located] for survey in (earlier, later))
+    seen_now, seen_then = covered(later.swaths, _points(old)), covered(earlier.swaths, _points(new))
+    pairs = _match(old, new, seen_now)
+    changes = [_between(old[was], new[now]) for was, now in pairs]
+    kept, known = {was for was, _ in pairs}, {now for _, now in pairs}
+    for place, unit in enumerate(new):
+        if place not in known:
+            change = "appeared" if seen_then[place] else "newly covered"
+            changes.append(Change(unit.id, None, change, unit.latitude, unit.longitude))
+    changes.sort(key=lambda change: change.id or 0)
+    for place, unit in enumerate(old):
+        if place not in kept:
+            change = "vanished" if seen_now[place] else "not covered"
+            changes.append(Change(None, unit.id, change, unit.latitude, unit.longitude))
+    deeper = [new[now].seabed_depth_m - old[was].seabed_depth_m for was, now in pairs]
+    return changes, float(np.median(deeper)) if deeper else NAN
+
+
+def _points(units: list[ReefUnit]) -> Floats:
+    return np.array([(unit.east_m, unit.north_m) for unit in units]).reshape(-1, 2)
+
+
+def _apart(was: ReefUnit, now: ReefUnit) -> tuple[float, float]:
+    """In metres, and in standard deviations."""
+    step = np.diff(_points([was, now]), axis=0)[0]
+    surprise = step @ np.linalg.solve(was.covariance + now.covariance, step)
+    return math.hypot(*step), math.sqrt(surprise)
+
+
+def _match(old: list[ReefUnit], new: list[ReefUnit], seen_now: list[bool]) -> list[tuple[int, int]]:
+    if not (old and new):
+        return []
+    reach = np.array([FURTHEST_MOVE_M + SURE * unit.position_sd_m for unit in old])
+    rows, columns = pairs_within(_points(old).T, reach, _points(new).T)
+    gains = np.zeros(len(rows))
+    for pair, (row, column) in enumerate(zip(rows, columns, strict=True)):
+        was, now = old[row], new[column]
+        metres, surprise = _apart(was, now)
+        # A unit can only be said to have moved if its old place was looked at.
+        if surprise <= SURE or (metres <= FURTHEST_MOVE_M and seen_now[row]):
+            unlike = abs(math.log(now.size_m / was.size_m)) / 0.1
+            unlike += min(abs(now.height_m - was.height_m) / 0.3, 1)
+            # Staying put is worth more than two moves, so that no row of units shifts along.
+            gains[pair] = max(3.5 * math.exp(-(surprise**2) / 8) + 1 - 0.25 * unlike, 0)
+    return [(rows[pair], columns[pair]) for pair in assign(rows, columns, gains)]
+
+
+def _between(was: ReefUnit, now: ReefUnit) -> Change:
+    moved_m, surprise = _apart(was, now)
+    tilted_deg, sank_m = _tilted_deg(was, now), was.height_m - now.height_m
+    scoured_m2 = now.subsidence_m2 - was.subsidence_m2
+    found = {
+        # In two dimensions, chance reaches a little further.
+        "moved": surprise > SURE + 0.4,
+        "tilted": tilted_deg > SURE * math.hypot(was.tilt_sd_deg, now.tilt_sd_deg),
+        "sank": sank_m > SURE * math.hypot(was.height_sd_m, now.height_sd_m),
+        "scoured": scoured_m2 > SURE * math.hypot(was.subsidence_sd_m2, now.subsidence_sd_m2),
+    }
+    words = ", ".join(word for word, sure in found.items() if sure) or "unchanged"
+    place = now.latitude, now.longitude
+    return Change(now.id, was.id, words, *place, moved_m, tilted_deg, sank_m, scoured_m2)
+
+
+def _tilted_deg(was: ReefUnit, now: ReefUnit) -> float:
+    """Only in the directions that both surveys saw."""
+    bearings = [np.array(direction(unit.tilt_bearing_deg)) for unit in (was, now)]
+    slopes = [math.tan(math.radians(unit.tilt_deg)) for unit in (was, now)]
+    change = slopes[1] * bearings[1] - slopes[0] * bearings[0]
+    only = [b for b, unit in zip(bearings, (was, now), strict=True) if unit.tilt_is_lower_bound]
+    if len(only) == 2 and abs(only[0] @ only[1]) < SAME_BEARING:
+        return NAN
+    return math.degrees(math.atan(abs(change @ only[0]) if only else math.hypot(*change)))

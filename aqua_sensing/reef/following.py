@@ -1,0 +1,171 @@
+"""Follows units from ping to ping along the seabed, with or without navigation.
+
+The tracker matches neighbouring pings, which gives the vessel's advance. That in turn holds
+each unit to its spot on the seabed, through any time that it is hidden.
+"""
+
+from __future__ import annotations
+
+import math
+from collections import deque
+
+import numpy as np
+
+from aqua_sensing.core.arrays import Floats
+from aqua_sensing.core.detections import Boxes
+from aqua_sensing.core.reefs import ReefPing
+from aqua_sensing.reef.locating import Cut
+from aqua_sensing.reef.passes import OpenPass, Pass
+from aqua_sensing.settings.reef import ReefSettings
+from aqua_sensing.settings.tracking import TrackingSettings
+from aqua_sensing.tracking.assignment import assign
+from aqua_sensing.tracking.engine import Tracker
+
+LOST_S = 12.0
+# After such a turn, the fan cuts other ground.
+TURNED = math.cos(math.radians(30))
+# A sighting belongs to a spot within this many sides, and further for each second unseen.
+REACH, DRIFT_M_S = 0.6, 0.08
+SPEED_MEMORY_S = 3.0
+# A unit shows for its whole approach. Anything seen in fewer of its pings, or so briefly, is not.
+LEAST_PRESENCE, LEAST_S = 0.2, 1.0
+# Beside a unit with so many times its sightings, it is a second reading of that one.
+ECHO_RATIO, ECHO_REACH = 3.0, 0.9
+
+
+class _Spot:
+    def __init__(self, number: int, time_s: float, ping: int) -> None:
+        self.seen = OpenPass(number, time_s)
+        self.mean = np.zeros(3)
+        """Distance along the line sailed, height of its centre, and side."""
+        self.first_ping = self.last_ping = ping
+        self.track = 0
+        self.axis: Floats | None = None
+
+
+class UnitFollower:
+    def __init__(self, settings: ReefSettings) -> None:
+        self._settings = settings
+        self.passes: list[Pass] = []
+        """Of the units that have gone by."""
+        self.fleeting = 0
+        self._tracker = Tracker(TrackingSettings(strong_score=0))
+        self._spots: list[_Spot] = []
+        self._gone: deque[_Spot] = deque(maxlen=20)
+        self._numbered = self._pings = 0
+        self._time_s = math.nan
+        self._cut: Cut | None = None
+        self._sailed_m = self._speed_m_s = self._timed_s = 0.0
+
+    def add(self, ping: ReefPing, cut: Cut | None) -> list[int]:
+        """Gives each of the ping's units the number of its pass."""
+        time_s = ping.info.time_s
+        elapsed_s = time_s - self._time_s
+        if not 0 <= elapsed_s <= LOST_S:
+            self.close()
+            elapsed_s = 0.0
+        self._time_s, self._pings = time_s, self._pings + 1
+        for spot in [spot for spot in self._spots if self._is_lost(spot, cut)]:
+            self._close(spot)
+
+        seen = np.zeros((len(ping.units), 3))
+        if ping.seabed and ping.units:
+            seen[:, :2] = ping.seabed.to_bed(np.array([(u.x_m, u.y_m) for u in ping.units]))
+            seen[:, 2] = [unit.size_m for unit in ping.units]
+        tracks = self._advance(seen, elapsed_s, cut)
+        seen[:, 0] += self._sailed_m
+        numbers = []
+        for unit, spot, at, track in zip(
+            ping.units, self._match(seen, tracks), seen, tracks, strict=True
+        ):
+            if spot is None:
+                self._numbered += 1
+                self._spots.append(spot := _Spot(self._numbered, time_s, self._pings))
+            spot.seen.add(ping, unit, cut)
+            spot.mean += (at - spot.mean) / min(spot.seen.sightings, 10)
+            spot.track, spot.last_ping = track, self._pings
+            if cut and spot.axis is None:
+                spot.axis = cut.along
+            numbers.append(spot.seen.number)
+        return numbers
+
+    def in_view(self) -> list[Pass]:
+        return [spot.seen.summary() for spot in self._spots if self._is_unit(spot)]
+
+    def close(self) -> None:
+        """The line has ended."""
+        for spot in list(self._spots):
+            self._close(spot)
+        self._gone.clear()
+        self._tracker.reset()
+        self._cut, self._speed_m_s, self._timed_s = None, 0.0, 0.0
+
+    def _advance(self, seen: Floats, elapsed_s: float, cut: Cut | None) -> list[int]:
+        """Move on by what the tracked units show, else by navigation, else as before."""
+        step_m = self._speed_m_s * elapsed_s
+        xylwa = np.column_stack([seen, seen[:, 2], np.zeros(len(seen))]).astype(np.float32)
+        boxes = Boxes(xylwa, np.ones(len(seen), np.float32))
+        motion = np.array([[1, 0, -step_m], [0, 1, 0]])
+        tracks: list[int] = self._tracker.update(self._time_s, boxes, motion).ids.tolist()
+        recent = {s.track: s for s in self._spots if self._pings - s.last_ping <= 3}
+        held = [(recent[t], at) for t, at in zip(tracks, seen, strict=True) if t in recent]
+        slips = [
+            slip
+            for spot, at in held
+            if abs(slip := spot.mean[0] - at[0] - self._sailed_m - step_m) < REACH * at[2]
+            or self._timed_s < 1
+        ]
+        shown_m: float | None = None
+        if slips:
+            shown_m = step_m = step_m + float(np.median(slips))
+        elif cut and self._cut:
+            # Single fixes jump about, so they only steer the speed.
+            shown_m = float((cut.sonar - self._cut.sonar)[:2] @ cut.along)
+        if shown_m is not None and elapsed_s:
+            self._timed_s = min(self._timed_s + elapsed_s, max(SPEED_MEMORY_S, elapsed_s))
+            self._speed_m_s += (shown_m - self._speed_m_s * elapsed_s) / self._timed_s
+        self._sailed_m, self._cut = self._sailed_m + step_m, cut
+        return tracks
+
+    def _match(self, seen: Floats, tracks: list[int]) -> list[_Spot | None]:
+        matched: list[_Spot | None] = [None] * len(seen)
+        if not (self._spots and len(seen)):
+            return matched
+        means = np.array([spot.mean for spot in self._spots])
+        unseen_s = np.array([self._time_s - spot.seen.end_s for spot in self._spots])
+        reach = REACH * means[:, 2] + DRIFT_M_S * unseen_s
+        gains = 1 - ((means[:, None, :2] - seen[:, :2]) ** 2).sum(axis=2) / reach[:, None] ** 2
+        rows, columns = np.nonzero(gains > 0)
+        # An established unit keeps its sightings from a stray one beside it.
+        known = np.array([min(spot.seen.sightings / 10, 1) for spot in self._spots])[rows]
+        same = np.array([spot.track for spot in self._spots])[rows] == np.array(tracks)[columns]
+        for pair in assign(rows, columns, gains[rows, columns] + 0.5 * known + 0.1 * same):
+            matched[columns[pair]] = self._spots[rows[pair]]
+        return matched
+
+    def _is_lost(self, spot: _Spot, cut: Cut | None) -> bool:
+        patience_s = LOST_S if spot.seen.sightings > 2 else LOST_S / 4
+        turned = cut and spot.axis is not None and spot.axis @ cut.along < TURNED
+        return bool(turned) or self._time_s - spot.seen.end_s > patience_s
+
+    def _is_unit(self, spot: _Spot) -> bool:
+        seen = spot.seen
+        return (
+            seen.sightings >= self._settings.min_sightings
+            and seen.end_s - seen.start_s >= LEAST_S
+            and seen.sightings >= LEAST_PRESENCE * (spot.last_ping - spot.first_ping)
+            and not any(
+                other.seen.sightings > ECHO_RATIO * seen.sightings
+                and other.seen.end_s >= seen.start_s
+                and abs(other.mean[0] - spot.mean[0]) < ECHO_REACH * other.mean[2]
+                for other in (*self._spots, *self._gone)
+            )
+        )
+
+    def _close(self, spot: _Spot) -> None:
+        if self._is_unit(spot):
+            self.passes.append(spot.seen.summary())
+            self._gone.append(spot)
+        else:
+            self.fleeting += 1
+        self._spots.remove(spot)

@@ -1,0 +1,62 @@
+"""Collects a survey's pings into one record for each unit."""
+
+from __future__ import annotations
+
+from aqua_sensing.core.errors import AquaError
+from aqua_sensing.core.reefs import ReefPing
+from aqua_sensing.navigation.local_frame import LocalFrame
+from aqua_sensing.reef.coverage import Lines, swath_point
+from aqua_sensing.reef.following import UnitFollower
+from aqua_sensing.reef.locating import Locator
+from aqua_sensing.reef.merging import merge
+from aqua_sensing.reef.units import Errors, ReefUnit, describe
+from aqua_sensing.settings.reef import ReefSettings
+from aqua_sensing.settings.site import Site
+
+# An Oculus's at its low frequency. It only sizes position errors and the swath.
+USUAL_APERTURE_DEG = 20.0
+
+
+class Inventory:
+    """Keeps a small record and a picture for each pass over a unit, and nothing for a ping."""
+
+    def __init__(self, settings: ReefSettings, site: Site) -> None:
+        self._site = site
+        self.errors = Errors(settings.gnss_error_m, USUAL_APERTURE_DEG)
+        self.locator = Locator()
+        self.follower = UnitFollower(settings)
+        self.track, self.swath = Lines(), Lines()
+        self.frames = self.with_seabed = self.with_pose = 0
+
+    def add(self, ping: ReefPing) -> list[int]:
+        """Gives each of the ping's units a number, which it keeps while it stays in view."""
+        info, cut = ping.info, self.locator.cut(ping)
+        if not self.frames:
+            self.errors = self.errors._replace(aperture_deg=self._aperture_deg(info.sonar.mode))
+        self.frames += 1
+        self.with_seabed += ping.seabed is not None
+        if pose := info.placement.pose:
+            self.with_pose += 1
+            self.track.add(info.time_s, pose.x_m, pose.y_m)
+        if cut:
+            self.swath.add(info.time_s, *swath_point(cut, info.geometry, self.errors.aperture_deg))
+        return self.follower.add(ping, cut)
+
+    def units(self, origin: LocalFrame | None, *, fit_tilt: bool = False) -> list[ReefUnit]:
+        """So far. With `fit_tilt`, the seabed corrects a sonar tilt that was only assumed."""
+        error_deg = self.locator.tilt_error_deg if fit_tilt else 0.0
+        passes = [each.tilted(error_deg) for each in self.follower.passes + self.follower.in_view()]
+        merged = merge([each for each in passes if each.place], self.errors)
+        found = [(unit.passes, unit.doubt_m) for unit in merged]
+        found += [([each], 0.0) for each in passes if not each.place]
+        draft_m = self._site.vessel.draft_m
+        return [
+            describe(number, seen, self.errors, origin, draft_m=draft_m, doubt_m=doubt_m)
+            for number, (seen, doubt_m) in enumerate(found, 1)
+        ]
+
+    def _aperture_deg(self, mode: str) -> float:
+        try:
+            return self._site.sonar.aperture_deg(mode)
+        except AquaError:
+            return USUAL_APERTURE_DEG

@@ -1,0 +1,148 @@
+"""Decides which passes, on different lines, are of the same unit.
+
+A GNSS error may be as large as the gaps in a cluster, but it is the same for units that are
+passed together. So those are matched together, with one shift for them all.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from aqua_sensing.core.arrays import Floats
+from aqua_sensing.reef.passes import Pass, Place
+from aqua_sensing.reef.units import PASS_ERROR_DEG, Errors, ellipse, fused, standard_error
+
+# The log odds for a pass that agrees in everything with a known unit.
+AGREEMENT = 4.5
+# The error of a unit's place against its neighbours on the same pass.
+RELATIVE_M = 0.3
+TOGETHER_M, TOGETHER_S, MOST_TOGETHER = 10.0, 30.0, 30
+SEARCH_M = 20.0
+SIZE_SD, HEIGHT_SD_M = 0.08, 0.2
+PARALLEL = math.cos(math.radians(20))
+# Another pairing that is within these log odds of the chosen one may well be the true one.
+CLOSE_CALL = 1.0
+
+
+class Merged:
+    def __init__(self, first: Pass, errors: Errors) -> None:
+        self.passes: list[Pass] = []
+        self.doubt_m = 0.0
+        self._errors = errors
+        self.add(first)
+
+    def add(self, seen: Pass) -> None:
+        self.passes.append(seen)
+        self.position, self.covariance = fused(self.passes, self._errors, RELATIVE_M)
+
+    def gains(self, seen: Pass, shifts_m: Floats) -> Floats:
+        """The log odds that the pass is of this unit, for each shift along its axis."""
+        if any(min(seen.end_s, p.end_s) > max(seen.start_s, p.start_s) for p in self.passes):
+            return np.zeros_like(shifts_m)  # They were in view side by side.
+        place = _place(seen)
+        spread = self.covariance + ellipse(place.axis, RELATIVE_M, self._errors.across_m(seen))
+        misses = place.top[:2] + shifts_m[:, None] * place.axis - self.position
+        distances = (misses @ np.linalg.inv(spread) * misses).sum(axis=1)
+        unlike = np.mean([_unlikeness(seen, other) for other in self.passes])
+        return np.maximum(AGREEMENT - distances / 2 - unlike, 0)
+
+
+def merge(passes: Sequence[Pass], errors: Errors) -> list[Merged]:
+    """Units in the order in which they were first passed. Every pass must have a place."""
+    units: list[Merged] = []
+    for group in _passed_together(passes):
+        places = np.array([_place(seen).top[:2] for seen in group])
+        known = np.array([unit.position for unit in units]).reshape(-1, 1, 2)
+        rows = np.flatnonzero((np.linalg.norm(known - places, axis=2) < SEARCH_M).any(axis=1))
+        near = [units[row] for row in rows]
+        for seen in _join(group, near, errors) if near else group:
+            # What is left may be the rest of a pass that was broken off.
+            gains = [unit.gains(seen, np.zeros(1))[0] for unit in near]
+            if gains and max(gains) > AGREEMENT / 2:
+                near[int(np.argmax(gains))].add(seen)
+            else:
+                near.append(Merged(seen, errors))
+                units.append(near[-1])
+    return units
+
+
+def _join(group: list[Pass], near: list[Merged], errors: Errors) -> list[Pass]:
+    """Add the passes that match to their units, and return the others."""
+    # Two GNSS errors, and whatever is wrong in the lever arm or the clock.
+    shift_sd_m = math.hypot(errors.gnss_m, errors.gnss_m, 0.5)
+    shifts_m = np.linspace(-4, 4, 41) * shift_sd_m
+    gains = np.array([[unit.gains(seen, shifts_m) for unit in near] for seen in group])
+    options = []
+    for table, shift_m in zip(gains.transpose(2, 0, 1), shifts_m, strict=True):
+        rows, columns = linear_sum_assignment(table, maximize=True)
+        total = table[rows, columns].sum() - (shift_m / shift_sd_m) ** 2 / 2
+        options.append((total, table, rows, columns))
+    _, table, rows, columns = max(options, key=lambda option: option[0])
+    pairs = [(row, column) for row, column in zip(rows, columns, strict=True) if table[row, column]]
+    doubts = [_doubt_m(table, pairs, *pair, group) for pair in pairs]
+    for (row, column), doubt_m in zip(pairs, doubts, strict=True):
+        near[column].add(group[row])
+        near[column].doubt_m = max(near[column].doubt_m, doubt_m)
+    taken = {row for row, _ in pairs}
+    return [seen for row, seen in enumerate(group) if row not in taken]
+
+
+def _doubt_m(
+    table: Floats, pairs: list[tuple[int, int]], row: int, column: int, group: list[Pass]
+) -> float:
+    """Crossing lines give the eastings and northings of a cluster, but not which goes with which.
+
+    Where swapping two alike units fits as well, half the distance between them is the doubt.
+    """
+    here = _place(group[row])
+    return max(
+        abs(float((_place(group[other]).top - here.top)[:2] @ here.axis)) / 2
+        for other, its in pairs
+        if table[row, its] + table[other, column]
+        > table[row, column] + table[other, its] - CLOSE_CALL
+    )
+
+
+def _passed_together(passes: Sequence[Pass]) -> Iterator[list[Pass]]:
+    group: list[Pass] = []
+    for seen in sorted(passes, key=lambda seen: seen.end_s):
+        if group and (len(group) == MOST_TOGETHER or not _follows(seen, group[-1])):
+            yield group
+            group = []
+        group.append(seen)
+    if group:
+        yield group
+
+
+def _follows(seen: Pass, last: Pass) -> bool:
+    here, there = _place(seen), _place(last)
+    return (
+        seen.end_s - last.end_s < TOGETHER_S
+        and math.dist(here.top, there.top) < TOGETHER_M
+        and here.axis @ there.axis > PARALLEL
+    )
+
+
+def _unlikeness(one: Pass, other: Pass) -> float:
+    """Log odds against, from the measures. Long tails, since any of them may be badly off."""
+    misses = [
+        math.log(one.size_m.value / other.size_m.value) / SIZE_SD,
+        (one.height_m.value - other.height_m.value) / HEIGHT_SD_M,
+    ]
+    pits = one.subsidence_m2.value, other.subsidence_m2.value
+    if math.isfinite(sum(pits)):
+        misses.append((pits[0] - pits[1]) / (0.2 + 0.3 * sum(pits)))
+    alignment = float(_place(one).axis @ _place(other).axis)
+    if abs(alignment) > PARALLEL:
+        sds = (standard_error(p.lean_deg, p.sightings, PASS_ERROR_DEG) for p in (one, other))
+        misses.append((one.lean_deg.value - alignment * other.lean_deg.value) / math.hypot(*sds))
+    return sum(min(math.log1p(miss**2 / 2), 1.5) for miss in misses) / 2
+
+
+def _place(seen: Pass) -> Place:
+    assert seen.place
+    return seen.place

@@ -1,0 +1,151 @@
+"""One unit as one pass of the vessel saw it: many sightings, boiled down to a record."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from aqua_sensing.core.arrays import Floats, Pixels
+from aqua_sensing.core.reefs import ReefPing, Sighting
+from aqua_sensing.reef.locating import Cut
+
+# A hovering vehicle may watch one unit for an hour. An even sample of its sightings is kept.
+MOST_KEPT = 256
+# A square that is completed from one corner says less of its centre and size.
+CORNER_WEIGHT = 0.3
+QUARTER_RAD = math.pi / 2
+(WEIGHT, RANGE, SIZE, HEIGHT, TILT, TILT_SD, PIT, ALTITUDE, LOOKS) = range(9)
+PLACE, AXIS, REACH = slice(9, 12), slice(12, 14), slice(14, 16)
+
+
+@dataclass(frozen=True)
+class Measure:
+    value: float
+    spread: float
+    """The robust standard deviation of what it was made from."""
+
+    @classmethod
+    def of(cls, values: Floats, weights: Floats) -> Measure:
+        """The weighted median of the values that are known; NaN without any."""
+        known = np.isfinite(values)
+        if not known.any():
+            return cls(math.nan, math.nan)
+        middle = _median(values[known], weights[known])
+        return cls(middle, 1.4826 * _median(np.abs(values[known] - middle), weights[known]))
+
+
+@dataclass(frozen=True, eq=False)
+class Place:
+    """Where a pass puts a unit. It is sharp along `axis`, and vague across it."""
+
+    top: Floats
+    """East, north and up of the middle of the unit's top."""
+    axis: Floats
+    """The way that the sonar looked, as east and north."""
+    reach: Floats
+    """How far ahead of the sonar and below it the unit was, on average."""
+
+    def tilted(self, error_deg: float) -> Place:
+        """Had the sonar looked further down by so much."""
+        sine, cosine = math.sin(math.radians(error_deg)), math.cos(math.radians(error_deg))
+        reach = np.array([[cosine, -sine], [sine, cosine]]) @ self.reach
+        ahead, down = reach - self.reach
+        return Place(self.top + np.append(ahead * self.axis, -down), self.axis, reach)
+
+
+@dataclass(frozen=True, eq=False)
+class Pass:
+    start_s: float
+    end_s: float
+    sightings: int
+    score: float
+    nearest_m: float
+    """The least range at which it was seen, where the fan is thinnest."""
+    size_m: Measure
+    height_m: Measure
+    lean_deg: Measure
+    """Of its top, the way that the sonar looked."""
+    subsidence_m2: Measure
+    altitude_m: float
+    """Of the sonar above the seabed."""
+    place: Place | None
+    picture: Pixels | None
+    picture_merit: float
+
+    def tilted(self, error_deg: float) -> Pass:
+        return replace(self, place=self.place.tilted(error_deg)) if self.place else self
+
+
+class OpenPass:
+    """Collects the sightings of a unit that is still in view."""
+
+    def __init__(self, number: int, time_s: float) -> None:
+        self.number = number
+        self.start_s = self.end_s = time_s
+        self.sightings = 0
+        self._rows: list[list[float]] = []
+        self._stride, self._scores = 1, 0.0
+        self._picture: tuple[float, Pixels | None] = (0.0, None)
+
+    def add(self, ping: ReefPing, unit: Sighting, cut: Cut | None) -> None:
+        assert ping.seabed
+        range_m = max(math.hypot(unit.x_m, unit.y_m), 1.0)
+        weight = max(unit.score, 0.01) * (1 if unit.kind == "reef" else CORNER_WEIGHT) / range_m**2
+        if unit.picture is not None and weight > self._picture[0]:
+            self._picture = weight, unit.picture.copy()
+        if self.sightings % self._stride == 0:
+            pit = math.nan if unit.subsidence_m2 is None else unit.subsidence_m2
+            row = [weight, range_m, unit.size_m, unit.height_m, unit.tilt_rad, unit.tilt_sd_rad]
+            row += [pit, ping.seabed.distance_m, ping.seabed.along[0]]
+            self._rows.append(row + (_placed(unit, cut) if cut else [math.nan] * 7))
+        if len(self._rows) == MOST_KEPT:
+            self._rows, self._stride = self._rows[::2], 2 * self._stride
+        self.sightings += 1
+        self._scores += unit.score
+        self.end_s = ping.info.time_s
+
+    def summary(self) -> Pass:
+        rows = np.array(self._rows)
+        weights = rows[:, WEIGHT]
+        looks = math.copysign(1, rows[:, LOOKS].sum())
+        # A square looks the same after a quarter turn, so 44 and -44 degrees are neighbours.
+        sure = 1 / np.maximum(rows[:, TILT_SD], 1e-3) ** 2
+        usual = np.angle(sure @ np.exp(4j * rows[:, TILT])) / 4
+        tilts = (rows[:, TILT] - usual + QUARTER_RAD / 2) % QUARTER_RAD - QUARTER_RAD / 2 + usual
+        return Pass(
+            self.start_s,
+            self.end_s,
+            self.sightings,
+            self._scores / self.sightings,
+            float(np.quantile(rows[:, RANGE], 0.03)),
+            Measure.of(rows[:, SIZE], weights),
+            Measure.of(rows[:, HEIGHT], weights),
+            Measure.of(-looks * np.degrees(tilts), sure),
+            Measure.of(rows[:, PIT], weights),
+            float(np.median(rows[:, ALTITUDE])),
+            _place(rows, looks),
+            self._picture[1],
+            self._picture[0],
+        )
+
+
+def _placed(unit: Sighting, cut: Cut) -> list[float]:
+    along_m = cut.seabed.to_bed(np.array([unit.x_m, unit.y_m]))[0]
+    top, axis = cut.place(cut.seabed.to_sonar(np.array([along_m, unit.height_m]))), cut.along
+    return [*top, *axis, (top - cut.sonar)[:2] @ axis, cut.sonar[2] - top[2]]
+
+
+def _place(rows: Floats, looks: float) -> Place | None:
+    rows = rows[np.isfinite(rows[:, PLACE.start])]
+    if not len(rows):
+        return None
+    mean = np.average(rows, axis=0, weights=rows[:, WEIGHT])
+    return Place(mean[PLACE], looks * mean[AXIS] / np.hypot(*mean[AXIS]), mean[REACH] * (looks, 1))
+
+
+def _median(values: Floats, weights: Floats) -> float:
+    order = np.argsort(values)
+    below = np.cumsum(weights[order]) - weights[order] / 2
+    return float(np.interp(weights.sum() / 2, below, values[order]))

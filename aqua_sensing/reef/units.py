@@ -1,0 +1,195 @@
+"""A unit's record, from all the passes over it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
+from typing import NamedTuple
+
+import numpy as np
+
+from aqua_sensing.core.arrays import Floats, Pixels
+from aqua_sensing.navigation.local_frame import LocalFrame
+from aqua_sensing.navigation.readings import degrees_of, direction
+from aqua_sensing.reef.passes import Measure, Pass
+
+# Lines that cross at less than this give no second component of the tilt.
+CROSSING_DEG = 30.0
+# Errors that all the pings of a pass share, and that their scatter therefore hides.
+PASS_ERROR_DEG, PASS_ERROR_M, PASS_ERROR_SHARE = 0.8, 0.04, 0.1
+# Neighbouring pings see the same speckle, so only so many count as independent.
+INDEPENDENT_SIGHTINGS = 9
+NAN = math.nan
+
+
+@dataclass(frozen=True, eq=False)
+class ReefUnit:
+    """A row of `reefs.csv`. NaN is unknown, and each `_sd` is one standard deviation."""
+
+    id: int
+    latitude: float = NAN
+    longitude: float = NAN
+    east_m: float = NAN
+    north_m: float = NAN
+    position_sd_m: float = NAN
+    """In the direction in which it is least sure."""
+    position_sd_bearing_deg: float = NAN
+    position_least_sd_m: float = NAN
+    """At right angles to that."""
+    depth_m: float = NAN
+    seabed_depth_m: float = NAN
+    height_m: float = NAN
+    height_sd_m: float = NAN
+    size_m: float = NAN
+    size_sd_m: float = NAN
+    tilt_deg: float = NAN
+    tilt_sd_deg: float = NAN
+    tilt_bearing_deg: float = NAN
+    tilt_is_lower_bound: bool = True
+    subsidence_m2: float = NAN
+    subsidence_sd_m2: float = NAN
+    passes: int = 0
+    sightings: int = 0
+    score: float = NAN
+    time_s: float = NAN
+    """The stamp of its first sighting."""
+    picture: Pixels | None = field(default=None, repr=False)
+
+    @property
+    def located(self) -> bool:
+        return math.isfinite(self.east_m)
+
+    @property
+    def covariance(self) -> Floats:
+        vague = np.array(direction(self.position_sd_bearing_deg))
+        return ellipse(vague, self.position_sd_m, self.position_least_sd_m)
+
+
+COLUMNS = [each.name for each in fields(ReefUnit) if each.name != "picture"]
+
+
+class Errors(NamedTuple):
+    gnss_m: float
+    aperture_deg: float
+
+    def half_swath_m(self, seen: Pass) -> float:
+        """A unit may stand this far to either side of the fan's plane, and show just the same."""
+        return seen.nearest_m * math.sin(math.radians(self.aperture_deg / 2))
+
+    def across_m(self, seen: Pass) -> float:
+        return self.half_swath_m(seen) / math.sqrt(3)
+
+
+def ellipse(axis: Floats, along_sd: float, across_sd: float) -> Floats:
+    return across_sd**2 * np.eye(2) + (along_sd**2 - across_sd**2) * np.outer(axis, axis)
+
+
+def fused(passes: Sequence[Pass], errors: Errors, along_m: float) -> tuple[Floats, Floats]:
+    """The position of located passes, and its covariance."""
+    places = [each.place for each in passes if each.place]
+    axes = np.array([place.axis for place in places])
+    # Sailing a line again tells nothing new of how far to its side a unit stands.
+    repeats = ((axes @ axes.T) ** 8).sum(axis=1)
+    weights = [
+        np.linalg.inv(ellipse(axis, along_m, math.hypot(errors.across_m(each), along_m) * n**0.5))
+        for each, axis, n in zip(passes, axes, repeats, strict=True)
+    ]
+    covariance = np.linalg.inv(np.sum(weights, axis=0))
+    pulls = [weight @ place.top[:2] for weight, place in zip(weights, places, strict=True)]
+    return covariance @ np.sum(pulls, axis=0), covariance
+
+
+def describe(
+    number: int,
+    passes: Sequence[Pass],
+    errors: Errors,
+    origin: LocalFrame | None,
+    *,
+    draft_m: float = 0.0,
+    doubt_m: float = 0.0,
+) -> ReefUnit:
+    """The passes are all located, or else there is one. `doubt_m` widens the position's error."""
+    counts = np.array([each.sightings for each in passes], float)
+    height = _combined([each.height_m for each in passes], counts, PASS_ERROR_M)
+    size = _combined([each.size_m for each in passes], counts, PASS_ERROR_M)
+    pit = _combined([each.subsidence_m2 for each in passes], counts, PASS_ERROR_M)
+    depth_m, where = draft_m + passes[0].altitude_m - height.value, {}
+    if passes[0].place:
+        depth_m = -np.average([each.place.top[2] for each in passes if each.place], weights=counts)
+        where = _where(*fused(passes, errors, math.hypot(errors.gnss_m, 0.1)), doubt_m, origin)
+    # To the side of the fan's plane a unit is further off, which reads as lower.
+    aside_m = min(errors.half_swath_m(each) ** 2 / (6 * each.nearest_m) for each in passes)
+    tilt_deg, tilt_sd_deg, bearing_deg, lower_bound = _tilt(passes)
+    return ReefUnit(
+        number,
+        depth_m=float(depth_m),
+        seabed_depth_m=float(depth_m + height.value),
+        height_m=height.value,
+        height_sd_m=math.hypot(height.spread, aside_m),
+        size_m=size.value,
+        size_sd_m=size.spread,
+        tilt_deg=tilt_deg,
+        tilt_sd_deg=tilt_sd_deg,
+        tilt_bearing_deg=bearing_deg,
+        tilt_is_lower_bound=lower_bound,
+        subsidence_m2=pit.value,
+        subsidence_sd_m2=math.hypot(pit.spread, PASS_ERROR_SHARE * pit.value),
+        passes=len(passes),
+        sightings=int(counts.sum()),
+        score=float(np.average([each.score for each in passes], weights=counts)),
+        time_s=min(each.start_s for each in passes),
+        picture=max(passes, key=lambda each: each.picture_merit).picture,
+        **where,
+    )
+
+
+def standard_error(measure: Measure, sightings: float, shared: float) -> float:
+    return math.hypot(measure.spread / math.sqrt(min(sightings, INDEPENDENT_SIGHTINGS)), shared)
+
+
+def _combined(measures: list[Measure], counts: Floats, shared: float) -> Measure:
+    """Its spread holds each pass's own error, and how far the passes disagree."""
+    between = Measure.of(np.array([each.value for each in measures]), counts)
+    own = [standard_error(each, n, shared) for each, n in zip(measures, counts, strict=True)]
+    return Measure(between.value, math.hypot(between.spread, np.fmin.reduce(own)))
+
+
+def _where(
+    position: Floats, covariance: Floats, doubt_m: float, origin: LocalFrame | None
+) -> dict[str, float]:
+    variances, axes = np.linalg.eigh(covariance + doubt_m**2 * np.eye(2))
+    latitude, longitude = origin.to_degrees(*position) if origin else (NAN, NAN)
+    return {
+        "latitude": latitude,
+        "longitude": longitude,
+        "east_m": float(position[0]),
+        "north_m": float(position[1]),
+        "position_sd_m": math.sqrt(variances[1]),
+        "position_sd_bearing_deg": degrees_of(tuple(axes[:, 1])) % 180,
+        "position_least_sd_m": math.sqrt(variances[0]),
+    }
+
+
+def _tilt(passes: Sequence[Pass]) -> tuple[float, float, float, bool]:
+    """Each pass gives the slope of the unit's top along its own axis."""
+    leans = np.array([each.lean_deg.value for each in passes])
+    sds = np.array([standard_error(p.lean_deg, p.sightings, PASS_ERROR_DEG) for p in passes])
+    if not passes[0].place:
+        return abs(float(leans[0])), float(sds[0]), NAN, True
+    axes = np.array([each.place.axis for each in passes if each.place])
+    crossed = np.abs(axes @ axes.T).min() < math.cos(math.radians(CROSSING_DEG))
+    basis = np.eye(2) if crossed else np.linalg.eigh(axes.T @ axes)[1][:, 1:]
+    design, slopes = axes @ basis / sds[:, None], np.tan(np.radians(leans)) / sds
+    covariance = np.linalg.inv(design.T @ design)
+    solved = covariance @ design.T @ slopes
+    misfit = np.degrees(design @ solved - slopes)
+    scatter = max(1.0, misfit @ misfit / max(len(passes) - len(solved), 1))
+    # A level unit's bearing still has to say along which line it was level.
+    lean = basis @ solved if solved.any() else basis[:, 0]
+    return (
+        math.degrees(math.atan(np.linalg.norm(solved))),
+        math.sqrt(scatter * np.linalg.eigvalsh(covariance)[-1]),
+        degrees_of(tuple(lean)) % 360,
+        not crossed,
+    )
