@@ -73,16 +73,30 @@ class Background:
         spacing_s = min(age_s / 5, memory_s / SNAPSHOTS)
         if learned is None or time_s - learned.time_s >= spacing_s:
             self._snapshots = [*self._snapshots[1 - SNAPSHOTS :], _Snapshot(time_s, image)]
-            ranked = _lower_half([self._aligned(each, image) for each in self._snapshots])
-            lower_third = ranked[(len(self._snapshots) - 1) // 3]
-            floor = self._floor(lower_third, ranked[-1])
-            ground = self._ground(image, lower_third, floor, age_s)
-            if age_s >= FIXTURE_AFTER_S:
-                ground |= self._long_structures(_exceeds(ranked[0], floor, CLEAR_LEVELS))
-            learned = _Snapshot(time_s, np.where(ground, ranked[-1], floor))
+            ranked = _lower_half(self._history(image))
+            # A sonar is seen to move only where it sees ground, so then all that holds still is.
+            passing = motion is not None and age_s >= FIXTURE_AFTER_S
+            learned = _Snapshot(
+                time_s, ranked[-1] if passing else self._scene(image, ranked, age_s)
+            )
             self._learned = learned
-        unseen = learned.image if learned.to_now is None else self._floor(image, image)
-        return self._aligned(learned, unseen)
+        return self._aligned(learned, image)
+
+    def _history(self, image: Pixels) -> list[Pixels]:
+        """The snapshots over the present ground. One that missed a part takes it from the next."""
+        pictures = [image]
+        for snapshot in self._snapshots[-2::-1]:
+            pictures.append(self._aligned(snapshot, pictures[-1]))
+        return pictures
+
+    def _scene(self, image: Pixels, ranked: list[Pixels], age_s: float) -> Pixels:
+        """The median where there is ground or a long structure, and the floor elsewhere."""
+        lower_third = ranked[(len(self._snapshots) - 1) // 3]
+        floor = self._floor(lower_third, ranked[-1])
+        ground = self._ground(image, lower_third, floor, age_s)
+        if age_s >= FIXTURE_AFTER_S:
+            ground |= self._long_structures(_exceeds(ranked[0], floor, CLEAR_LEVELS))
+        return np.where(ground, ranked[-1], floor)
 
     def _aligned(self, snapshot: _Snapshot, unseen: Pixels) -> Pixels:
         if snapshot.to_now is None:

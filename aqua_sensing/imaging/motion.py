@@ -10,16 +10,26 @@ import numpy as np
 from aqua_sensing.core.arrays import Floats, Pixels
 from aqua_sensing.core.context import FrameInfo
 from aqua_sensing.core.geometry import PictureMap
-from aqua_sensing.imaging.registration import Texture, displacement, is_school, refine, search
+from aqua_sensing.imaging.registration import (
+    WEAK_CORRELATION,
+    Texture,
+    displacement,
+    is_ground,
+    refine,
+    search,
+)
 
 WORKING_PIXELS = 16_000
 DETAIL_PX = (11, 11)
 # Pictures are compared with a key picture, so that slow motion adds up and errors do not.
 KEY_SHIFT_PX, KEY_AGE_S = 3.0, 1.0
 STILL_PX = 0.3
+# A slow move is given this long to grow clear.
+PATIENCE_S = 4.0
 # While nothing moves, the pause between looks doubles up to this. A stir cuts it short.
 LONGEST_PAUSE_S = 1.5
 STIR = 1.25
+# A move goes on unseen for this long, and for longer once it is trusted.
 COAST_S = 0.5
 # After this many key pictures of plain ground, a pipe or a fish in view raises no doubt.
 TRUSTED_KEYS = 2
@@ -96,31 +106,33 @@ class SceneMotion:
             key, key_s = self._texture(previous), self._time_s
             guess = search(key, texture)
         motion = None if guess is None else refine(key, texture, guess, rigid=self._rigid)
-        if motion is not None and self._shift(motion) > STILL_PX:
-            if not is_school(key, texture, motion):
-                self._keys_of_ground = 0
-                share = (time_s - self._time_s) / max(time_s - key_s, 1e-9)
-                self._step, self._fit_s = np.eye(3) + share * (motion - np.eye(3)), time_s
-        elif motion is not None and time_s - key_s < KEY_AGE_S:
+        shift = np.inf if motion is None else self._shift(motion)
+        if motion is not None and shift > STILL_PX and is_ground(key, texture, motion):
+            self._keys_of_ground = 0
+            share = (time_s - self._time_s) / max(time_s - key_s, 1e-9)
+            self._step, self._fit_s = np.eye(3) + share * (motion - np.eye(3)), time_s
+        elif shift < KEY_SHIFT_PX and time_s - key_s < PATIENCE_S:
             self._key, self._key_s = key, key_s
             return
         self._rekey(texture, time_s)
 
     def _follow(self, key: Texture, texture: Texture, last_step: Floats, time_s: float) -> None:
-        motion = refine(key, texture, last_step @ self._since_key, rigid=self._rigid)
+        expected = last_step @ self._since_key
+        motion = refine(key, texture, expected, rigid=self._rigid, least=WEAK_CORRELATION)
         if motion is None and (guess := search(key, texture)) is not None:
             motion = refine(key, texture, guess, rigid=self._rigid)
         shift = 0.0 if motion is None else self._shift(motion)
         stale = shift > KEY_SHIFT_PX or time_s - self._key_s > KEY_AGE_S
-        doubted = stale and self._keys_of_ground < TRUSTED_KEYS
-        if motion is None or (doubted and is_school(key, texture, motion)):
-            self._step = last_step if time_s - self._fit_s <= COAST_S else None
+        doubted = shift > KEY_SHIFT_PX and self._keys_of_ground < TRUSTED_KEYS
+        if motion is None or (doubted and not is_ground(key, texture, motion)):
+            coast_s = COAST_S * (1 + 2 * self._keys_of_ground)
+            self._step = last_step if time_s - self._fit_s <= coast_s else None
             self._pause_s = self._look_s = 0.0
             self._rekey(texture, time_s)
             return
         self._step, self._since_key = motion @ np.linalg.inv(self._since_key), motion
         if stale:
-            self._keys_of_ground += 1
+            self._keys_of_ground += doubted
             self._step, self._fit_s = self._step if shift > STILL_PX else None, time_s
             self._rekey(texture, time_s)
 

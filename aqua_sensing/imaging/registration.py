@@ -14,10 +14,19 @@ from aqua_sensing.core.arrays import Floats, Pixels
 
 # Detail is clipped at this many standard deviations, so that area outvotes brightness.
 CLIP = 1.5
-MIN_CORRELATION = 0.2
+# The correlation that starts a move, and the one that keeps it going.
+MIN_CORRELATION, WEAK_CORRELATION = 0.2, 0.12
 SEARCH_SHARE = 0.25
 REFINEMENTS = 4
 SETTLED_PX = 0.05
+PATCH_PX = (13, 13)
+# The mean of the patches' gains over their root mean square: 1 if all gain alike.
+MIN_EVENNESS = 0.3
+# How alike streaks must lie, from 0 to 1, and how near to their path.
+HEAD_FIRST, ASKEW_RAD = 0.3, 1.0
+# In points of every third row and column, of which a streak covers about ten.
+MANY_STREAKS = 100
+MIN_BETWEEN = 0.3
 
 
 class Texture:
@@ -35,7 +44,7 @@ class Texture:
         return _spectrum(self.clipped)
 
     def moved(self, motion: Floats) -> Pixels:
-        return cv2.warpAffine(self.clipped, motion[:2], self.clipped.shape[::-1])
+        return _warp(self.clipped, motion)
 
 
 def displacement(motion: Floats, shape: tuple[int, ...]) -> float:
@@ -57,7 +66,9 @@ def search(before: Texture, after: Texture) -> Floats | None:
     return np.array([[1.0, 0, u - reach], [0, 1, v - reach], [0, 0, 1]])
 
 
-def refine(before: Texture, after: Texture, motion: Floats, *, rigid: bool) -> Floats | None:
+def refine(
+    before: Texture, after: Texture, motion: Floats, *, rigid: bool, least: float = MIN_CORRELATION
+) -> Floats | None:
     """Gauss-Newton steps on shift, turn and, unless `rigid`, zoom. None if it does not fit."""
     parameters = 3 if rigid else 4
     rows, columns = after.clipped.shape
@@ -78,22 +89,26 @@ def refine(before: Texture, after: Texture, motion: Floats, *, rigid: bool) -> F
         moved = before.moved(motion)
         if displacement(step, moved.shape) < SETTLED_PX:
             break
-    return motion if _correlation(moved, after.clipped, after.inside) > MIN_CORRELATION else None
+    return motion if _correlation(moved, after.clipped, after.inside) > least else None
 
 
-def is_school(before: Texture, after: Texture, motion: Floats) -> bool:
-    """Whether the moving detail is fish: bright streaks, with nothing moving between them.
-
-    The ground has shadows as well as highlights, and no direction of its own.
-    """
-    if not _mostly_highlights(after.detail, after.inside) or not _streaky(after.detail, motion):
+def is_ground(before: Texture, after: Texture, motion: Floats) -> bool:
+    """Whether the motion is that of the whole scene, and not of some fish in it."""
+    moved = before.moved(motion)
+    seen = cv2.bitwise_and(after.inside, _warp(after.inside, motion)) == 255
+    # How much better than standing still it fits, patch by patch. Ground gains everywhere.
+    gain = cv2.blur((moved - before.clipped) * after.clipped * seen, PATCH_PX)[seen]
+    if gain.sum() <= MIN_EVENNESS * np.sqrt(len(gain) * (gain @ gain)):
         return False
-    bright = cv2.dilate((after.detail > 2.5) * np.uint8(255), np.ones((13, 13), np.uint8))
+    if not _mostly_highlights(after.detail, after.inside) or not _head_first(before, after, motion):
+        return True
+    # Bright streaks that move lengthwise are a school, unless what lies between them moves too.
+    bright = cv2.dilate((after.detail > 2.5) * np.uint8(255), np.ones(PATCH_PX, np.uint8))
     between = cv2.subtract(after.inside, bright)
     return (
-        2 * cv2.countNonZero(between) < cv2.countNonZero(after.inside)
-        or _mostly_highlights(after.detail, between)
-        or _correlation(before.moved(motion), after.clipped, between) < 1.5 * MIN_CORRELATION
+        2 * cv2.countNonZero(between) >= cv2.countNonZero(after.inside)
+        and not _mostly_highlights(after.detail, between)
+        and _correlation(moved, after.clipped, between) >= MIN_BETWEEN
     )
 
 
@@ -103,18 +118,26 @@ def _mostly_highlights(detail: Floats, mask: Pixels) -> bool:
     return bool(cv2.mean(square * detail, mask)[0] > 0.4 * cv2.mean(square, mask)[0] ** 1.5)
 
 
-def _streaky(detail: Floats, motion: Floats) -> bool:
-    """Whether the strong detail is slender, or lies along its own path."""
-    du, dv = _slopes(detail)
-    uu, vv, uv = (cv2.blur(each, (13, 13))[::3, ::3] for each in (du * du, dv * dv, du * dv))
+def _head_first(before: Texture, after: Texture, motion: Floats) -> bool:
+    """Whether the strong detail that shares the motion lies along its own path."""
+    (du, dv), (eu, ev) = _slopes(after.detail), _slopes(_warp(before.detail, motion))
+    products = du * eu, dv * ev, du * ev + dv * eu
+    uu, vv, uv = (cv2.blur(each, PATCH_PX)[::3, ::3] for each in products)
     # Directions are doubled, since a streak has no front. It lies square to its slopes.
-    streak, power = -(uu - vv + 2j * uv), uu + vv
+    streak, power = -(uu - vv + 1j * uv), np.maximum(uu + vv, 0)
     v, u = 3 * np.indices(power.shape)
     step = np.tensordot(motion[:2] - np.eye(3)[:2], [u, v, np.ones_like(u)], 1)
     path = np.exp(2j * np.arctan2(step[1], step[0]))
-    total = (power * power).sum()
-    slender, along = (np.abs(streak) * power).sum(), ((streak / path).real * power).sum()
-    return bool(slender > 0.5 * total or along > 0.25 * total)
+    weight = power * power
+    lie = (streak / path * power).sum() / (weight.sum() + 1e-9)
+    # In a current a school moves askew. A few rocks may lie alike by chance, but not many.
+    many = weight.sum() ** 2 > MANY_STREAKS * (weight * weight).sum()
+    askew = many and abs(lie) > HEAD_FIRST and abs(np.angle(lie)) < 2 * ASKEW_RAD
+    return bool(lie.real > HEAD_FIRST or askew)
+
+
+def _warp(values: Pixels, motion: Floats) -> Pixels:
+    return cv2.warpAffine(values, motion[:2], values.shape[::-1])
 
 
 def _correlation(first: Floats, second: Floats, mask: Pixels) -> float:
