@@ -12,7 +12,7 @@ from aqua_sensing.core.arrays import Floats, Pixels
 from aqua_sensing.core.detections import Boxes
 from aqua_sensing.core.errors import FileError
 from aqua_sensing.datasets.shapes import Shape, to_boxes
-from aqua_sensing.detection.model_card import Sensor, Task
+from aqua_sensing.detection.model_card import STRIP_SIZE, Sensor, Task
 
 SPLITS = ("train", "val", "test")
 
@@ -50,6 +50,11 @@ class Dataset:
     def held_out(self) -> str | None:
         """The split that a final score is taken on."""
         return next((name for name in ("test", "val") if self.split(name)), None)
+
+    @property
+    def shows_strips(self) -> bool:
+        """Whether these are the strips along the seabed that `aqua dataset` cuts for reefs."""
+        return self.task == "pose" and all(sample.size == STRIP_SIZE for sample in self.samples)
 
     def boxes(self, sample: Sample, task: Task | None = None) -> Boxes:
         """The sample's labels in pixels. A keypoint's third value is 0 if it is unlabelled."""

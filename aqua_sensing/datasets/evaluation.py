@@ -45,6 +45,8 @@ class Evaluation:
                 f"{unchecked:,} of {len(samples):,} pictures carry a detector's labels that are "
                 "not ticked as checked, so the figures show agreement with it, not accuracy"
             )
+        if self._points and card.keypoint_sigma:
+            self.notes.append(f"keypoints are scored with a sigma of {card.keypoint_sigma:g}")
         self.found: list[Boxes] = []
         self.labels: list[Boxes] = []
         self._hits: dict[str, list[Flags]] = {"box": [], "pose": []}
@@ -64,7 +66,9 @@ class Evaluation:
         self._hits["box"].append(metrics.match(overlaps * same))
         if self._points and found.keypoints is not None:
             found = replace(found, keypoints=found.keypoints[:, self._points])
-            similarities = metrics.keypoint_similarities(found, labels)
+            similarities = metrics.keypoint_similarities(
+                found, labels, self.model.card.keypoint_sigma
+            )
             self._hits["pose"].append(metrics.match(similarities * same))
         self.found.append(found)
         self.labels.append(labels)

@@ -26,6 +26,11 @@ class ModelInputs:
                 f"{len(foreign):,} pictures come without the frames before them, which this model "
                 "relies on; pick frames from the recordings with `aqua dataset` instead"
             )
+        if card.recipe == "seabed" and not dataset.shows_strips:
+            self.notes.append(
+                "this model knows only level strips along the seabed, which these pictures are "
+                "not; pick frames from the recordings with `aqua dataset` instead"
+            )
         self._zoom = self._survey_zoom = None
         if card.size is None and card.length_px:
             self._survey_zoom = card.length_px / BODY_PX

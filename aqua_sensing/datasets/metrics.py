@@ -28,12 +28,13 @@ def box_overlaps(found: Boxes, labels: Boxes, *, oriented: bool) -> Floats:
     return overlaps
 
 
-def keypoint_similarities(found: Boxes, labels: Boxes) -> Floats:
-    """Found x labels: OKS over the labelled points, each with a tolerance of 1 / their number."""
+def keypoint_similarities(found: Boxes, labels: Boxes, sigma: float | None = None) -> Floats:
+    """Found x labels: OKS over the labelled points. Without `sigma` it is 1 / their number."""
     assert found.keypoints is not None and labels.keypoints is not None
     given = labels.keypoints[..., 2] > 0
     squares = ((found.keypoints[:, None, :, :2] - labels.keypoints[..., :2]) ** 2).sum(axis=-1)
-    spread = 8 * BODY_SHARE * labels.xylwa[:, 2:3] * labels.xylwa[:, 3:4] / given.shape[1] ** 2
+    spread = 8 * BODY_SHARE * labels.xylwa[:, 2:3] * labels.xylwa[:, 3:4]
+    spread = spread * (sigma or 1 / given.shape[1]) ** 2
     total = (np.exp(-squares / spread) * given).sum(axis=-1)
     similarities: Floats = total / np.maximum(given.sum(axis=-1), 1)
     return similarities

@@ -37,9 +37,8 @@ def write_dataset(dataset: Dataset, place: Callable[[str], Path]) -> None:
         else:
             text = labelme_text(sample.shapes, picture.name, sample.size)
             place(f"images/{stem}.json").write_text(text)
-    place("data.yaml").write_bytes(
-        yaml.safe_dump(_about(dataset), sort_keys=False, allow_unicode=True, encoding="utf-8")
-    )
+    splits = [split for split in SPLITS if dataset.split(split)]
+    place("data.yaml").write_bytes(data_yaml_text(dataset, splits))
 
 
 def unused(name: str, used: set[str]) -> str:
@@ -50,15 +49,16 @@ def unused(name: str, used: set[str]) -> str:
     return free
 
 
-def _about(dataset: Dataset) -> dict[str, Any]:
+def data_yaml_text(dataset: Dataset, splits: list[str]) -> bytes:
     about: dict[str, Any] = {
         "format_version": 1,
         "sensor": dataset.sensor,
-        **{split: f"images/{split}" for split in SPLITS if dataset.split(split)},
+        **{split: f"images/{split}" for split in splits},
         "names": dict(enumerate(dataset.classes)),
     }
     if dataset.keypoints:
         about["kpt_shape"] = [len(dataset.keypoints), 3]
         about["kpt_names"] = {i: list(dataset.keypoints) for i in range(len(dataset.classes))}
         about["flip_idx"] = dataset.mirrored_keypoints
-    return {key: value for key, value in about.items() if value}
+    given = {key: value for key, value in about.items() if value}
+    return yaml.safe_dump(given, sort_keys=False, allow_unicode=True, encoding="utf-8")

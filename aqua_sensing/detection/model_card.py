@@ -19,7 +19,9 @@ BUNDLED = Path(__file__).parent / "models"
 
 Task = Literal["detect", "obb", "pose"]
 Sensor = Literal["sonar", "camera"]
-Recipe = Literal["picture", "temporal"]
+Recipe = Literal["picture", "temporal", "seabed"]
+STRIP_SIZE = (96, 512)
+"""Height and width of the level strip along the seabed that the `seabed` recipe shows."""
 TASK_OUTPUTS = {"detect": "upright boxes", "obb": "oriented boxes", "pose": "keypoints"}
 
 
@@ -33,6 +35,8 @@ class ModelCard(Group):
     """What took the training pictures, where that is known."""
     recipe: Recipe = "picture"
     """`picture` is the frame as seen; `temporal` is a sonar fan with its change over time."""
+    levelled: bool = False
+    """The picture's light is evened out first, by `imaging.illumination`."""
     size: tuple[PositiveInt, PositiveInt] | None = None
     """Height and width that pictures are scaled to fit. Unset: they keep their own scale."""
     stride: PositiveInt = 32
@@ -47,6 +51,8 @@ class ModelCard(Group):
     """The score that a detection must pass, unless the caller chooses another."""
     max_overlap: float = Field(default=0.7, gt=0, le=1)
     """Of two boxes that overlap by more, the weaker is dropped."""
+    keypoint_sigma: float | None = Field(default=None, gt=0, le=1)
+    """The tolerance that its keypoints are scored with. Unset: 1 / their number."""
     network: str = ""
     trained_on: str = "not stated"
     """The training data, whether it is real or simulated, and its credit."""

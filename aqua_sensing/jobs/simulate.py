@@ -15,7 +15,8 @@ from aqua_sensing.core.frames import SonarFrame
 from aqua_sensing.formats.oculus_log import write_oculus_log
 from aqua_sensing.jobs.progress import Progress
 from aqua_sensing.reports.folder import ResultsFolder
-from aqua_sensing.simulation.scene import Scene
+from aqua_sensing.settings.site import Site
+from aqua_sensing.simulation.scene import Head, Scene
 from aqua_sensing.simulation.simulation import START_UNIX_S, Dwell, Simulation
 from aqua_sensing.simulation.truth import TABLE_HEADER, describe_truth, table_columns
 
@@ -30,11 +31,9 @@ def simulate(
 ) -> dict[str, Any]:
     """Write a survey folder that `stock` reads, and return the content of its `truth.json`."""
     with ResultsFolder(out, overwrite=overwrite, kind="survey") as folder:
-        _check_room(scene, folder.out)
+        check_room(scene.frame_count, scene.sonar, folder.out)
         simulation = Simulation(scene, seed)
-        site = simulation.site.model_dump(mode="json", exclude_defaults=True)
-        facts = {"format_version": simulation.site.format_version} | site
-        folder.write_text("site.yaml", yaml.safe_dump(facts, sort_keys=False, allow_unicode=True))
+        write_site(simulation.site, folder)
         described = describe_truth(simulation) | {"frames": scene.frame_count}
         folder.write_text("truth.json", json.dumps(described, indent=2) + "\n")
         truths = folder.table("truth.csv", TABLE_HEADER)
@@ -57,12 +56,18 @@ def simulate(
     return described
 
 
-def _check_room(scene: Scene, out: Path) -> None:
-    needed = scene.frame_count * scene.sonar.beams * scene.sonar.samples
+def write_site(site: Site, folder: ResultsFolder) -> None:
+    facts = {"format_version": site.format_version}
+    facts |= site.model_dump(mode="json", exclude_defaults=True)
+    folder.write_text("site.yaml", yaml.safe_dump(facts, sort_keys=False, allow_unicode=True))
+
+
+def check_room(pings: int, sonar: Head, out: Path) -> None:
+    needed = pings * sonar.beams * sonar.samples
     free = shutil.disk_usage(out).free
     if needed > 0.9 * free:
         raise FileError(
             out,
-            f"{scene.frame_count:,} pings need {needed / 1e9:,.1f} GB, but its disk has "
-            f"{free / 1e9:,.1f} GB free: ask for fewer sweeps or a shorter dwell",
+            f"{pings:,} pings need {needed / 1e9:,.1f} GB, but its disk has "
+            f"{free / 1e9:,.1f} GB free: ask for a shorter survey",
         )

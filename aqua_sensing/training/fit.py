@@ -19,7 +19,7 @@ from aqua_sensing.training.networks.build import build, structure_of
 from aqua_sensing.training.networks.names import BACKBONES, parse_network
 from aqua_sensing.training.networks.pretrained import backbone
 from aqua_sensing.training.plan import TrainingPlan
-from aqua_sensing.training.presets import PRESETS, Preset
+from aqua_sensing.training.presets import PRESETS, STRIP_ARGUMENTS, STRIP_OVERLAP, Preset
 from aqua_sensing.training.trainer import Trainer
 from aqua_sensing.training.weights import card_of, read_checkpoint, read_start
 
@@ -108,6 +108,11 @@ def _card(
     has_history = all(sample.temporal for sample in dataset.samples)
     if start and start.recipe == "temporal" and not has_history:
         raise AquaError(f"{name} needs frames picked from recordings by `aqua dataset`")
+    recipe = start.recipe if start else "temporal" if has_history else "picture"
+    if dataset.shows_strips:
+        recipe = "seabed"
+    elif recipe == "seabed":
+        recipe = "picture"
     longest = max(max(sample.size) for sample in dataset.split("train"))
     own = min(max(32 * math.ceil(longest / 32), 64), LARGEST_DEFAULT_SIZE)
     size = plan.size or (max(start.size) if start and start.size else own)
@@ -116,9 +121,11 @@ def _card(
         classes=dataset.classes,
         keypoints=dataset.keypoints if task == "pose" else [],
         sensor=plan.sensor or dataset.sensor or (start.sensor if start else None),
-        recipe=start.recipe if start else "temporal" if has_history else "picture",
+        recipe=recipe,
         size=(size, size),
-        max_overlap=preset.max_overlap,
+        levelled=(start or preset).levelled if plan.level is None else plan.level,
+        max_overlap=STRIP_OVERLAP if recipe == "seabed" else preset.max_overlap,
+        keypoint_sigma=preset.keypoint_sigma if task == "pose" else None,
         network=start.network if start else name,
         trained_on=plan.data_statement(dataset, start),
     )
@@ -143,6 +150,7 @@ def _arguments(
         "cache": "ram",
         **preset.arguments,
         **colourless,
+        **(STRIP_ARGUMENTS if card.recipe == "seabed" else {}),
         **{key: value for key, value in chosen.items() if value},
         **plan.arguments,
         "model": card.network,

@@ -13,11 +13,21 @@ class Preset:
     """The strongest added noise, as a standard deviation in grey levels."""
     water: bool = False
     """Vary the water's turbidity and colour, and the light."""
+    levelled: bool = False
+    """Even out each picture's light, in training and whenever the model is used."""
     max_overlap: float = 0.7
     """For suppression when the model is used."""
+    keypoint_sigma: float | None = None
+    """For scoring it."""
 
 
 _SGD = {"optimizer": "SGD", "lr0": 0.01}
+
+# A strip along the seabed is level and faces one way, and a square canvas would be mostly empty.
+STRIP_ARGUMENTS = {"rect": True, "translate": 0.03, "scale": 0.12, "hsv_v": 0.3} | dict.fromkeys(
+    ("mosaic", "mixup", "degrees", "fliplr", "hsv_h", "hsv_s"), 0.0
+)
+STRIP_OVERLAP = 0.45
 
 PRESETS = {
     # A step for every batch: a few hundred pictures give too few with accumulated gradients.
@@ -75,7 +85,30 @@ PRESETS = {
             "epochs": 400,
             "mixup": 0.1,
             "degrees": 10.0,
-        }
+        },
+        keypoint_sigma=0.05,
+    ),
+    # No mosaic: its seams cut animals in two, and only the picture's edge should.
+    "tray": Preset(
+        {
+            "optimizer": "AdamW",
+            "lr0": 0.003,
+            "lrf": 0.02,
+            "cos_lr": True,
+            "momentum": 0.9,
+            "weight_decay": 0.03,
+            "warmup_epochs": 1.0,
+            "warmup_bias_lr": 0.0,
+            "nbs": 16,
+            "mosaic": 0.0,
+            "close_mosaic": 0,
+            "degrees": 180.0,
+            "scale": 0.25,
+            "translate": 0.05,
+            **dict.fromkeys(("hsv_h", "hsv_s", "hsv_v"), 0.0),
+        },
+        levelled=True,
+        max_overlap=0.45,
     ),
     # Two shrimp crossing at right angles have an IoU of 0.1, the paper's limit, and ProbIoU 0.2.
     "shrimp": Preset(

@@ -85,7 +85,7 @@ class Trainer(yolo.detect.DetectionTrainer):
             batch_size=batch,
             augment=training,
             hyp=self.args,
-            rect=not training,
+            rect=self.args.rect or not training,
             cache=self.args.cache,
             pad=0.0,
         )

@@ -14,9 +14,15 @@ from ultralytics.utils.ops import make_divisible
 from ultralytics.utils.torch_utils import initialize_weights
 
 from aqua_sensing.detection.model_card import Task
-from aqua_sensing.training.networks import blocks, bodies, pretrained
+from aqua_sensing.training.networks import blocks, bodies, lean, pretrained, slender
 from aqua_sensing.training.networks.angle_head import STRIDES, AngleHead, AngleLoss
-from aqua_sensing.training.networks.names import BACKBONES, WINDOWS, NetworkName, parse_network
+from aqua_sensing.training.networks.names import (
+    BACKBONES,
+    SLENDER,
+    WINDOWS,
+    NetworkName,
+    parse_network,
+)
 
 Structure = dict[str, Any]
 """What Ultralytics calls a model's `yaml`. For the papers' networks: a name and a width."""
@@ -89,6 +95,8 @@ class PaperModel(tasks.DetectionModel):
         self.names = {index: str(index) for index in range(structure["nc"])}
         if network.family == "ar-yolov5":
             head = AngleHead(structure["nc"], channels)
+        elif network.family == SLENDER:
+            head = slender.SlenderHead(structure["nc"], channels)
         elif network.family in BACKBONES:
             head = pretrained.light_head(structure["nc"], channels)
             head.stride = self.stride
@@ -97,24 +105,35 @@ class PaperModel(tasks.DetectionModel):
             kind = {"detect": Detect, "obb": OBB, "pose": Pose}[network.task]
             kind.legacy = True  # YOLOv8's head. Ultralytics sets this anew for each of its own.
             extra = {"kpt_shape": self.kpt_shape} if kind is Pose else {}
-            head = kind(structure["nc"], ch=channels, **extra)
+            bins = 1 if "lean" in network.switches else 16
+            head = kind(structure["nc"], reg_max=bins, ch=channels, **extra)
             head.stride, head.legacy = self.stride, True
             head.bias_init()
         self.model = nn.Sequential(*parts, head)
+        if "lean" in network.switches:
+            lean.slim(self, head, channels)
         for index, part in enumerate(self.model):
             part.i, part.f, part.type = index, -1, type(part).__name__
         initialize_weights(self)
 
     def init_criterion(self) -> Any:
+        if isinstance(self.model[-1], slender.SlenderHead):
+            return slender.slender_loss
         if isinstance(self.model[-1], AngleHead):
             chosen = _parsed(self.yaml["network"]).switches
             return AngleLoss(min(chosen, default=WINDOWS[0]))
         losses = {"detect": loss.v8DetectionLoss, "obb": loss.v8OBBLoss, "pose": loss.v8PoseLoss}
-        return losses[self.task](self)
+        criterion = losses[self.task](self)
+        if "lean" in _parsed(self.yaml["network"]).switches:
+            criterion.keypoint_loss = lean.KeypointDistance()
+        return criterion
 
 
 def _body(network: NetworkName, narrowing: float) -> tuple[list[nn.Module], list[int]]:
     """Everything before the head, and the channels that it gives."""
+    if network.family == SLENDER:
+        body = slender.SlenderBody(narrowing)
+        return [body], body.channels
     if network.family in BACKBONES:
         backbone = pretrained.backbone(BACKBONES[network.family])
         pyramid = pretrained.TopDown(backbone.channels, make_divisible(64 * narrowing, 8))
@@ -151,6 +170,8 @@ def _body(network: NetworkName, narrowing: float) -> tuple[list[nn.Module], list
     parts = [backbone, neck]
     if "segnext" in on:
         parts.append(bodies.EachLevel(map(blocks.SegNextAttention, neck.channels)))
+    if "lean" in on:
+        parts.append(bodies.EachLevel(map(lean.tower, neck.channels)))
     return parts, neck.channels
 
 
@@ -161,7 +182,7 @@ def allow_in_checkpoints() -> None:
 
     ours = [
         kind
-        for module in (blocks, bodies, pretrained)
+        for module in (blocks, bodies, slender, pretrained)
         for kind in vars(module).values()
         if isinstance(kind, type) and kind.__module__ == module.__name__
     ]

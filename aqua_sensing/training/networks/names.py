@@ -10,7 +10,7 @@ from aqua_sensing.detection.model_card import Task
 
 WINDOWS = ("gaussian", "triangle", "rectangle", "pulse")
 SCHOOL_SWITCHES = ("carafe", "gfpn", "pconv")
-REEF_SWITCHES = ("rfca", "segnext", "mobilenet")
+REEF_SWITCHES = ("rfca", "segnext", "mobilenet", "lean")
 ALIASES = {
     "yolov8s-school": "yolov8s+carafe+gfpn+pconv",
     "yolov8n-pose-rfsa": "yolov8n-pose+rfca+segnext",
@@ -22,10 +22,11 @@ BACKBONES = {
     "mobilenetv4": "mobilenetv4_conv_small",
 }
 """Detectors that can start from ImageNet weights, with timm's name for the backbone."""
+SLENDER = "slender-obb"
 KNOWN = (
     "yolo11n to yolo11x, and likewise yolov8 and yolo26, each also with -obb or -pose; "
     "aquayolo, aquayolo1 to aquayolo3; ar-yolov5n to ar-yolov5x; "
-    + ", ".join([*ALIASES, *BACKBONES])
+    + ", ".join([*ALIASES, *BACKBONES, SLENDER])
 )
 _BASE = re.compile(
     r"(?P<family>yolov8|yolo11|yolo26)(?P<scale>[nsmlx])(-(?P<task>obb|pose))?"
@@ -51,7 +52,7 @@ class NetworkName:
         """The recipe of the paper that the network is from."""
         if self.switches & set(SCHOOL_SWITCHES):
             return "school"
-        by_family = {"aquayolo": "aquayolo", "ar-yolov5": "shrimp"}
+        by_family = {"aquayolo": "aquayolo", "ar-yolov5": "shrimp", SLENDER: "tray"}
         by_family |= dict.fromkeys(BACKBONES, "underwater")
         return by_family.get(self.family, "reef" if self.switches else "general")
 
@@ -60,6 +61,8 @@ def parse_network(name: str) -> NetworkName | None:
     """None if `name` names no network."""
     if name.lower() in BACKBONES:
         return NetworkName(name.lower(), "", "detect", frozenset())
+    if name.lower() == SLENDER:
+        return NetworkName(SLENDER, "", "obb", frozenset())
     base, *given = name.lower().split("+")
     base, *implied = ALIASES.get(base, base).split("+")
     if not (parts := _BASE.fullmatch(base)):

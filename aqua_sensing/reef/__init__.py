@@ -1,0 +1,1 @@
+"""Artificial reefs: units measured in each ping, then merged into an inventory."""

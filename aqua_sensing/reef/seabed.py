@@ -1,0 +1,94 @@
+"""Finds the seabed's line in a ping from its echoes alone."""
+
+from __future__ import annotations
+
+import math
+
+import cv2
+import numpy as np
+
+from aqua_sensing.core.arrays import Floats
+from aqua_sensing.core.frames import SonarFrame
+from aqua_sensing.core.reefs import Seabed
+
+BEAMS, ROWS = 96, 192
+ONSET_ROWS = 3
+PEAKS_PER_BEAM = 2
+TURNS_RAD = np.radians(np.arange(-110.0, 110.5, 1.5))
+# Nearer lines are the sea surface, the hull or the transducer's ringing.
+MIN_DISTANCE_SHARE, MIN_DISTANCE_M = 0.1, 2.5
+MIN_BEAMS = 8
+MIN_RISE = 4.0
+"""An onset is this many times the usual step between rows."""
+MAX_UNIT_M = 6.0
+
+
+def find_seabed(frame: SonarFrame) -> Seabed | None:
+    """The straight line that most beams first echo from; of two alike, the lower."""
+    fan = frame.info.geometry
+    bearings, ranges, weights = _onsets(frame)
+    if len(ranges) < MIN_BEAMS:
+        return None
+    cell_m = fan.far_m / ROWS * 1.5
+    distances = ranges * np.cos(bearings - TURNS_RAD[:, None])
+    cells = np.clip(distances / cell_m, 0, None).astype(np.intp)
+    width = int(fan.far_m / cell_m) + 2
+    cells += np.arange(len(TURNS_RAD))[:, None] * width
+    counts = np.bincount(cells.ravel(), np.tile(weights, len(TURNS_RAD)), len(TURNS_RAD) * width)
+    votes = counts.reshape(-1, width)
+    votes = votes[:, :-1] + votes[:, 1:]
+    votes[:, : int(max(MIN_DISTANCE_SHARE * fan.far_m, MIN_DISTANCE_M) / cell_m)] = 0
+    turn, cell = np.unravel_index(votes.argmax(), votes.shape)
+    # The tops of a dense cluster make a line too, a unit's height above the seabed.
+    first = cell + math.ceil(1.2 / cell_m)
+    turns = slice(max(turn - 2, 0), turn + 3)
+    lower = votes[turns, first : cell + math.ceil(MAX_UNIT_M / cell_m)]
+    if lower.size and lower.max() > 0.6 * votes[turn, cell]:
+        down, further = np.unravel_index(lower.argmax(), lower.shape)
+        turn, cell = turns.start + down, first + further
+    seabed = Seabed(float(cell + 1) * cell_m, float(TURNS_RAD[turn]), from_network=False)
+    points = ranges[:, None] * np.column_stack([np.cos(bearings), np.sin(bearings)])
+    for reach_m in (1.5 * cell_m, cell_m, 0.7 * cell_m):
+        along, height = seabed.to_bed(points).T
+        near = np.abs(height) < reach_m
+        if near.sum() < MIN_BEAMS or np.ptp(along[near]) < 4 * cell_m:
+            return None
+        seabed = refitted(seabed, along[near], height[near], weights[near])
+    return seabed if seabed.distance_m > MIN_DISTANCE_M / 2 else None
+
+
+def refitted(seabed: Seabed, along: Floats, height: Floats, weights: Floats) -> Seabed:
+    """The least-squares line through points that are given against `seabed`."""
+    shares = weights / weights.sum()
+    middle, level = shares @ along, shares @ height
+    slope = shares @ ((along - middle) * height) / max(shares @ (along - middle) ** 2, 1e-9)
+    turn = math.atan(slope)
+    distance_m = (seabed.distance_m - level + slope * middle) * math.cos(turn)
+    return Seabed(float(distance_m), seabed.bearing_rad + turn, seabed.from_network)
+
+
+def _onsets(frame: SonarFrame) -> tuple[Floats, Floats, Floats]:
+    """Bearing, range and weight of the places where a beam grows much louder."""
+    fan = frame.info.geometry
+    # Whole factors take OpenCV's fast path.
+    tall, wide = max(fan.samples // ROWS, 1), max(fan.beams // BEAMS, 1)
+    rows, beams = fan.samples // tall, fan.beams // wide
+    whole = frame.echo[: rows * tall, : beams * wide]
+    small = cv2.resize(whole, (beams, rows), interpolation=cv2.INTER_AREA).astype(np.float32)
+    smooth = cv2.blur(np.sqrt(np.maximum(small, 0) + 0.02 * small.max()), (1, ONSET_ROWS))
+    if rows <= 4 * ONSET_ROWS:
+        return np.zeros(0), np.zeros(0), np.zeros(0)
+    rise = smooth[ONSET_ROWS + 1 :] - smooth[: -ONSET_ROWS - 1]
+    usual = max(float(np.median(np.abs(rise[::3, ::3]))), 0.01 * float(rise.max()), 1e-9)
+    rise[rise < cv2.dilate(rise, np.ones((2 * ONSET_ROWS + 1, 1), np.uint8))] = 0
+    columns, found = np.arange(beams), []
+    for _ in range(PEAKS_PER_BEAM):
+        peaks = rise.argmax(axis=0)
+        found.append((peaks, rise[peaks, columns]))
+        rise[peaks, columns] = 0
+    peaks, heights = (np.concatenate(part) for part in zip(*found, strict=True))
+    bearings = fan.bearings_rad[: beams * wide].reshape(beams, wide).mean(axis=1)
+    ranges = fan.near_m + (peaks + ONSET_ROWS / 2 + 1.5) * tall * fan.step_m
+    strong = heights > MIN_RISE * usual
+    weights = np.sqrt(heights[strong] / usual)
+    return np.tile(bearings, PEAKS_PER_BEAM)[strong], ranges[strong], weights

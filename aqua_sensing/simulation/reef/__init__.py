@@ -1,0 +1,1 @@
+"""Simulated vessel surveys of an artificial reef."""

@@ -1,0 +1,110 @@
+"""Things that echo, as clouds of scatterers."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from aqua_sensing.core.arrays import Flags, Floats
+from aqua_sensing.simulation.reef.site import ReefSite, Unit
+
+SPACING_M = 0.11
+SECTION_SPACING_M = 0.04
+SECTION_STYLES = ("outline", "walls", "double", "braced", "filled")
+Random = np.random.Generator
+
+
+@dataclass(frozen=True, eq=False)
+class Cloud:
+    points: Floats
+    normals: Floats
+    """N x 3 each, float32."""
+    strength: Floats
+    """Against a square metre of seabed; in a section, against a metre of it."""
+    leak: float
+    """The share of its echo that a hidden part still gives, by ways around and through."""
+
+    def __getitem__(self, rows: Flags) -> Cloud:
+        return Cloud(self.points[rows], self.normals[rows], self.strength[rows], self.leak)
+
+
+def _cloud(points: Floats, normals: Floats, strength: Floats | float, leak: float) -> Cloud:
+    strengths = np.broadcast_to(strength, len(points))
+    return Cloud(*(np.asarray(a, np.float32) for a in (points, normals, strengths)), leak)
+
+
+def _leak(unit: Unit, random: Random) -> float:
+    return random.uniform(0, 0.006) if unit.overgrown else random.uniform(0.2, 0.9)
+
+
+def cube(site: ReefSite, unit: Unit, random: Random) -> Cloud:
+    """Six walls, each with a square or round window, and the windows' sills."""
+    half, count = unit.size_m / 2, int(np.clip(unit.size_m / SPACING_M, 8, 30))
+    cells = (np.mgrid[:count, :count].reshape(2, -1).T + random.random((6, count**2, 2))) / count
+    flat = (2 * cells - 1) * half
+    wall = half * random.uniform(0.2, 0.4)
+    window = half * random.uniform(0, 0.4) if unit.overgrown else half - wall
+    outside = np.linalg.norm(flat, random.choice([2, np.inf]), axis=2) - window
+    points, normals = [], []
+    for face in range(6):
+        axis, side = face // 2, (-1) ** face
+        solid = flat[face, outside[face] > 0]
+        rim = flat[face, (outside[face] < 0) & (outside[face] > -wall)]
+        inward = -rim / np.linalg.norm(rim, axis=1, keepdims=True)
+        sunk = outside[face, (outside[face] < 0) & (outside[face] > -wall)]
+        places = np.vstack([solid, rim + inward * sunk[:, None]])
+        depths = side * np.concatenate([np.full(len(solid), half), half + sunk])
+        facing = np.vstack(
+            [np.tile((0.0, 0.0, side), (len(solid), 1)), np.pad(inward, ((0, 0), (0, 1)))]
+        )
+        points.append(np.roll(np.column_stack([places, depths]), axis, axis=1))
+        normals.append(np.roll(facing, axis, axis=1))
+    axes = site.axes(unit)
+    placed = np.vstack(points) @ axes.T + site.centre(unit)
+    strength = (unit.size_m / count) ** 2 * 10 ** random.normal(0, 0.1)
+    cloud = _cloud(placed, np.vstack(normals) @ axes.T, strength, _leak(unit, random))
+    x, y, z = placed.T
+    return cloud[z > site.level(x, y) - site.scour(x, y, [unit])]
+
+
+def square(unit: Unit, style: str, wall: float, random: Random) -> Cloud:
+    """A unit's section about its centre, with x along the seabed and y up. `wall` is a share."""
+    half = unit.size_m / 2
+    steps = np.arange(-1, 1, SECTION_SPACING_M / half)
+    layers = {
+        "walls": np.linspace(1, 1 - 2 * wall, 6),
+        "double": np.array([1, 1, 1 - 2 * wall]),
+        "filled": np.concatenate([np.ones(4), np.arange(1, 0, -0.08 / half)]),
+    }.get(style, np.ones(1))
+    sides = np.array([1, 1j, -1, -1j])[:, None, None]
+    points = sides * layers[:, None] * (1 + 1j * steps)
+    facing = np.broadcast_to(sides, points.shape).ravel()
+    strength = np.broadcast_to(layers[:, None], points.shape).ravel() / len(layers) ** 0.6
+    points = points.ravel()
+    if style == "braced":
+        bars = (steps * np.array([[1], [1j]]) * random.choice([1, 1 + 1j])).ravel()
+        points, facing = np.append(points, bars), np.append(facing, np.full(len(bars), 1j))
+        strength = np.append(strength, np.full(len(bars), 0.5))
+    flat = [np.column_stack([z.real, z.imag, 0 * z.real]) for z in (half * points, facing)]
+    level = SECTION_SPACING_M * 10 ** random.normal(0, 0.1)
+    return _cloud(flat[0], flat[1], strength * level, _leak(unit, random))
+
+
+def boulder(centre: Floats, random: Random) -> Cloud:
+    """A lumpy dome."""
+    radii = random.uniform(0.2, 0.9) * random.uniform((0.8, 0.8, 0.5), (1.8, 1.5, 1.1))
+    ways = random.normal(size=(int(60 + 700 * radii[0] * radii[1]), 3))
+    ways[:, 2] = np.abs(ways[:, 2])
+    ways /= np.linalg.norm(ways, axis=1, keepdims=True)
+    lumps = 1 + 0.12 * np.sin(ways @ random.normal(0, 3, (3, 2))).sum(axis=1, keepdims=True)
+    area = 2 * np.pi * radii[0] * radii[1] / len(ways)
+    return _cloud(centre + ways * radii * lumps, ways, area * random.uniform(0.3, 1), 0.02)
+
+
+def school(centre: Floats, random: Random) -> Cloud:
+    count = int(np.exp(random.uniform(0, 4.5)))
+    fish = random.normal(0, 1, (count, 1, 3)) * random.uniform((0.5, 0.5, 0.2), (2.5, 1.5, 0.9))
+    body = np.linspace(-0.5, 0.5, 4)[:, None] * (random.uniform(0.1, 0.6), 0, 0)
+    points = (centre + fish + body).reshape(-1, 3)
+    return _cloud(points, np.tile((0, 0, 1), (len(points), 1)), random.uniform(0.005, 0.04), 1.0)

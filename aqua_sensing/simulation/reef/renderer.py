@@ -1,0 +1,223 @@
+"""Draws what the upright fan sees of the reef from one stance."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from aqua_sensing.core.arrays import Floats, Pixels
+from aqua_sensing.core.reefs import Seabed
+from aqua_sensing.simulation.reef import bodies
+from aqua_sensing.simulation.reef.bodies import Cloud
+from aqua_sensing.simulation.reef.imager import HALF_WIDTH_SIGMAS, Imager, in_sight, polar
+from aqua_sensing.simulation.reef.outlines import Outline, PingTruth, outline, seabed_in
+from aqua_sensing.simulation.reef.site import ReefSite, Unit
+from aqua_sensing.simulation.reef.voyage import Stance
+
+SEABED_STEP_M = 0.06
+SEABED_ROWS = 20
+REACH_SIGMAS = 2.4
+GRAZING_ECHO = 0.06
+HIDDEN_ECHO = 0.4
+SURFACE_POINTS = 600
+
+
+class ReefRenderer:
+    def __init__(self, site: ReefSite, seed: int) -> None:
+        self.site, scene, self._seed = site, site.scene, seed
+        self.fan, self._look = scene.sonar.fan(), scene.look
+        self._imager = Imager(self.fan, scene.look)
+        self._section = scene.look.drawing == "section"
+        # The stated aperture is at half power one way; an echo meets the pattern twice.
+        self._sigma = math.radians(scene.sonar.aperture_deg) / HALF_WIDTH_SIGMAS / math.sqrt(2)
+        self._centres = np.array([site.centre(unit) for unit in site.units]).reshape(-1, 3)
+        self._clouds: dict[int, Cloud] = {}
+        random = np.random.default_rng([seed, 3])
+        self._style = str(random.choice(bodies.SECTION_STYLES, p=(0.3, 0.3, 0.2, 0.1, 0.1)))
+        self._wall, self._buried_shows = random.uniform(0.06, 0.22), random.random() < 0.15
+        self._strays = self._scatter_strays(random)
+        self._stray_centres = np.array([s.points[0] for s in self._strays]).reshape(-1, 3)
+
+    def _scatter_strays(self, random: np.random.Generator) -> list[Cloud]:
+        site, ground, strays = self.site, self.site.scene.seabed, []
+        half_m = site.half_length_m + 1.5 * ground.depth_m
+        for per_100_m, make in ((ground.rocks, bodies.boulder), (ground.schools, bodies.school)):
+            for _ in range(random.poisson(per_100_m * half_m / 50 * len(site.rows_m))):
+                x, y = random.uniform(-half_m, half_m), random.choice(site.rows_m) + random.normal()
+                rise_m = 0 if make is bodies.boulder else random.uniform(1.5, 7)
+                at = np.array([x, y, site.level(x, y) + rise_m])
+                if rise_m or (np.linalg.norm(self._centres - at, axis=1) > 3.5).all():
+                    strays.append(make(at, random))
+        return strays
+
+    def _near(self, centres: Floats, stance: Stance) -> list[tuple[int, float]]:
+        """Those that may echo, and the beam's strength towards each."""
+        ranges, bearings, aside = polar(stance.local(centres))
+        gains = np.exp(-0.5 * (aside / self._sigma) ** 2)
+        near = (ranges < self.fan.far_m + 5) & (
+            np.abs(bearings) < self.fan.fov_rad / 2 + 5 / ranges
+        )
+        near &= (
+            gains > 0.25
+            if self._section
+            else np.abs(aside) < REACH_SIGMAS * self._sigma + 2 / ranges
+        )
+        return [(index, gains[index]) for index in np.flatnonzero(near).tolist()]
+
+    def truth(self, stance: Stance) -> PingTruth:
+        outlines = [
+            outline(self.site, self.site.units[index], stance, gain, section=self._section)
+            for index, gain in self._near(self._centres, stance)
+        ]
+        return PingTruth(seabed_in(self.site, stance), outlines)
+
+    def render(self, stance: Stance, random: np.random.Generator) -> tuple[Pixels, PingTruth]:
+        truth, look = self.truth(stance), self._look
+        strays = [self._strays[index] for index, _ in self._near(self._stray_centres, stance)]
+        if self._section:
+            clouds = [self._seabed_line(truth, stance, random)]
+            clouds += [self._square(each, truth.seabed) for each in truth.outlines]
+            clouds += [_flattened(_seen(stray, stance)) for stray in strays]
+        else:
+            units = [each.unit for each in truth.outlines]
+            placed = [self._seabed(units, truth.seabed, stance, random), *map(self._cube, units)]
+            clouds = [_seen(cloud, stance) for cloud in placed + strays]
+        sizes = [len(cloud.points) for cloud in clouds]
+        local, normals, powers = (
+            np.concatenate([getattr(cloud, part) for cloud in clouds])
+            for part in ("points", "normals", "strength")
+        )
+        leaks = np.repeat(np.array([cloud.leak for cloud in clouds], np.float32), sizes)
+        ranges, bearings, aside = polar(local)
+        cosines = -np.einsum("ij,ij->i", local, normals) / ranges
+        solid = leaks < 1
+        solid[: sizes[0]] = False
+        lit = in_sight(ranges, bearings, aside, solid, 1.4 * truth.seabed.distance_m)
+        lit[sizes[0] :] &= cosines[sizes[0] :] > -0.15
+        direct = GRAZING_ECHO + np.maximum(cosines, 0) ** np.float32(look.matt)
+        hidden = leaks * HIDDEN_ECHO
+        hidden[: sizes[0]] = look.shadow * direct[: sizes[0]]
+        powers = powers * np.where(lit, np.maximum(direct, hidden), hidden)
+        powers[sizes[0] :] *= 10 ** (look.concrete_db / 10)
+        if not self._section:
+            footprint_m = ranges * (self._sigma * math.sqrt(2 * math.pi))
+            powers *= np.exp(-0.5 * (aside / self._sigma) ** 2) / footprint_m
+        echoes = zip((ranges, bearings, powers), self._surface(stance, random), strict=True)
+        field = self._imager.field(*(np.concatenate(pair, dtype=np.float32) for pair in echoes))
+        return self._imager.greys(field, random), truth
+
+    def _cube(self, unit: Unit) -> Cloud:
+        if unit.number not in self._clouds:
+            random = np.random.default_rng([self._seed, 4, unit.number])
+            self._clouds[unit.number] = (
+                bodies.square(unit, self._style, self._wall, random)
+                if self._section
+                else bodies.cube(self.site, unit, random)
+            )
+        return self._clouds[unit.number]
+
+    def _stations(self, seabed: Seabed) -> Floats:
+        """Distances along the seabed that cover the fan."""
+        reach_m = math.sqrt(max((1.1 * self.fan.far_m) ** 2 - seabed.distance_m**2, 1))
+        angles = np.clip(self.fan.bearings_rad[[-1, 0]] - seabed.bearing_rad, -1.5, 1.5)
+        first, last = np.clip(seabed.distance_m * np.tan(angles), -reach_m, reach_m)
+        step_m = max(SEABED_STEP_M, (last - first) / 1500)
+        return np.arange(first - 1, last + 1, step_m, dtype=np.float32)
+
+    def _seabed(
+        self, units: list[Unit], seabed: Seabed, stance: Stance, random: np.random.Generator
+    ) -> Cloud:
+        stations = self._stations(seabed)
+        step_m = stations[1] - stations[0]
+        line = seabed.to_sonar(np.column_stack([stations, 0 * stations]))
+        width_m = np.hypot(stations, seabed.distance_m) * 2 * REACH_SIGMAS * self._sigma
+        shares = (np.arange(SEABED_ROWS) + random.random(SEABED_ROWS)) / SEABED_ROWS - 0.5
+        middle = line @ stance.axes[:, :2].T + stance.position
+        across, along = stance.axes[:2, 2], stance.axes[:2, :2] @ seabed.along
+        x, y = (
+            (middle[:, axis] + shares[:, None] * width_m * across[axis]).astype(np.float32)
+            + random.random((SEABED_ROWS, 1), np.float32) * np.float32(step_m * along[axis])
+            for axis in (0, 1)
+        )
+        z, strength = self.site.surface(x, y, units)
+        slope = np.gradient(z, step_m, axis=1)
+        normals = np.stack([-slope * along[0], -slope * along[1], np.ones_like(z)], axis=-1)
+        normals /= np.sqrt(1 + slope**2)[..., None]
+        z = z - min(self._look.penetration_m, 0.4) * random.standard_exponential(
+            z.shape, np.float32
+        )
+        strength = strength * (width_m * step_m / SEABED_ROWS)
+        points = np.stack([x, y, z], axis=-1).reshape(-1, 3)
+        parts = (points, normals.reshape(-1, 3), strength.ravel())
+        return Cloud(*(part.astype(np.float32, copy=False) for part in parts), 0.0)
+
+    def _seabed_line(self, truth: PingTruth, stance: Stance, random: np.random.Generator) -> Cloud:
+        seabed, depth_m = truth.seabed, self._look.penetration_m
+        stations = self._stations(seabed)
+        step_m = stations[1] - stations[0]
+        line = seabed.to_sonar(np.column_stack([stations, 0 * stations]))
+        x, y, _ = (line @ stance.axes[:, :2].T + stance.position).astype(np.float32).T[:, None]
+        z, strength = self.site.surface(x, y, [])
+        scour = np.zeros_like(stations)
+        for each in truth.outlines:
+            if each.pit is not None and each.unit.pit:
+                away = stations - seabed.to_bed(each.pit)[:, 0].mean()
+                middle = each.unit.along_m + each.unit.pit.shift_m
+                own = self.site.scour(away + middle, 0 * away + each.unit.across_m, [each.unit])
+                scour = np.maximum(scour, own)
+        height = (z - self.site.level(x, y))[0] - scour
+        slope = np.gradient(height, step_m)
+        rows = int(np.clip(depth_m * 40, 4, 50))
+        shares = (np.arange(rows)[:, None] + random.random((rows, len(stations)))) / rows
+        spread = random.random(shares.shape) * step_m
+        below = depth_m * np.log(1 - 0.97 * shares)
+        flat = seabed.to_sonar(np.stack([stations + spread, height + below], axis=-1))
+        normals = (seabed.up - slope[:, None] * seabed.along) / np.hypot(1, slope)[:, None]
+        # A deep band is fainter than a thin line, but not in proportion.
+        strength = strength * step_m / rows * max(depth_m / 0.35, 1) ** 0.7
+        parts = (_in_space(flat), _in_space(np.broadcast_to(normals, flat.shape)))
+        return Cloud(*parts, np.broadcast_to(strength, shares.shape).astype(np.float32).ravel(), 0)
+
+    def _square(self, seen: Outline, seabed: Seabed) -> Cloud:
+        cloud, half = self._cube(seen.unit), seen.unit.size_m / 2
+        up = complex(*seabed.up) * np.exp(1j * seen.tilt_rad)
+        axes = np.array([[up.imag, -up.real], [up.real, up.imag]])
+        flat = (cloud.points[:, :2] - (0, half)) @ axes + seen.corners[:2].mean(axis=0)
+        placed = Cloud(
+            _in_space(flat), _in_space(cloud.normals[:, :2] @ axes), cloud.strength, cloud.leak
+        )
+        if self._buried_shows:
+            return placed
+        along, height = seabed.to_bed(flat).T
+        ground = 0.0
+        if seen.pit is not None:
+            profile = seabed.to_bed(seen.pit)
+            ground = np.interp(along, *profile[np.argsort(profile[:, 0])].T)
+        return placed[height > ground - 0.03]
+
+    def _surface(self, stance: Stance, random: np.random.Generator) -> tuple[Floats, ...]:
+        """The underside of the waves, where the fan reaches above the level."""
+        away_m = random.uniform(1, self.fan.far_m, SURFACE_POINTS)
+        rise_m = self.site.scene.sailing.tide_m - stance.position[2]
+        level = stance.axes[:, 0] * (1, 1, 0)
+        points = np.outer(away_m, level / max(np.linalg.norm(level), 1e-9))
+        points[:, 2] = rise_m - random.exponential(0.25, SURFACE_POINTS)
+        ranges, bearings, _ = polar(points @ stance.axes)
+        power = 10 ** (self._look.surface_db / 10) * self.fan.far_m / SURFACE_POINTS
+        return ranges, bearings, power / (1 + away_m / 10)
+
+
+def _in_space(flat: Floats) -> Floats:
+    points = np.zeros((flat.size // 2, 3), np.float32)
+    points[:, :2] = flat.reshape(-1, 2)
+    return points
+
+
+def _seen(cloud: Cloud, stance: Stance) -> Cloud:
+    normals = cloud.normals @ stance.axes.astype(np.float32)
+    return Cloud(stance.local(cloud.points), normals, cloud.strength, cloud.leak)
+
+
+def _flattened(cloud: Cloud) -> Cloud:
+    return Cloud(_in_space(cloud.points[:, :2]), cloud.normals, cloud.strength * 0.7, cloud.leak)

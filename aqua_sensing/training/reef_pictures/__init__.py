@@ -1,0 +1,1 @@
+"""Simulated, labelled strips for `reef-simulated`. Needs no torch."""

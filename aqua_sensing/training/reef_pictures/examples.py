@@ -1,0 +1,102 @@
+"""One labelled strip at a time, cut from a simulated ping just as a survey would cut it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from aqua_sensing.core.arrays import Floats, Pixels
+from aqua_sensing.core.detections import Boxes
+from aqua_sensing.core.frames import SonarFrame
+from aqua_sensing.core.reefs import BOTTOM, Seabed
+from aqua_sensing.datasets.shapes import VISIBLE
+from aqua_sensing.reef.seabed import find_seabed, refitted
+from aqua_sensing.reef.view import PIXELS_PER_M, View, covered, facing, strip_view
+from aqua_sensing.simulation.reef.labels import labels
+from aqua_sensing.simulation.reef.outlines import PingTruth
+from aqua_sensing.simulation.reef.scene import ReefScene
+from aqua_sensing.simulation.reef.survey import ReefSurvey
+from aqua_sensing.simulation.reef.variety import cluttered, random_scene
+
+Example = tuple[Pixels, Boxes]
+PINGS_PER_SCENE = 5
+MARGIN_PX = 0.15 * PIXELS_PER_M
+CLUTTERED_SHARE = 0.3
+"""Of scenes, that add one ping without a reef or a seabed line."""
+STOCK_SHARE = 0.2
+"""Of scenes, that are those of `aqua simulate reef`."""
+
+
+def varied_examples(seed: int) -> Iterator[Example]:
+    """For training. Some strips are cut askew, so that a poor first seabed does no harm."""
+    random = np.random.default_rng([seed, 6])
+    scene = ReefScene() if random.random() < STOCK_SHARE else random_scene(random)
+    survey = ReefSurvey(scene, seed)
+    for frame, truth in _pings(survey, random):
+        seabed = find_seabed(frame)
+        if seabed is None or abs(seabed.distance_m - truth.seabed.distance_m) > 1:
+            seabed = truth.seabed
+        if random.random() < 0.3:
+            ends = np.array(covered(frame.info.geometry, seabed)) * facing(seabed)
+            seabed = refitted(seabed, ends, random.normal(0, 0.3, 2), np.ones(2))
+        view = strip_view(frame, seabed)
+        yield _worn(view.picture, random), _boxes(view, frame, truth)
+    if random.random() < CLUTTERED_SHARE:
+        frame = SonarFrame(frame.info, cluttered(frame.info.geometry, scene.look, random))
+        seabed = find_seabed(frame) or replace(truth.seabed, bearing_rad=random.uniform(-1, 1))
+        yield strip_view(frame, seabed).picture, _as_boxes([])
+
+
+def survey_examples(seed: int) -> Iterator[Example]:
+    """For scoring: pings of `aqua simulate reef`, cut with no help from the truth."""
+    survey = ReefSurvey(ReefScene(), seed)
+    for frame, truth in _pings(survey, np.random.default_rng([seed, 7])):
+        # Where no seabed is found, a survey sees nothing: every label then counts as missed.
+        seabed = find_seabed(frame)
+        view = strip_view(frame, seabed or truth.seabed)
+        yield view.picture * np.uint8(seabed is not None), _boxes(view, frame, truth)
+
+
+def _pings(
+    survey: ReefSurvey, random: np.random.Generator
+) -> Iterator[tuple[SonarFrame, PingTruth]]:
+    times_s = np.concatenate([survey.times_s(line) for line in survey.voyage.lines])
+    return map(survey.ping, random.choice(times_s, PINGS_PER_SCENE, replace=False).tolist())
+
+
+def _worn(picture: Pixels, random: np.random.Generator) -> Pixels:
+    """Some pings come through a video's scaling and compression."""
+    if random.random() > 0.2:
+        return picture
+    blurred = cv2.GaussianBlur(picture, (0, 0), random.uniform(0.3, 1.1))
+    packed = cv2.imencode(".jpg", blurred, (cv2.IMWRITE_JPEG_QUALITY, int(random.integers(25, 90))))
+    return np.asarray(cv2.imdecode(packed[1], cv2.IMREAD_GRAYSCALE))
+
+
+def _boxes(view: View, frame: SonarFrame, truth: PingTruth) -> Boxes:
+    size = np.array(view.picture.shape[::-1])
+    rows = [(BOTTOM, np.array([(0, 0), size]), _seabed_ends(view, frame, truth.seabed))]
+    for label in labels(truth, frame.info.geometry):
+        points, enclosed = view.to_pixels(label.keypoints), view.to_pixels(label.enclosed)
+        if ((points >= 0) & (points <= size)).all():
+            span = enclosed.min(axis=0) - MARGIN_PX, enclosed.max(axis=0) + MARGIN_PX
+            rows.append((label.kind, np.clip(span, 0, size), points))
+    return _as_boxes(rows)
+
+
+def _seabed_ends(view: View, frame: SonarFrame, seabed: Seabed) -> Floats:
+    along = np.array(covered(frame.info.geometry, seabed)) * facing(seabed)
+    u, v = view.to_pixels(seabed.to_sonar(np.column_stack([along, (0, 0)]))).T
+    inside = np.clip(u, 0, view.picture.shape[1])
+    return np.column_stack([inside, np.interp(inside, u, v)])
+
+
+def _as_boxes(rows: list[tuple[int, Floats, Floats]]) -> Boxes:
+    xylwa, keypoints = np.zeros((len(rows), 5)), np.zeros((len(rows), 4, 3))
+    for row, (_, (low, high), points) in enumerate(rows):
+        xylwa[row, :4] = *(low + high) / 2, *(high - low)
+        keypoints[row, : len(points)] = np.column_stack([points, np.full(len(points), VISIBLE)])
+    return Boxes(xylwa, np.ones(len(rows)), np.array([row[0] for row in rows], int), keypoints)
