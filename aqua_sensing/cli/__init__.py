@@ -6,12 +6,14 @@ import importlib
 import logging
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from aqua_sensing import __version__
 from aqua_sensing.cli.console import interrupt_on_sigterm, say, show_warnings
+from aqua_sensing.cli.start_up import hasten
 from aqua_sensing.core.errors import AquaError
 from aqua_sensing.jobs.failures import describe
 
@@ -69,14 +71,29 @@ def build_app(names: Sequence[str] = COMMANDS) -> typer.Typer:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command line and return its exit status."""
-    words = list(sys.argv[1:] if arguments is None else arguments)
-    app = build_app(words[:1] if words and words[0] in COMMANDS else COMMANDS)
+    if arguments is None:
+        hasten()
     try:
         with show_warnings(logging.getLogger("aqua_sensing")), interrupt_on_sigterm():
-            app(words, prog_name="aqua")
+            _run(list(sys.argv[1:] if arguments is None else arguments))
     except (AquaError, OSError) as error:
         say(f"error: {describe(error)}")
         return 1
+    except KeyboardInterrupt:
+        return 130
     except SystemExit as stop:
         return int(stop.code or 0)
     return 0
+
+
+def _run(words: list[str]) -> None:
+    match words:
+        case ["info", name, *flags] if flags in ([], ["--json"]) and not name.startswith("-"):
+            # Typer imports pydantic to parse even one path: a third of this command's time.
+            from aqua_sensing.cli.info import info
+
+            info(Path(name), as_json=bool(flags))
+        case _:
+            build_app(words[:1] if words and words[0] in COMMANDS else COMMANDS)(
+                words, prog_name="aqua"
+            )

@@ -7,6 +7,7 @@ from abc import abstractmethod
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import islice
+from statistics import median  # NumPy's would import its masked arrays.
 from typing import NamedTuple
 
 import numpy as np
@@ -156,11 +157,11 @@ def fit_clock(stamps: list[float]) -> Clock | None:
     (advances,) = np.nonzero(steps > 0)
     if not len(values) or (len(values) > 1 and not len(advances)):
         return None
-    level = float(np.median(values))
+    level = median(values.tolist())
     dated = [unit for unit in _UNITS_S if _YEAR_2000_S <= level * unit <= MAX_TIME_S]
     if len(values) == 1:
         return Clock(dated[0]) if dated else None
-    tick = spacing = float(np.median(steps[advances]))
+    tick = spacing = median(steps[advances].tolist())
     coarse = np.mean(steps == 0) > 0.4
     if coarse:
         spacing /= float(np.mean(np.diff(advances))) if len(advances) > 1 else len(values)
