@@ -75,8 +75,11 @@ def test_test_echoes_are_found_less_often_in_a_crowd_and_change_no_box():
     assert 0.2 < dense < sparse - 0.15
 
 
-def test_a_calibration_is_refused_with_another_detector(survey, tmp_path):
+def test_a_calibration_is_refused_with_another_detector_or_range(survey, tmp_path):
     calibrate(survey, 4000, tmp_path / "calibration.yaml")
+    one_tier = short_survey(tmp_path / "far", "sonar.range_m=3", "plan.tiers=1", "plan.dwell_s=1")
+    with pytest.raises(AquaError, match=r"sonar\.range_m is now 3, and was 2"):
+        stock(one_tier, tmp_path / "out", calibration=tmp_path / "calibration.yaml")
     with pytest.raises(AquaError, match=r"detector\.name is now echo, and was sonar-fish"):
         stock(
             survey,
