@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import csv
 import itertools
 import math
 import re
@@ -119,6 +120,8 @@ class MotFile:
                 for number, line in enumerate(iter(lambda: file.readline(MAX_LINE), ""), 1):
                     if len(line) == MAX_LINE:
                         raise FileError(self.path, "is too long for a line of boxes", number)
+                    if "\0" in line:
+                        raise FileError(self.path, "is not text", number)
                     yield number, line.strip()
         except OSError as error:
             raise FileError(self.path, error.strerror or str(error)) from None
@@ -127,11 +130,16 @@ class MotFile:
 
 
 def _cells(line: str) -> list[str]:
-    """Beside another separator, a comma is a decimal comma."""
-    line = line.replace('"', "")
+    """Beside another separator or in quotes, a comma is a decimal comma."""
     for separator in ";\t|":
         if separator in line:
-            return [cell.strip() for cell in line.replace(",", ".").split(separator)]
+            cells = line.replace('"', "").replace(",", ".").split(separator)
+            return [cell.strip() for cell in cells]
+    if '"' in line:
+        separator = "," if "," in re.sub(r'"[^"]*"', "", line) else " "
+        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+        # A spreadsheet also quotes thousands, as in "1,250". Those stay, and are refused.
+        return [re.sub(r",(?!\d{3}\b)", ".", cell).strip() for cell in cells]
     return [cell.strip() for cell in line.split(",")] if "," in line else line.split()
 
 
@@ -151,7 +159,8 @@ def _row(cells: list[str]) -> Row:
         try:
             values.append(float(text))
         except ValueError:
-            raise ValueError(f"'{text:.30}' is not a number") from None
+            plainly = " without a thousands separator" * bool(re.search(r"\d[\s,.]\d{3}", text))
+            raise ValueError(f"'{text:.30}' is not a number{plainly}") from None
     frame, left, top, width, height, score = values
     if not (0 <= frame <= MAX_FRAME and frame.is_integer()):
         raise ValueError(f"frame {cells[0]:.30} is not a whole number from 0 to {MAX_FRAME:,}")

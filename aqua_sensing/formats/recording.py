@@ -49,7 +49,9 @@ def open_recording(
     except OSError as error:
         raise FileError(path, error.strerror or str(error)) from None
     if path.is_dir():
-        raise FileError(path, "holds neither images nor a ROS 2 bag; name one recording")
+        raise FileError(
+            path, "holds neither images nor a ROS 2 bag; name one recording, or use 'aqua batch'"
+        )
     if path.suffix.lower() == ".dat":
         raise FileError(
             path,

@@ -17,7 +17,7 @@ from aqua_sensing.imaging.preprocess import Preprocessor
 from aqua_sensing.jobs.progress import Progress, reported
 from aqua_sensing.jobs.sonar_pipeline import context_stage
 from aqua_sensing.reports.annotate import plain_fan
-from aqua_sensing.reports.folder import ResultsFolder
+from aqua_sensing.reports.folder import REPORT, SUMMARY, ResultsFolder
 from aqua_sensing.reports.page import Page
 from aqua_sensing.reports.summary import Summary, write_summary
 from aqua_sensing.settings.imaging import ImagingSettings
@@ -47,7 +47,9 @@ def audit(
     """Write pictures, a blank sheet and a page of instructions. `stock` reads the sheet back."""
     source = open_survey(survey, Path(site) if site else None)
     # A kind of its own, so that overwriting other results never takes the user's counts.
-    with ResultsFolder(out, overwrite=overwrite, kind="audit") as folder:
+    with ResultsFolder(
+        out, overwrite=overwrite, kind="audit", names=(SHEET, REPORT, SUMMARY)
+    ) as folder:
         pings = reported(source.frames(), source.frame_count, progress)
         picks = _pick(context_stage(source.settings, source.site).run(pings), frames)
         if not picks:

@@ -22,7 +22,6 @@ from aqua_sensing.survey.still_periods import Period
 from aqua_sensing.survey.water import Water
 
 SITE, TIERS, PLAN = FILES = "site.yaml", "tiers.csv", "plan.html"
-SETTLED_AFTER_FEEDING_H = 1.0
 WALL_SLACK_M = 0.05
 
 
@@ -128,7 +127,7 @@ def _check_period(tier: Tier) -> None:
 
 def _cautions(site: Site, tiers: Sequence[Tier]) -> list[str]:
     notes = []
-    if site.hours_since_feeding is not None and site.hours_since_feeding < SETTLED_AFTER_FEEDING_H:
+    if site.just_fed:
         notes.append(
             "The fish were fed less than an hour before, and may still crowd the feeder. "
             "That biases an estimate: next time, survey before feeding."

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from aqua_sensing.abundance.assessment import Assessment, Method
 from aqua_sensing.abundance.biomass import stock_sizes
 from aqua_sensing.abundance.calibration import Calibration, CalibrationError, load_calibration
 from aqua_sensing.abundance.estimator import StockEstimator
-from aqua_sensing.core.errors import FileError
+from aqua_sensing.core.errors import AquaError, FileError
 from aqua_sensing.core.frames import FanImage
 from aqua_sensing.core.tracks import Tracks
 from aqua_sensing.detection.stage import DetectionStage
@@ -48,6 +48,8 @@ def stock(
 
     `site` is a file that replaces the survey's own, and `audit` a filled-in audit sheet.
     """
+    if method not in get_args(Method):
+        raise AquaError(f"there is no method '{method}'; choose {' or '.join(get_args(Method))}")
     source = open_survey(survey, Path(site) if site else None)
     settings = settings or source.settings
     detection = detection_for(source, settings)

@@ -59,6 +59,8 @@ def _read(path: Path) -> Summary:
             raise FileError(path, "has no date: add 'date: 2027-01-31' to site.yaml and run again")
         _place(summary)
         _visit(path, summary)
+    except FileNotFoundError:
+        raise FileError(path, "is not there; name the folders that 'aqua stock' wrote") from None
     except (ValueError, KeyError, TypeError):
         raise FileError(path, "is not the summary of a stock estimate by 'aqua stock'") from None
     return summary

@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-import datetime
 from pathlib import Path
 
 from aqua_sensing.reports.echogram import Echogram
 from aqua_sensing.reports.page import Page
 from aqua_sensing.reports.sonar_outputs import SonarOutputs
-from aqua_sensing.reports.style import duration, number
+from aqua_sensing.reports.style import duration, number, utc_time
 from aqua_sensing.reports.summary import Summary
 
-# Stamps before 2001 count from power-on or from the file's start.
-_EARLIEST_DATE_S = 1e9
 _VERDICTS = {
     "fish": "Counted as fish",
     "brief": "Seen too briefly to confirm",
@@ -37,7 +34,8 @@ def headline(summary: Summary) -> tuple[str, str]:
     span += f" ({duration(summary['duration_s'])})"
     if not in_view["max"]:
         brief = summary["detections"]["brief"]
-        unsure = f"; {brief:,} echoes were seen too briefly to confirm" if brief else ""
+        echoes = "1 echo was" if brief == 1 else f"{brief:,} echoes were"
+        unsure = f"; {echoes} seen too briefly to confirm" if brief else ""
         return "No fish were confirmed.", f"None in {span}{unsure}."
     mean = number(in_view["mean"], digits=2)
     return (
@@ -77,8 +75,7 @@ def count_page(summary: Summary, outputs: SonarOutputs, echogram: Echogram) -> P
 
 def _subtitle(summary: Summary) -> str:
     parts = [summary["site"]["name"], *(Path(path).name for path in summary["inputs"][:1])]
-    if (summary["start_time_s"] or 0) > _EARLIEST_DATE_S:
-        start = datetime.datetime.fromtimestamp(summary["start_time_s"], datetime.timezone.utc)
+    if start := utc_time(summary["start_time_s"]):
         parts.append(f"{start.day} {start:%B %Y, %H:%M} UTC")
     return " \N{MIDDLE DOT} ".join(filter(None, parts))
 

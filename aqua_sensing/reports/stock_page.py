@@ -86,9 +86,10 @@ def stock_page(
         outputs.show_frames(page)
     if summary["tiers"]:
         page.heading("The working")
-        _show_factors(page, summary["factors"]) if summary["factors"] else _show_tiers(
-            page, summary
-        )
+        if summary["factors"]:
+            _show_factors(page, summary["factors"])
+        else:
+            _show_tiers(page, summary)
         stock_plots.counts_by_frame(page, assessment)
         show_plan(page, tally.site, {tier.beam.station: tier.beam.fan for tier in tally.tiers})
         if not summary["factors"]:

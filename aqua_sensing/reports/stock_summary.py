@@ -15,10 +15,10 @@ from aqua_sensing.abundance.interval import Kind, spread
 from aqua_sensing.abundance.outlook import ways_to_narrow
 from aqua_sensing.abundance.tally import Tally
 from aqua_sensing.reports.folder import ResultsFolder
+from aqua_sensing.reports.style import utc_time
 
-# Stamps before 2001 count from power-on or from the file's start.
-_EARLIEST_DATE_S = 1e9
-_FEEDING_CROWD_H = 1.0
+# No survey is planned with a range and an enclosure this many times apart.
+_WIDEST_IN_RANGES, _LONGEST_RANGE_IN_WIDTHS = 60, 5
 
 
 def stock_entries(tally: Tally, assessment: Assessment, sizes: Sizes | None) -> dict[str, Any]:
@@ -121,7 +121,7 @@ def write_tables(
 
 
 def stock_notes(tally: Tally, assessment: Assessment) -> list[str]:
-    site, notes = tally.site, []
+    site, notes = tally.site, list(_plan_notes(tally))
     if not site.stations:
         place = (
             "at the sector's apex"
@@ -131,7 +131,7 @@ def stock_notes(tally: Tally, assessment: Assessment) -> list[str]:
         notes.append(
             f"site.yaml places no station, so the sonar is taken to be {place}, looking inward."
         )
-    if site.hours_since_feeding is not None and site.hours_since_feeding < _FEEDING_CROWD_H:
+    if site.just_fed:
         notes.append(
             "The fish were fed less than an hour before. If they were still at the feeder, the "
             "sonar saw too many or too few, and the interval does not allow for that."
@@ -149,12 +149,30 @@ def stock_notes(tally: Tally, assessment: Assessment) -> list[str]:
     return notes
 
 
+def _plan_notes(tally: Tally) -> Iterator[str]:
+    """What centimetres typed as metres, or a wrong heading, look like."""
+    if not tally.tiers:
+        return
+    across_m = float(np.ptp(tally.water.outline(), axis=0).max())
+    range_m = max(tier.beam.fan.far_m for tier in tally.tiers)
+    if not range_m / _LONGEST_RANGE_IN_WIDTHS < across_m < range_m * _WIDEST_IN_RANGES:
+        yield (
+            f"The enclosure is {across_m:g} m across and the sonar's range {range_m:.3g} m. If "
+            "site.yaml gives either in centimetres, this estimate is far off: write metres."
+        )
+    seeing = {tier.beam.station for tier in tally.tiers if tier.sample.volume_m3 > 0}
+    for name in sorted({tier.beam.station for tier in tally.tiers} - seeing):
+        at = tally.water.station(name)
+        yield (
+            f"The sonar at x {at.x_m:g} m, y {at.y_m:g} m, heading {at.heading_deg:g} degrees has "
+            "no water in its beam. Check its station in site.yaml against the plan."
+        )
+
+
 def _whole(fish: float | None) -> int | None:
     return None if fish is None else round(fish)
 
 
 def _date(tally: Tally) -> datetime.date | None:
-    start_s = tally.tiers[0].info.time_s if tally.tiers else 0.0
-    if tally.site.date or not _EARLIEST_DATE_S < start_s < 10 * _EARLIEST_DATE_S:
-        return tally.site.date
-    return datetime.datetime.fromtimestamp(start_s, datetime.timezone.utc).date()
+    start = utc_time(tally.tiers[0].info.time_s) if tally.tiers else None
+    return tally.site.date or (start.date() if start else None)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import datetime
 import math
 from numbers import Integral
 from typing import Any
@@ -19,6 +20,8 @@ INK, GREY, FAINT = "#1b2a33", "#5d6d78", "#dde4e9"
 MISSING = "\N{EN DASH}"
 # Without a date, the same results give the same page.
 NO_METADATA = dict.fromkeys(("Date", "Creator", "Format", "Type"))
+# Stamps before 2001 count from power-on or from the file's start.
+_DATED_S = (1e9, 1e10)
 
 
 def plot_style() -> Any:
@@ -70,6 +73,13 @@ def round_down(value: float) -> float:
     """The largest of ... 0.5, 1, 2, 5, 10, 20 ... that is at most `value`."""
     decade = 10.0 ** math.floor(math.log10(value))
     return max(step for step in (1, 2, 5) if step * decade <= value * 1.001) * decade
+
+
+def utc_time(stamp_s: float | None) -> datetime.datetime | None:
+    """None for a stamp that does not come from a calendar clock."""
+    if stamp_s is None or not _DATED_S[0] < stamp_s < _DATED_S[1]:
+        return None
+    return datetime.datetime.fromtimestamp(stamp_s, datetime.timezone.utc)
 
 
 def duration(seconds: float) -> str:

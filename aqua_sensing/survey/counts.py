@@ -28,6 +28,8 @@ def read_counts(path: Path, water: Water) -> list[tuple[FrameInfo, float]]:
     fan = FanGeometry(edges, near_m, sonar.range_m - near_m, 1)
 
     rows = read_table(path, {"depth_m": float, "count": float}, {"station": str, "sweep": int})
+    if not rows:
+        raise FileError(path, "lists no count")
     runs = itertools.groupby(rows, lambda row: (row["station"], row["sweep"], row["depth_m"]))
     visits = [list(run) for _, run in runs]
     places = placements(path, [visit[0] for visit in visits], water)

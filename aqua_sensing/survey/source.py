@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import bisect
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -53,14 +54,15 @@ class Survey:
             yield from self._tier_frames(recording, rows) if rows else recording.frames()
 
     def _tier_frames(self, recording: Recording, rows: list[TierRow]) -> Iterator[SonarFrame]:
-        unused, first_s = set(rows), None
+        rows = sorted(rows, key=lambda row: row.start_s)
+        unused, first_s, starts_s = set(rows), None, [row.start_s for row in rows]
         for frame in recording.frames():
             first_s = frame.info.time_s if first_s is None else first_s
             elapsed_s = max(frame.info.time_s - first_s, 0) + _STAMP_SLACK_S
-            for row in rows:
-                if row.start_s <= elapsed_s < row.end_s:
-                    unused.discard(row)
-                    yield SonarFrame(replace(frame.info, placement=row.placement), frame.echo)
+            row = rows[bisect.bisect_right(starts_s, elapsed_s) - 1]
+            if row.start_s <= elapsed_s < row.end_s:
+                unused.discard(row)
+                yield SonarFrame(replace(frame.info, placement=row.placement), frame.echo)
         if unused:
             row = min(unused, key=lambda row: row.line)
             raise FileError(
@@ -87,6 +89,8 @@ def open_survey(path: str | Path, site_path: Path | None = None) -> Survey:
     if not path.exists():
         raise FileError(path, "no such file or folder")
     names = ("site.yaml", "tiers.csv", "counts.csv")
+    if path.name.lower() in names:
+        raise FileError(path, "is only a part of a survey; name the folder that it is in")
     own_site, tiers, counts = (find_file(path, name) if path.is_dir() else None for name in names)
     if tiers and counts:
         raise FileError(path, "holds both tiers.csv and counts.csv; move one of them away")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
+import unicodedata
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
@@ -41,9 +42,10 @@ def read_tiers(path: Path, water: Water) -> list[TierRow]:
         if file is None:
             raise FileError(path, f"there is no file '{row['file']}' in {path.parent}", row.line)
         tiers.append(TierRow(row.line, file, placement, start_s, end_s))
-    in_order = sorted(tiers, key=lambda tier: (tier.file.resolve(), tier.start_s))
+    real = {file: file.resolve() for file in {tier.file for tier in tiers}}
+    in_order = sorted(tiers, key=lambda tier: (real[tier.file], tier.start_s))
     for one, other in itertools.pairwise(in_order):
-        if one.file.resolve() == other.file.resolve() and other.start_s < one.end_s:
+        if real[one.file] == real[other.file] and other.start_s < one.end_s:
             raise FileError(
                 path,
                 f"uses the same frames of {one.file.name} as line {one.line}; "
@@ -80,8 +82,13 @@ def find_file(folder: Path, name: str) -> Path | None:
     if path.exists():
         return path
     siblings = list(path.parent.iterdir()) if path.parent.is_dir() else []
-    matches = [other for other in siblings if other.name.casefold() == path.name.casefold()]
+    matches = [other for other in siblings if _folded(other.name) == _folded(path.name)]
     return matches[0] if len(matches) == 1 else None
+
+
+def _folded(name: str) -> str:
+    """A file copied from a Mac may hold its accents as characters of their own."""
+    return unicodedata.normalize("NFC", name).casefold()
 
 
 def _check_depth(depth_m: float, water_depth_m: float) -> None:

@@ -33,6 +33,7 @@ def test_exact_counts_give_the_stock_and_a_table_that_adds_up(counts_survey, tmp
     page = (tmp_path / "out/report.html").read_text()
     assert "Pond &lt;A&gt;" in page
     assert "middle of a wall" in page
+    assert "Vertical aperture, from site.yaml: 12 degrees" in page
 
 
 def test_an_empty_pond_gives_zero_with_a_small_upper_limit(counts_survey, tmp_path):
@@ -156,3 +157,20 @@ def test_the_trend_finds_a_loss_that_the_two_intervals_alone_would_hide(counts_s
     assert summary["loss_share"]["value"] == pytest.approx(0.5, abs=0.02)
     with pytest.raises(AquaError, match="not the summary of a stock estimate"):
         trend([results[0], tmp_path / "trend"], tmp_path / "again")
+
+
+@pytest.mark.parametrize(
+    ("site", "note"),
+    [
+        ({"enclosure": {"shape": "round", "diameter_m": 750, "depth_m": 2}}, "centimetres"),
+        ({"sonar": {"vertical_aperture_deg": 12, "range_m": 200, "fov_deg": 80}}, "centimetres"),
+        ({"stations": {"west": {"x_m": 0, "y_m": 3, "heading_deg": 180}}}, "no water in its beam"),
+    ],
+)
+def test_a_plan_that_cannot_be_meant_is_pointed_out(counts_survey, tmp_path, site, note):
+    assert note in stock(counts_survey(6000, sweeps=1, **site), tmp_path / "out")["notes"][0]
+
+
+def test_a_misspelt_method_is_refused(counts_survey, tmp_path):
+    with pytest.raises(AquaError, match="choose stratified or factors"):
+        stock(counts_survey(6000), tmp_path / "out", method="factor")

@@ -66,3 +66,9 @@ def test_a_faulty_table_is_named_with_its_line(survey, rows, message):
 def test_a_lone_recording_points_to_init(survey, tmp_path):
     with pytest.raises(AquaError, match=r"not a survey.*aqua init"):
         open_survey(tmp_path / "logs" / "Étang 1.oculus")
+
+
+def test_rows_may_come_in_any_order_and_accents_in_either_form(survey):
+    opened = survey("file,depth_m,start_s,end_s\nLOG,1.5,3,\nLOG,0.5,1,2\n")
+    assert [frame.info.placement.depth_m for frame in opened.frames()] == [0.5] * 10 + [1.5] * 10
+    assert survey("file,depth_m\nlogs/E\N{COMBINING ACUTE ACCENT}tang 1.oculus,1").frame_count == 40

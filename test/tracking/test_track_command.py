@@ -57,6 +57,7 @@ def test_an_empty_file_has_no_tracks_and_a_bad_rate_is_refused(tmp_path, capsys)
     [
         CLEAN.replace(",", ";").replace(".", ","),
         CLEAN.replace(",", " "),
+        CLEAN.replace("0.9", '"0,9"'),
         "\ufeff" + CLEAN.replace(",", "\t").replace("\n", "\r\n\r\n"),
         "Tank 3\nFrame,ID,bb_left,bb_top,bb_width,bb_height,conf,x,y,z\n" + CLEAN,
         "".join(reversed(CLEAN.splitlines(keepends=True))),
@@ -78,6 +79,7 @@ def test_scores_may_be_absent_and_frames_may_count_from_zero(read):
         (CLEAN + "4,-1,12,20\n", "line 4: has 4 of at least 6 values"),
         (CLEAN + "4,-1,12,x,40,12\n", "line 4: 'x' is not a number"),
         (CLEAN + "4,-1,nan,20,40,12\n", "line 4: a value is missing"),
+        ('1,-1,"1,103.5",20,40,12\n', "thousands separator"),
         ("1,-1,12,20,-40,12\n", "negative width"),
         ("0.5,-1,12,20,40,12\n", "frame 0.5 is not a whole number"),
         ("9000000,-1,12,20,40,12\n", "Is the first column a time"),
