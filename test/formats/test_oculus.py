@@ -174,3 +174,9 @@ def test_a_written_log_reads_back(w, path):
     for read, frame in zip(open_recording(path).frames(), frames, strict=True):
         assert np.array_equal(read.echo, frame.echo)
         assert (read.info.time_s, read.info.sonar) == (frame.info.time_s, frame.info.sonar)
+
+
+def test_a_750_khz_ping_is_read_with_its_own_opening(w):
+    message = bytearray(w.ping(w.scenes(1)[0], fov_deg=130))
+    info = parse_ping(w.put(message, {61: ("d", 750e3)})).frame(0.0).info
+    assert (info.sonar.frequency_hz, round(np.degrees(info.geometry.fov_rad))) == (750e3, 130)

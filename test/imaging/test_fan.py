@@ -40,3 +40,14 @@ def test_fine_beams_are_averaged_and_not_aliased():
     levels = resampler.draw(stripes)[resampler.inside > 0]
     assert levels.mean() == pytest.approx(100, abs=2)
     assert levels.std() < 15
+
+
+def test_a_wall_stays_straight_over_130_degrees_of_uneven_beams():
+    fan = FanGeometry(np.arcsin(np.linspace(0.906, -0.906, 512)), 0, 0.01, 500)
+    grid = plan_grid(fan, 0.15)
+    ahead_m = fan.ranges_m[:, None] * np.cos(fan.bearings_rad)
+    resampler, wall = FanResampler(fan, grid), np.exp(-(((ahead_m - 2) / 0.05) ** 2))
+    picture = resampler.draw(wall.astype(np.float32)) * (resampler.inside > 0)
+    (u,) = np.nonzero(picture.max(axis=0) > 0.5)
+    x_m, y_m = grid.to_metres(u, picture.argmax(axis=0)[u])
+    assert np.ptp(y_m) > 8 and np.abs(x_m - 2).max() < 0.04

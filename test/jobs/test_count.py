@@ -7,6 +7,9 @@ import numpy as np
 import pytest
 
 import aqua_sensing as aqua
+from aqua_sensing.core.context import FrameInfo
+from aqua_sensing.core.frames import SonarFrame
+from aqua_sensing.core.geometry import FanGeometry
 from aqua_sensing.formats.oculus_log import write_oculus_log
 from aqua_sensing.simulation.presets import load_scene
 from aqua_sensing.simulation.simulation import Simulation
@@ -83,3 +86,23 @@ def test_the_examples_of_the_python_page_run(pond, tmp_path, monkeypatch, capsys
     mean, *_, last = capsys.readouterr().out.splitlines()
     assert float(mean) > 1
     assert last.endswith("m ahead")
+
+
+def test_a_range_switched_in_mid_file_keeps_places_and_makes_no_burst(tmp_path):
+    def ping(number):
+        """A fish swims away at 0.2 m/s beside a post, seen at 5 m and then at 10 m."""
+        step_m = 5 / 300 if number < 30 else 10 / 300
+        fan = FanGeometry(np.linspace(0.5, -0.5, 128), 0.0, step_m, 300)
+        x, y = (fan.ranges_m[:, None] * side(fan.bearings_rad) for side in (np.cos, np.sin))
+        echo = np.random.default_rng(number).rayleigh(8, x.shape)
+        echo += 150 * (((x - 2.5 - 0.02 * number) / 0.2) ** 2 + ((y + 0.6) / 0.05) ** 2 < 1)
+        echo += 150 * (np.hypot(x - 4, y - 1) < 0.1)
+        return SonarFrame(FrameInfo(1.8e9 + number / 10, fan), echo.astype(np.uint8))
+
+    write_oculus_log(tmp_path / "log", map(ping, range(60)))
+    site = aqua.Site(stock={"length_m": 0.4})
+    summary = aqua.count(tmp_path / "log", tmp_path / "out", site=site)
+    assert summary["in_view"]["max"] == 1 and summary["in_view"]["frames_with_fish"] > 54
+    for row in csv.DictReader((tmp_path / "out/tracks.csv").read_text().splitlines()):
+        expected = (2.5 + 0.02 * int(row["frame"]), -0.6)
+        assert (float(row["x_m"]), float(row["y_m"])) == pytest.approx(expected, abs=0.08)
