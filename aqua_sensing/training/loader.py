@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 from contextlib import redirect_stdout
+from pathlib import Path
 from typing import Any
 
 import cv2
@@ -11,16 +12,18 @@ import numpy as np
 from ultralytics.data.dataset import YOLODataset
 
 from aqua_sensing.core.corners import box_corners
-from aqua_sensing.datasets.dataset import Dataset, Sample
+from aqua_sensing.datasets.dataset import Dataset, Sample, read_picture
 from aqua_sensing.detection.model_card import ModelCard
+from aqua_sensing.imaging.illumination import level
+from aqua_sensing.training.presets import Preset
 
 
 class SampleLoader(YOLODataset):
     def __init__(
-        self, dataset: Dataset, samples: list[Sample], card: ModelCard, noise: float, **rest: Any
+        self, dataset: Dataset, samples: list[Sample], card: ModelCard, preset: Preset, **rest: Any
     ) -> None:
         self._labels = [_label(dataset, sample, card) for sample in samples]
-        self._noise = noise
+        self._preset, self._levelled = preset, card.levelled
         with redirect_stdout(io.StringIO()):  # Its caching bar ignores the quiet setting.
             super().__init__(img_path="", task=card.task, **rest)
 
@@ -30,21 +33,42 @@ class SampleLoader(YOLODataset):
     def get_labels(self) -> list[dict[str, Any]]:
         return self._labels
 
+    def load_image(self, i: int, *rest: Any, **options: Any) -> Any:
+        cached = self.ims[i] is not None
+        picture, original, size = super().load_image(i, *rest, **options)
+        if self._levelled and not cached:
+            whole = picture if original == size else read_picture(Path(self.im_files[i]))
+            picture[:] = level(whole, size)  # In place, since Ultralytics may have kept it.
+        return picture, original, size
+
+    def get_image_and_label(self, index: int) -> dict[str, Any]:
+        label: dict[str, Any] = super().get_image_and_label(index)
+        if self.augment and self._preset.squeeze < 1:
+            # The labels are shares of the picture's sides, so they follow.
+            share = self._preset.squeeze ** _random().random()
+            label["img"] = cv2.resize(label["img"], None, None, share, 1, cv2.INTER_AREA)
+            label["resized_shape"] = label["img"].shape[:2]
+        return label
+
     def build_transforms(self, hyp: Any = None) -> Any:
         transforms = super().build_transforms(hyp)
-        if self.augment and self._noise:
+        if self.augment and self._preset.noise:
             transforms.insert(-1, self._add_noise)
         return transforms
 
     def _add_noise(self, labels: dict[str, Any]) -> dict[str, Any]:
-        # Ultralytics seeds the global generator, for each worker too.
-        random = np.random.default_rng(np.random.randint(2**31))  # noqa: NPY002
+        random = _random()
         picture = labels["img"]
         noise = random.standard_normal(picture.shape[:2], np.float32) * random.uniform(
-            0, self._noise
+            0, self._preset.noise
         )
         labels["img"] = cv2.add(picture, cv2.merge([noise] * 3), dtype=cv2.CV_8U)
         return labels
+
+
+def _random() -> np.random.Generator:
+    """Ultralytics seeds the global generator, for each worker too."""
+    return np.random.default_rng(np.random.randint(2**31))  # noqa: NPY002
 
 
 def _label(dataset: Dataset, sample: Sample, card: ModelCard) -> dict[str, Any]:

@@ -11,6 +11,8 @@ class Preset:
     arguments: dict[str, Any] = field(default_factory=dict)
     noise: float = 0.0
     """The strongest added noise, as a standard deviation in grey levels."""
+    squeeze: float = 1.0
+    """Pictures are narrowed at random, down to this share of their width."""
     water: bool = False
     """Vary the water's turbidity and colour, and the light."""
     levelled: bool = False
@@ -22,6 +24,8 @@ class Preset:
 
 
 _SGD = {"optimizer": "SGD", "lr0": 0.01}
+# A step for every batch: a few hundred pictures give too few with accumulated gradients.
+_ADAMW = {"optimizer": "AdamW", "lr0": 0.002, "momentum": 0.9, "warmup_bias_lr": 0.0, "nbs": 16}
 
 # A strip along the seabed is level and faces one way, and a square canvas would be mostly empty.
 STRIP_ARGUMENTS = {"rect": True, "translate": 0.03, "scale": 0.12, "hsv_v": 0.3} | dict.fromkeys(
@@ -30,11 +34,9 @@ STRIP_ARGUMENTS = {"rect": True, "translate": 0.03, "scale": 0.12, "hsv_v": 0.3}
 STRIP_OVERLAP = 0.45
 
 PRESETS = {
-    # A step for every batch: a few hundred pictures give too few with accumulated gradients.
-    "general": Preset(
-        {"optimizer": "AdamW", "lr0": 0.002, "momentum": 0.9, "warmup_bias_lr": 0.0, "nbs": 16},
-        max_overlap=0.6,
-    ),
+    "general": Preset(_ADAMW, max_overlap=0.6),
+    # In a polar ping an object narrows with its range and with the fan's width, but is as deep.
+    "polar": Preset(_ADAMW | {"scale": 0.7, "hsv_v": 0.6}, squeeze=0.25, max_overlap=0.3),
     "abundance": Preset(max_overlap=0.5),
     "school": Preset(
         _SGD | {"epochs": 300, "batch": 8, "degrees": 15.0, "translate": 0.2, "fliplr": 0.5},

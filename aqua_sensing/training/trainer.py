@@ -79,7 +79,7 @@ class Trainer(yolo.detect.DetectionTrainer):
             self._dataset,
             self._dataset.split(mode) if training or self.args.val else unused,
             self._card,
-            self._preset.noise,
+            self._preset,
             data=self.data,
             imgsz=self.args.imgsz,
             batch_size=batch,
