@@ -28,6 +28,13 @@ Tone = Literal["good", "caution", "bad"]
 # The style is global to matplotlib, and a cluster's worker may run jobs in several threads.
 _PLOTTING = threading.RLock()
 _COLUMN_IN = 4.5
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+    autoescape=True,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    undefined=jinja2.StrictUndefined,
+)
 
 
 @dataclass(frozen=True)
@@ -122,14 +129,7 @@ class Page:
         self.facts({label: value for label, value in facts.items() if value})
 
     def html(self) -> str:
-        templates = jinja2.Environment(
-            loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
-            autoescape=True,
-            trim_blocks=True,
-            lstrip_blocks=True,
-            undefined=jinja2.StrictUndefined,
-        )
-        return templates.get_template("page.html").render(
+        return _TEMPLATES.get_template("page.html").render(
             title=self._title, subtitle=self._subtitle, blocks=self._blocks, version=__version__
         )
 
