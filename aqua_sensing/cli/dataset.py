@@ -30,6 +30,10 @@ def dataset(
         str | None,
         typer.Option(metavar="REGEX", help="The part of a picture's name that is its recording."),
     ] = None,
+    axis: Annotated[
+        tuple[str, str] | None,
+        typer.Option(metavar="HEAD TAIL", help="Make oriented boxes between these two keypoints."),
+    ] = None,
     site: options.SiteFile = None,
     range_m: options.RangeM = None,
     fov_deg: options.FovDeg = None,
@@ -54,6 +58,7 @@ def dataset(
             settings=options.settings_from(settings, overrides),
             group_by=group_by,
             hold_out=hold_out or (),
+            axis=axis,
             progress=progress,
             site=site,
             topic=topic,

@@ -30,12 +30,19 @@ def train(
     ] = None,
     preset: Annotated[
         str | None,
-        _option("NAME", "general, abundance, school, aquayolo, underwater, reef or shrimp."),
+        _option("NAME", "general, abundance, school, aquayolo, underwater, tray, reef or shrimp."),
     ] = None,
     epochs: Annotated[int | None, _option("N", "Passes over the pictures.")] = None,
     minutes: Annotated[float | None, _option("N", "Train for this long instead.")] = None,
     size: Annotated[int | None, _option("PX", "The longer side, a multiple of 32.")] = None,
     width: Annotated[float, _option("X", "Multiplies a new network's channels.")] = 1.0,
+    level: Annotated[
+        bool | None,
+        typer.Option(
+            "--level/--no-level",
+            help="Even out each picture's light, here and whenever the model is used.",
+        ),
+    ] = None,
     batch: Annotated[int | None, _option("N", "Pictures in a step.")] = None,
     seed: Annotated[int, _option("N", "For the first weights and the augmentations.")] = 0,
     sensor: SensorName = None,
@@ -65,6 +72,7 @@ def train(
         "minutes": minutes,
         "size": size,
         "width": width,
+        "level": level,
         "batch": batch,
         "seed": seed,
         "sensor": sensor,

@@ -37,7 +37,7 @@ class Letterbox:
         return cls((height, width), (rows, columns), padded, corner)
 
     def apply(self, picture: Pixels, padding: int) -> Pixels:
-        if self.scaled != self.original:
+        if self.scaled != picture.shape[:2]:
             picture = cv2.resize(picture, self.scaled[::-1], interpolation=cv2.INTER_LINEAR)
         if self.padded == self.scaled:
             return picture

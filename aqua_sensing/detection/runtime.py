@@ -18,6 +18,7 @@ from aqua_sensing.detection.heatmap import decode_heatmap
 from aqua_sensing.detection.letterbox import Letterbox
 from aqua_sensing.detection.model_card import TASK_OUTPUTS, Sensor, Task, find_model, read_card
 from aqua_sensing.detection.onnx_session import open_session
+from aqua_sensing.imaging.illumination import level
 
 _INPUT_TYPES = {
     "tensor(float)": np.float32,
@@ -83,6 +84,8 @@ class Model:
         (0.5, 0.5). `zoom` replaces the card's scaling, unless the network takes one size only.
         """
         letterbox = Letterbox.plan(picture, self.card, self._fixed, zoom)
+        if self.card.levelled:
+            picture = level(picture, letterbox.scaled)
         output = self._run(letterbox.apply(picture, self.card.padding))
         threshold = self.card.min_score if min_score is None else min_score
         boxes = self._decode(output, threshold, letterbox)

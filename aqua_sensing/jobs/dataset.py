@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from aqua_sensing.core.errors import AquaError, FileError
+from aqua_sensing.datasets.axis import along_axis
 from aqua_sensing.datasets.dataset import SPLITS, Dataset, Sample, assemble
 from aqua_sensing.datasets.reading import is_dataset, read_dataset
 from aqua_sensing.datasets.splitting import regroup, split_by_recording
@@ -31,6 +32,7 @@ def make_dataset(
     settings: Settings | None = None,
     group_by: str | None = None,
     hold_out: Sequence[str] = (),
+    axis: tuple[str, str] | None = None,
     progress: Progress | None = None,
     **opening: Any,
 ) -> Summary:
@@ -53,6 +55,7 @@ def make_dataset(
                 place = Path(scratch, unused(path.resolve().stem, names))
                 parts[path] = labeller.pick(path, frames, place, progress)
         dataset = _joined(list(parts.values()), out.resolve().name)
+        dataset = along_axis(dataset, *axis) if axis else dataset
         samples = regroup(dataset.samples, group_by) if group_by else dataset.samples
         dataset = replace(dataset, samples=split_by_recording(samples, list(hold_out)))
         write_dataset(dataset, folder.path)

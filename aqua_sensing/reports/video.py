@@ -18,11 +18,13 @@ LONGEST_PAUSE_S = 2.0
 
 
 class VideoWriter:
-    """Takes BGR pictures. Those of another size than the first are fitted into its frame."""
+    """Takes BGR or grey pictures. Those of another size than the first are fitted into its frame."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, quality: int = 26) -> None:
+        """`quality` is H.264's rate factor: lower keeps more detail."""
         import av
 
+        self._quality = quality
         self._file = av.open(str(path.absolute()), "w", options={"movflags": "+faststart"})
         self._stream: Any = None
         self._clock = PlayClock(LONGEST_PAUSE_S)
@@ -34,6 +36,8 @@ class VideoWriter:
         if self._stream is None:
             self._start(*bgr.shape[:2])
         fitted = _fit(bgr, self._stream.width, self._stream.height)
+        if fitted.ndim == 2:
+            fitted = cv2.cvtColor(fitted, cv2.COLOR_GRAY2BGR)
         planes: Pixels = cv2.cvtColor(fitted, cv2.COLOR_BGR2YUV_I420)
         frame = av.VideoFrame.from_ndarray(planes, "yuv420p")
         self._tick = max(round(self._clock.at(time_s) / TICK_S), self._tick + 1)
@@ -51,7 +55,7 @@ class VideoWriter:
         self._file.close()
 
     def _start(self, height: int, width: int) -> None:
-        options = {"preset": "ultrafast", "crf": "26"}
+        options = {"preset": "ultrafast", "crf": str(self._quality)}
         self._stream = self._file.add_stream("h264", options=options)
         self._stream.width, self._stream.height = width + width % 2, height + height % 2
         # Whole frames are encoded on other cores while the next ones are analysed.

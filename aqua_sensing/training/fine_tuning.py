@@ -26,7 +26,7 @@ def fit_heatmap(
     start: Model, dataset: Dataset, plan: TrainingPlan, run: Path, target: Path
 ) -> None:
     """Keep checkpoints in `run`, going on from any that is there, and write `target`."""
-    for option in ("preset", "size", "width", "minutes", "batch", "arguments"):
+    for option in ("preset", "size", "width", "level", "minutes", "batch", "arguments"):
         if getattr(plan, option) != getattr(TrainingPlan(), option):
             raise AquaError(f"{start.name} has its own recipe: it takes --epochs, but no {option}")
     samples = dataset.split("train")

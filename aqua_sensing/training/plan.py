@@ -24,6 +24,8 @@ class TrainingPlan(Group):
     """The longer side of pictures. Unset: the starting model's, else their own, up to 640."""
     width: float = Field(default=1.0, gt=0, le=4)
     """Multiplies a new network's channels. Halving it about halves the time."""
+    level: bool | None = None
+    """Even out each picture's light. Unset: as the starting model does, else as the preset."""
     epochs: int | None = Field(default=None, ge=1)
     minutes: float | None = Field(default=None, gt=0)
     """Train for this long instead of for a number of epochs."""

@@ -1,0 +1,1 @@
+"""Counting, sizes, mobility and gut fullness of shrimp on a tray."""

@@ -1,0 +1,1 @@
+"""Shrimp on a feeding tray under an infrared camera, with known truth."""
