@@ -60,7 +60,7 @@ PRESETS = {
     "underwater": Preset(
         {
             "optimizer": "AdamW",
-            "lr0": 0.0015,
+            "lr0": 0.002,
             "lrf": 0.02,
             "cos_lr": True,
             "momentum": 0.9,

@@ -6,6 +6,7 @@ It uses ReLU and separable convolutions throughout, which ONNX Runtime fuses on 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
 
 import torch
@@ -15,6 +16,9 @@ from ultralytics.nn.modules import Conv, Detect
 
 from aqua_sensing.core.errors import FileError
 from aqua_sensing.training.networks.bodies import Backbone
+
+# About three times a new layer's weights, so the backbone learns at a third of their pace.
+STEADY_WEIGHT = 0.2
 
 
 class Standardise(nn.Module):
@@ -44,6 +48,7 @@ def backbone(name: str, weights: Path | None = None) -> Backbone:
             parts.load_state_dict({key: stored[key] for key in parts.state_dict()})
         except (OSError, SafetensorError, KeyError, RuntimeError):
             raise FileError(weights, f"is not the model.safetensors of timm's {name}") from None
+        _steady(parts)
     layers = [Standardise(), whole.conv_stem, whole.bn1, *kept["blocks"]]
     levels: dict[int, list[nn.Module]] = {8: [], 16: [], 32: []}
     channels, x = {}, torch.zeros(1, 3, 64, 64)
@@ -54,6 +59,23 @@ def backbone(name: str, weights: Path | None = None) -> Backbone:
             levels[stride].append(layer.train())
             channels[stride] = x.shape[1]
     return Backbone([nn.Sequential(*level) for level in levels.values()], list(channels.values()))
+
+
+@torch.no_grad()
+def _steady(parts: nn.Module) -> None:
+    """Enlarge each convolution and let its normalisation undo that, which changes no output.
+
+    Adam's steps ignore a weight's size. Some of timm's are so small that a few steps erase them.
+    """
+    layers = (one for one in parts.modules() if isinstance(one, nn.Conv2d | nn.BatchNorm2d))
+    for convolution, norm in pairwise(layers):
+        if isinstance(norm, nn.BatchNorm2d):
+            gain = STEADY_WEIGHT / convolution.weight.square().mean().sqrt()
+            spread = gain * (norm.running_var + norm.eps).sqrt()
+            convolution.weight *= gain
+            norm.running_mean *= gain
+            norm.running_var *= gain**2
+            norm.weight *= (norm.running_var + norm.eps).sqrt() / spread
 
 
 def separable(channels: int, kernel: int) -> nn.Module:
