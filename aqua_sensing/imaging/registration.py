@@ -22,8 +22,10 @@ SETTLED_PX = 0.05
 PATCH_PX = (13, 13)
 # The mean of the patches' gains over their root mean square: 1 if all gain alike.
 MIN_EVENNESS = 0.3
-# How alike streaks must lie, from 0 to 1, and how near to their path.
-HEAD_FIRST, ASKEW_RAD = 0.3, 1.0
+# How well streaks must lie along their path, up to 1, and what share of them must.
+HEAD_FIRST, LENGTHWISE_SHARE = 0.3, 0.68
+# Or how alike they must lie, and within what angle of the path.
+ALIKE, ASKEW_RAD = 0.42, 1.0
 # In points of every third row and column, of which a streak covers about ten.
 MANY_STREAKS = 100
 MIN_BETWEEN = 0.3
@@ -130,10 +132,11 @@ def _head_first(before: Texture, after: Texture, motion: Floats) -> bool:
     path = np.exp(2j * np.arctan2(step[1], step[0]))
     weight = power * power
     lie = (streak / path * power).sum() / (weight.sum() + 1e-9)
+    slender = (np.abs(streak) * power).sum() / (weight.sum() + 1e-9)
     # In a current a school moves askew. A few rocks may lie alike by chance, but not many.
     many = weight.sum() ** 2 > MANY_STREAKS * (weight * weight).sum()
-    askew = many and abs(lie) > HEAD_FIRST and abs(np.angle(lie)) < 2 * ASKEW_RAD
-    return bool(lie.real > HEAD_FIRST or askew)
+    askew = many and abs(lie) > ALIKE and abs(np.angle(lie)) < 2 * ASKEW_RAD
+    return bool(lie.real > max(HEAD_FIRST, LENGTHWISE_SHARE * slender) or askew)
 
 
 def _warp(values: Pixels, motion: Floats) -> Pixels:
