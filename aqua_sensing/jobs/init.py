@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import yaml
 
 from aqua_sensing.core.errors import AquaError, FileError
 from aqua_sensing.formats.recording import Recording
@@ -59,10 +58,7 @@ def write_survey(folder: ResultsFolder, site: Site, tiers: Sequence[Tier]) -> No
     for note in notes:
         logging.getLogger(__name__).warning("%s", note)
 
-    facts = {"format_version": site.format_version} | site.model_dump(
-        mode="json", exclude_defaults=True
-    )
-    folder.write_text(SITE, yaml.safe_dump(facts, sort_keys=False, allow_unicode=True))
+    folder.write_text(SITE, site.as_yaml())
     rows = tier_rows(tiers, folder.out)
     table = folder.table(TIERS, list(rows[0]))
     for row in rows:

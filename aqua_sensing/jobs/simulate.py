@@ -8,8 +8,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from aqua_sensing.core.errors import FileError
 from aqua_sensing.core.frames import SonarFrame
 from aqua_sensing.formats.oculus_log import write_oculus_log
@@ -57,9 +55,7 @@ def simulate(
 
 
 def write_site(site: Site, folder: ResultsFolder) -> None:
-    facts = {"format_version": site.format_version}
-    facts |= site.model_dump(mode="json", exclude_defaults=True)
-    folder.write_text("site.yaml", yaml.safe_dump(facts, sort_keys=False, allow_unicode=True))
+    folder.write_text("site.yaml", site.as_yaml())
 
 
 def check_room(pings: int, sonar: Head, out: Path) -> None:

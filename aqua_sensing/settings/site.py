@@ -12,11 +12,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
+import yaml
 from pydantic import BeforeValidator, Field, model_validator
 
 from aqua_sensing.core.errors import AquaError
 from aqua_sensing.settings.base import Group, load
-from aqua_sensing.settings.cameras import Camera
+from aqua_sensing.settings.cameras import Camera, by_name
 
 Lowercase = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)
 Span = Annotated[float, Field(gt=0, le=2000)]
@@ -225,13 +226,21 @@ class Site(Group):
     masks: list[Mask] = Field(default_factory=list, max_length=100)
     """Zones that are left out of the count."""
     factors: Factors | None = None
-    cameras: dict[str, Camera] = Field(default_factory=dict, max_length=64)
+    cameras: Annotated[dict[str, Camera], BeforeValidator(by_name)] = Field(
+        default_factory=dict, max_length=64
+    )
     """By name. A recording belongs to the camera whose name is in its own or its folder's."""
     vessel: Vessel = Field(default_factory=Vessel)
 
     @property
     def just_fed(self) -> bool:
         return self.hours_since_feeding is not None and self.hours_since_feeding < _FEEDING_CROWD_H
+
+    def as_yaml(self) -> str:
+        """The text of a `site.yaml` that leaves out the defaults."""
+        facts = {"format_version": self.format_version}
+        facts |= self.model_dump(mode="json", exclude_defaults=True)
+        return yaml.safe_dump(facts, sort_keys=False, allow_unicode=True)
 
 
 def load_site(path: Path | None) -> Site:
