@@ -56,13 +56,13 @@ def _labelled(listed: list[tuple[Path, str]], about: DataYaml, source: Path) -> 
         missing = "YOLO (.txt) or LabelMe (.json) labels for its pictures" if files else "pictures"
         raise FileError(source, f"holds no {missing}")
     # YOLO leaves out the file of an empty picture; LabelMe has none until a picture is labelled.
-    bare_is_empty = not any(file and file.suffix == ".json" for file in files)
+    bare_is_empty = not any(file and file.suffix.lower() == ".json" for file in files)
     samples, flat = [], 0
     for (picture, split), file in zip(listed, files, strict=True):
         if file is None and not bare_is_empty:
             continue
         size = _picture_size(picture)
-        if file and file.suffix == ".json":
+        if file and file.suffix.lower() == ".json":
             shapes, checked = read_labelme(file, size)
         else:
             shapes, checked = read_yolo(file, size, about) if file else [], True
@@ -109,10 +109,14 @@ def _sibling(picture: Path, folder: str, suffix: str) -> Path | None:
 
 def _label_file(picture: Path) -> Path | None:
     places = (
-        picture.with_suffix(".json"),
-        _sibling(picture, "labels", ".json"),
-        _sibling(picture, "labels", ".txt"),
-        picture.with_suffix(".txt"),
+        place
+        for json, text in ((".json", ".txt"), (".JSON", ".TXT"))
+        for place in (
+            picture.with_suffix(json),
+            _sibling(picture, "labels", json),
+            _sibling(picture, "labels", text),
+            picture.with_suffix(text),
+        )
     )
     return next((place for place in places if place and place.is_file()), None)
 

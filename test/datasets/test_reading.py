@@ -44,7 +44,7 @@ def test_splits_are_found_wherever_the_export_was_made(write, paths):
 def test_labels_beside_pictures_take_names_from_classes_txt(write):
     write("a.JPG")
     write("classes.txt", "carp\r\npike\r\n")
-    dataset, boxes = first_boxes(write("a.txt", "\ufeff1.0\t.5 .5 .2 .4\r\n\r\n"))
+    dataset, boxes = first_boxes(write("a.TXT", "\ufeff1.0\t.5 .5 .2 .4\r\n\r\n"))
     assert [dataset.classes[index] for index in boxes.classes] == ["pike"]
 
 
