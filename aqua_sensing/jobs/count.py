@@ -62,14 +62,21 @@ def count(
     )
     try:
         assumed = assumptions(source.recordings)
-        for note in assumed:
-            logging.getLogger(__name__).warning("%s", note)
+        _warn(assumed)
         quality = QualityMeter(settings.imaging, source.site)
         frames = quality.watch(reported(source.frames(), source.frame_count, progress))
         analyse(frames, settings, source.site, results, detection)
-        return results.finish(assumed + damage(source.recordings), quality.summary())
+        told = assumed + damage(source.recordings)
+        summary = results.finish(told, quality.summary())
     finally:
         results.abort()
+    _warn(summary["notes"][len(told) :])
+    return summary
+
+
+def _warn(notes: Iterable[str]) -> None:
+    for note in notes:
+        logging.getLogger(__name__).warning("%s", note)
 
 
 class CountResults(JobResults):

@@ -144,7 +144,15 @@ def _show_sureness(page: Page, summary: Summary) -> None:
     if summary["biomass"]:
         page.text(f"Weight in grams is taken as {summary['biomass']['law']}.")
     else:
-        page.text("For biomass, give stock.species or stock.length_weight in site.yaml.")
+        page.text(f"For biomass, give {_wanted_for_biomass(summary)} in site.yaml.")
+
+
+def _wanted_for_biomass(summary: Summary) -> str:
+    if not summary["stock_length_m"]:
+        return "stock.length_m, with stock.species or stock.length_weight,"
+    if species := summary["site"]["stock"]["species"]:
+        return f"the length-weight law of {species}, which is not built in, as stock.length_weight"
+    return "stock.species or stock.length_weight"
 
 
 def _show_tiers(page: Page, summary: Summary) -> None:
