@@ -13,18 +13,19 @@ from aqua_sensing.core.reefs import Seabed
 
 BEAMS, ROWS = 96, 192
 ONSET_ROWS = 3
-PEAKS_PER_BEAM = 2
+PEAKS_PER_BEAM = 3
 TURNS_RAD = np.radians(np.arange(-110.0, 110.5, 1.5))
 # Nearer lines are the sea surface, the hull or the transducer's ringing.
 MIN_DISTANCE_SHARE, MIN_DISTANCE_M = 0.1, 2.5
 MIN_BEAMS = 8
 MIN_RISE = 4.0
 """An onset is this many times the usual step between rows."""
-MAX_UNIT_M = 6.0
+MAX_PIT_M, MAX_UNIT_M = 0.7, 6.0
+BELOW_PENALTY = 1.2
 
 
 def find_seabed(frame: SonarFrame) -> Seabed | None:
-    """The straight line that most beams first echo from; of two alike, the lower."""
+    """The straight line that most echoes begin on, and few below."""
     fan = frame.info.geometry
     bearings, ranges, weights = _onsets(frame)
     if len(ranges) < MIN_BEAMS:
@@ -36,16 +37,15 @@ def find_seabed(frame: SonarFrame) -> Seabed | None:
     cells += np.arange(len(TURNS_RAD))[:, None] * width
     counts = np.bincount(cells.ravel(), np.tile(weights, len(TURNS_RAD)), len(TURNS_RAD) * width)
     votes = counts.reshape(-1, width)
-    votes = votes[:, :-1] + votes[:, 1:]
-    votes[:, : int(max(MIN_DISTANCE_SHARE * fan.far_m, MIN_DISTANCE_M) / cell_m)] = 0
+    # The tops of a dense cluster make a line too, but one with more echoes beginning below it.
+    totals, cell_numbers = np.cumsum(votes, axis=1), np.arange(1, width)
+    shallow, deep = (
+        totals[:, np.minimum(cell_numbers + round(depth_m / cell_m), width - 1)]
+        for depth_m in (MAX_PIT_M, MAX_UNIT_M)
+    )
+    votes = votes[:, :-1] + votes[:, 1:] - BELOW_PENALTY * (deep - shallow)
+    votes[:, : int(max(MIN_DISTANCE_SHARE * fan.far_m, MIN_DISTANCE_M) / cell_m)] = -np.inf
     turn, cell = np.unravel_index(votes.argmax(), votes.shape)
-    # The tops of a dense cluster make a line too, a unit's height above the seabed.
-    first = cell + math.ceil(1.2 / cell_m)
-    turns = slice(max(turn - 2, 0), turn + 3)
-    lower = votes[turns, first : cell + math.ceil(MAX_UNIT_M / cell_m)]
-    if lower.size and lower.max() > 0.6 * votes[turn, cell]:
-        down, further = np.unravel_index(lower.argmax(), lower.shape)
-        turn, cell = turns.start + down, first + further
     seabed = Seabed(float(cell + 1) * cell_m, float(TURNS_RAD[turn]), from_network=False)
     points = ranges[:, None] * np.column_stack([np.cos(bearings), np.sin(bearings)])
     for reach_m in (1.5 * cell_m, cell_m, 0.7 * cell_m):
@@ -55,6 +55,15 @@ def find_seabed(frame: SonarFrame) -> Seabed | None:
             return None
         seabed = refitted(seabed, along[near], height[near], weights[near])
     return seabed if seabed.distance_m > MIN_DISTANCE_M / 2 else None
+
+
+def line_through(first: Floats, second: Floats) -> Seabed | None:
+    """None for two points that could not be the ends of a seabed."""
+    (x, y), length_m = second - first, math.dist(first, second)
+    side = float(first[0] * y - first[1] * x)
+    if length_m < MIN_DISTANCE_M or abs(side) < length_m * MIN_DISTANCE_M / 2:
+        return None
+    return Seabed(abs(side) / length_m, math.atan2(-x * side, y * side))
 
 
 def refitted(seabed: Seabed, along: Floats, height: Floats, weights: Floats) -> Seabed:
@@ -75,7 +84,9 @@ def _onsets(frame: SonarFrame) -> tuple[Floats, Floats, Floats]:
     rows, beams = fan.samples // tall, fan.beams // wide
     whole = frame.echo[: rows * tall, : beams * wide]
     small = cv2.resize(whole, (beams, rows), interpolation=cv2.INTER_AREA).astype(np.float32)
-    smooth = cv2.blur(np.sqrt(np.maximum(small, 0) + 0.02 * small.max()), (1, ONSET_ROWS))
+    # Side lobes draw an arc through every strong echo.
+    small -= np.sort(small[:, ::3], axis=1)[:, [beams // 12]]
+    smooth = cv2.blur(np.sqrt(np.maximum(small, 0) + 0.1 * small.max()), (1, ONSET_ROWS))
     if rows <= 4 * ONSET_ROWS:
         return np.zeros(0), np.zeros(0), np.zeros(0)
     rise = smooth[ONSET_ROWS + 1 :] - smooth[: -ONSET_ROWS - 1]
@@ -90,5 +101,6 @@ def _onsets(frame: SonarFrame) -> tuple[Floats, Floats, Floats]:
     bearings = fan.bearings_rad[: beams * wide].reshape(beams, wide).mean(axis=1)
     ranges = fan.near_m + (peaks + ONSET_ROWS / 2 + 1.5) * tall * fan.step_m
     strong = heights > MIN_RISE * usual
-    weights = np.sqrt(heights[strong] / usual)
+    # A far beam stands for more of the seabed than a near one.
+    weights = (heights[strong] / usual) ** 0.25 * ranges[strong]
     return np.tile(bearings, PEAKS_PER_BEAM)[strong], ranges[strong], weights

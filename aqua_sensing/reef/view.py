@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -15,9 +16,10 @@ from aqua_sensing.core.reefs import Seabed
 from aqua_sensing.detection.model_card import STRIP_SIZE
 
 PIXELS_PER_M = 12.0
-BELOW_SEABED_M = 1.75
+BELOW_SEABED_M, LEAD_M = 1.75, 1.0
 # In distances to the seabed: how far behind the sonar a strip reaches, and its best middle.
-BEHIND, MIDDLE = 0.15, 0.8
+BEHIND, MIDDLE = 0.1, 0.8
+FINE_BEAMS = 4096
 GAMMA = 0.7
 _GREYS = np.rint(255 * np.linspace(0, 1, 256) ** GAMMA).astype(np.uint8)
 
@@ -79,11 +81,15 @@ class Sampler:
 
 def _beams(bearings: Floats, fan: FanGeometry) -> Floats:
     """Columns, by a table on even bearings: an Oculus spaces its beams unevenly."""
-    count, first, span = 8 * fan.beams, fan.bearings_rad[0], fan.fov_rad
-    even = first - span * np.arange(-1, count + 2) / count
-    table = np.interp(-even, -fan.bearings_rad, np.arange(fan.beams), -1, fan.beams)
-    index = (np.float32(first) - bearings) * np.float32(count / span) + np.float32(1.5)
-    return np.asarray(table.astype(np.float32).take(index.astype(np.intp), mode="clip"))
+    index = (float(fan.bearings_rad[0]) - bearings) * (FINE_BEAMS / fan.fov_rad) + 1.5
+    return np.asarray(_beam_table(fan).take(index.astype(np.intp), mode="clip"))
+
+
+@lru_cache(maxsize=4)
+def _beam_table(fan: FanGeometry) -> Floats:
+    even = fan.bearings_rad[0] - fan.fov_rad * np.arange(-1, FINE_BEAMS + 2) / FINE_BEAMS
+    columns = np.interp(-even, -fan.bearings_rad, np.arange(fan.beams), -1, fan.beams)
+    return np.asarray(columns, np.float32)
 
 
 def facing(seabed: Seabed) -> float:
@@ -99,12 +105,19 @@ def covered(fan: FanGeometry, seabed: Seabed) -> tuple[float, float]:
     return float(first), float(last)
 
 
+def searched(fan: FanGeometry, seabed: Seabed) -> tuple[float, float]:
+    """The part of that stretch that a strip holds."""
+    length_m = STRIP_SIZE[1] / PIXELS_PER_M - LEAD_M
+    first, last = covered(fan, seabed)
+    start_m = min(MIDDLE * seabed.distance_m - length_m / 2, last - length_m)
+    start_m = max(start_m, first, -BEHIND * seabed.distance_m)
+    return start_m, min(last, start_m + length_m)
+
+
 def strip_view(frame: SonarFrame, seabed: Seabed) -> View:
     """The seabed lies level near the lower edge, and the sonar is above the left end."""
-    height_m, length_m = (side / PIXELS_PER_M for side in STRIP_SIZE)
-    first, last = covered(frame.info.geometry, seabed)
-    start_m = min(MIDDLE * seabed.distance_m - length_m / 2, last - length_m)
-    start_m = max(start_m, first - 1, -BEHIND * seabed.distance_m)
+    height_m = STRIP_SIZE[0] / PIXELS_PER_M
+    start_m = searched(frame.info.geometry, seabed)[0] - LEAD_M
     sign = facing(seabed)
     corner = seabed.to_sonar(np.array([sign * start_m, height_m - BELOW_SEABED_M]))
     steps = np.array([sign * seabed.along, -seabed.up]) / PIXELS_PER_M

@@ -17,6 +17,8 @@ class Preset:
     """Vary the water's turbidity and colour, and the light."""
     levelled: bool = False
     """Even out each picture's light, in training and whenever the model is used."""
+    muon: bool = False
+    """MuSGD steps convolutions by Muon alone, which needs fewer steps from random weights."""
     max_overlap: float = 0.7
     """For suppression when the model is used."""
     keypoint_sigma: float | None = None
@@ -88,6 +90,25 @@ PRESETS = {
             "mixup": 0.1,
             "degrees": 10.0,
         },
+        keypoint_sigma=0.05,
+    ),
+    "simulated-reef": Preset(
+        {
+            "optimizer": "MuSGD",
+            "lr0": 0.012,
+            "lrf": 0.02,
+            "momentum": 0.9,
+            "warmup_epochs": 0.3,
+            "warmup_bias_lr": 0.0,
+            "epochs": 20,
+            "batch": 160,
+            "nbs": 16,
+            "weight_decay": 0.0,
+            "close_mosaic": 0,
+            "cls": 1.5,
+            "pose": 8.0,
+        },
+        muon=True,
         keypoint_sigma=0.05,
     ),
     # No mosaic: its seams cut animals in two, and only the picture's edge should.

@@ -106,6 +106,12 @@ class Trainer(yolo.detect.DetectionTrainer):
         self.model.to(memory_format=torch.channels_last)  # Faster on a CPU too.
         return checkpoint
 
+    def build_optimizer(self, *given: Any, **named: Any) -> Any:
+        optimiser = super().build_optimizer(*given, **named)
+        if self._preset.muon:
+            optimiser.muon, optimiser.sgd = 1.0, 0.0
+        return optimiser
+
     def get_validator(self) -> Any:
         validator = _VALIDATORS[self._card.task]
         return validator(self.test_loader, save_dir=self.save_dir, args=copy(self.args))

@@ -69,7 +69,7 @@ def cube(site: ReefSite, unit: Unit, random: Random) -> Cloud:
 
 
 def square(unit: Unit, style: str, wall: float, random: Random) -> Cloud:
-    """A unit's section about its centre, with x along the seabed and y up. `wall` is a share."""
+    """A unit's section about its centre, with x ahead and y up. `wall` is a share of its side."""
     half = unit.size_m / 2
     steps = np.arange(-1, 1, SECTION_SPACING_M / half)
     layers = {
@@ -86,6 +86,13 @@ def square(unit: Unit, style: str, wall: float, random: Random) -> Cloud:
         bars = (steps * np.array([[1], [1j]]) * random.choice([1, 1 + 1j])).ravel()
         points, facing = np.append(points, bars), np.append(facing, np.full(len(bars), 1j))
         strength = np.append(strength, np.full(len(bars), 0.5))
+    # Growth makes faces patchy, corners glint, and a face may fade away from the lit corner.
+    waves = random.normal(0, 3, (2, 3))
+    patches = np.sin(np.outer(points.real, waves[0]) + np.outer(points.imag, waves[1]) + waves[0])
+    strength = strength * np.exp(random.uniform(0, 0.6) * patches.sum(axis=1))
+    strength *= np.where(np.abs(points) > 1.35, random.choice([1, 1, 4]), 1)
+    if unit.overgrown and random.random() < 0.3:
+        strength *= np.exp(-random.uniform(0.5, 1.5) * np.abs(points - (-1 + 1j)) + 0.5)
     flat = [np.column_stack([z.real, z.imag, 0 * z.real]) for z in (half * points, facing)]
     level = SECTION_SPACING_M * 10 ** random.normal(0, 0.1)
     return _cloud(flat[0], flat[1], strength * level, _leak(unit, random))

@@ -40,7 +40,7 @@ def seabed_in(site: ReefSite, stance: Stance) -> Seabed:
 
 
 def _ahead(up: Floats, stance: Stance) -> Floats:
-    """The direction at right angles to `up` in the fan's plane, on the side that the sonar faces."""
+    """A direction at right angles to `up` in the fan's plane."""
     (a, b, c), (x, y, z) = up.tolist(), stance.axes[:, 2].tolist()
     way = np.array([b * z - c * y, c * x - a * z, a * y - b * x])
     return np.asarray(way / math.sqrt(way @ way))

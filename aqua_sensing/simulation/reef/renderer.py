@@ -183,6 +183,7 @@ class ReefRenderer:
         cloud, half = self._cube(seen.unit), seen.unit.size_m / 2
         up = complex(*seabed.up) * np.exp(1j * seen.tilt_rad)
         axes = np.array([[up.imag, -up.real], [up.real, up.imag]])
+        axes[0] *= np.sign(seabed.along[0])
         flat = (cloud.points[:, :2] - (0, half)) @ axes + seen.corners[:2].mean(axis=0)
         placed = Cloud(
             _in_space(flat), _in_space(cloud.normals[:, :2] @ axes), cloud.strength, cloud.leak

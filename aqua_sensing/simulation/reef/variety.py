@@ -34,7 +34,7 @@ def random_scene(random: Random) -> ReefScene:
         "seabed": {
             "depth_m": depth_m,
             "slope_deg": uniform(0, 10 if section else 4.5),
-            "relief_m": _spread(random, 0.005, 0.1),
+            "relief_m": _spread(random, 0.005, 0.16 if section else 0.1),
             "ripple_m": _spread(random, 0.003, 0.06),
             "patches_db": uniform(0, 4.5),
             "rocks": uniform(0, 8),

@@ -37,7 +37,7 @@ def varied_examples(seed: int) -> Iterator[Example]:
     survey = ReefSurvey(scene, seed)
     for frame, truth in _pings(survey, random):
         seabed = find_seabed(frame)
-        if seabed is None or abs(seabed.distance_m - truth.seabed.distance_m) > 1:
+        if seabed is None or not _alike(seabed, truth.seabed):
             seabed = truth.seabed
         if random.random() < 0.3:
             ends = np.array(covered(frame.info.geometry, seabed)) * facing(seabed)
@@ -58,6 +58,11 @@ def survey_examples(seed: int) -> Iterator[Example]:
         seabed = find_seabed(frame)
         view = strip_view(frame, seabed or truth.seabed)
         yield view.picture * np.uint8(seabed is not None), _boxes(view, frame, truth)
+
+
+def _alike(found: Seabed, true: Seabed) -> bool:
+    turn_rad = found.bearing_rad - true.bearing_rad
+    return abs(turn_rad) < 0.06 and abs(found.distance_m - true.distance_m) < 1.2
 
 
 def _pings(
@@ -91,7 +96,7 @@ def _seabed_ends(view: View, frame: SonarFrame, seabed: Seabed) -> Floats:
     along = np.array(covered(frame.info.geometry, seabed)) * facing(seabed)
     u, v = view.to_pixels(seabed.to_sonar(np.column_stack([along, (0, 0)]))).T
     inside = np.clip(u, 0, view.picture.shape[1])
-    return np.column_stack([inside, np.interp(inside, u, v)])
+    return np.column_stack([inside, np.interp(inside, u, v).clip(0, len(view.picture))])
 
 
 def _as_boxes(rows: list[tuple[int, Floats, Floats]]) -> Boxes:

@@ -1,0 +1,49 @@
+"""Refines a seabed line against the echoes of the stretches that hold no unit or pit."""
+
+from __future__ import annotations
+
+import cv2
+import numpy as np
+
+from aqua_sensing.core.reefs import Seabed
+from aqua_sensing.reef.edges import STEP_M, peak, read
+from aqua_sensing.reef.seabed import refitted
+from aqua_sensing.reef.squares import BLUR_M
+from aqua_sensing.reef.subsidence import Span
+from aqua_sensing.reef.view import Sampler
+
+BLOCKS, COLUMNS = 48, 6
+HEIGHTS_M = np.arange(15, -16, -1) * STEP_M
+MIN_BLOCKS = 6
+TOLERANCES_M = (0.5, 0.25, 0.12, 0.1)
+
+
+def refine_seabed(sampler: Sampler, seabed: Seabed, span: Span, taken: list[Span]) -> Seabed:
+    """Spans are distances along the seabed. Where too little of it shows, it stays as it is."""
+    along = np.linspace(*span, BLOCKS * COLUMNS)
+    values = read(sampler, seabed, along[:, None] + 1j * HEIGHTS_M)
+    profiles = values.reshape(BLOCKS, COLUMNS, -1).mean(axis=1)
+    along = along.reshape(BLOCKS, COLUMNS).mean(axis=1)
+    free = ~np.isnan(profiles).any(axis=1)
+    for start, end in taken:
+        free &= (along < start - 0.3) | (along > end + 0.3)
+    if free.sum() < MIN_BLOCKS:
+        return seabed
+    along, smooth = along[free], cv2.GaussianBlur(profiles[free], (7, 1), 1.3)
+    rises = smooth[:, 2:] - smooth[:, :-2]
+    places, inside = peak(rises)
+    heights = HEIGHTS_M[1] - places * STEP_M - BLUR_M
+    # Shadowed stretches hold only noise.
+    strengths = np.maximum(rises.max(axis=1), 0) * inside
+    strengths = np.minimum(strengths / max(float(np.median(strengths)), 1e-20), 1) ** 2
+    points = seabed.to_sonar(np.column_stack([along, heights]))
+    fitted, errors = seabed, heights - np.median(heights)
+    for tolerance_m in TOLERANCES_M:
+        weights = strengths / (1 + (errors / tolerance_m) ** 2) ** 2
+        if weights.sum() < MIN_BLOCKS / 2:
+            break
+        fitted = refitted(fitted, *fitted.to_bed(points).T, weights)
+        errors = fitted.to_bed(points)[:, 1]
+    # A short stretch fixes the line's height, but not its direction.
+    spread_m = np.sqrt(np.cov(along, aweights=weights + 1e-9, bias=True))
+    return fitted if spread_m > 0.1 * (span[1] - span[0]) else seabed

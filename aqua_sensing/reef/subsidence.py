@@ -1,0 +1,54 @@
+"""The area between a pit and the seabed's line. Points are complex, as in `attitude`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+RIM_TOLERANCE_M = 0.25
+"""A rim this near the seabed's line is on it, and the difference is the line's error."""
+# In a unit's sides: how far its pit may reach past it, and so the gap within one pit's cluster.
+PIT_REACH = 1.3
+Span = tuple[float, float]
+
+
+def pit_area(points: np.ndarray, span: Span = (-np.inf, np.inf)) -> float:
+    """The polygon of p1 to p4 and the ends' projections on the seabed, within `span`."""
+    points = np.sort(points)
+    along, depth = points.real, -points.imag
+    if np.abs(depth[[0, -1]]).max() < RIM_TOLERANCE_M:
+        depth = depth - np.interp(along, along[[0, -1]], depth[[0, -1]])
+    cut = np.clip(along, *span)
+    depth = np.maximum(np.interp(cut, along, depth), 0)
+    return float((depth[1:] + depth[:-1]) @ np.diff(cut) / 2)
+
+
+def subsidences(
+    units: Sequence[Span], pits: Sequence[np.ndarray], told: Span
+) -> list[float | None]:
+    """For units in order along the seabed. Those in one pit divide it half-way between them.
+
+    Only within `told` would a pit show whole, so only there does none mean no subsidence.
+    """
+    areas = [0.0] * len(units)
+    for pit in pits:
+        first, last = pit.real.min(), pit.real.max()
+        inside = [i for i, (start, end) in enumerate(units) if start < last and end > first]
+        middles = np.array([sum(units[i]) / 2 for i in inside])
+        cuts = [-np.inf, *(middles[1:] + middles[:-1]) / 2, np.inf]
+        for place, index in enumerate(inside):
+            areas[index] += pit_area(pit, (cuts[place], cuts[place + 1]))
+    reaches = [PIT_REACH * (end - start) for start, end in units]
+    open_ended = [
+        start - reach < told[0] or end + reach > told[1]
+        for (start, end), reach in zip(units, reaches, strict=True)
+    ]
+    doubted = list(open_ended)
+    neighbours = [i for i in range(len(units) - 1) if units[i + 1][0] - units[i][1] < reaches[i]]
+    for index in neighbours + neighbours[::-1]:
+        doubted[index] = doubted[index + 1] = doubted[index] or doubted[index + 1]
+    return [
+        None if (edge if area else doubt) else area
+        for area, edge, doubt in zip(areas, open_ended, doubted, strict=True)
+    ]
