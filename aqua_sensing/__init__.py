@@ -12,7 +12,9 @@ if TYPE_CHECKING:
     from aqua_sensing.formats.recording import open_recording as open_recording
     from aqua_sensing.jobs.batch import batch as batch
     from aqua_sensing.jobs.calibrate import calibrate as calibrate
+    from aqua_sensing.jobs.camera import camera as camera
     from aqua_sensing.jobs.count import count as count
+    from aqua_sensing.jobs.reef import map_reef as map_reef
     from aqua_sensing.jobs.sonar_pipeline import analyse as analyse
     from aqua_sensing.jobs.stock import stock as stock
     from aqua_sensing.jobs.trend import trend as trend
@@ -30,8 +32,10 @@ _HOMES = {
     "analyse": "jobs.sonar_pipeline",
     "batch": "jobs.batch",
     "calibrate": "jobs.calibrate",
+    "camera": "jobs.camera",
     "count": "jobs.count",
     "load_site": "settings.site",
+    "map_reef": "jobs.reef",
     "open_recording": "formats.recording",
     "stock": "jobs.stock",
     "trend": "jobs.trend",

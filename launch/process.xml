@@ -2,6 +2,7 @@
 <launch>
   <node pkg="aqua_sensing" exec="nodes" args="$(var nodes)" namespace="$(var namespace)"
         output="screen" on_exit="shutdown">
+    <param name="job" value="$(var job '')" type="str"/>
     <param name="input" value="$(var input '')" type="str"/>
     <param name="topic" value="$(var topic '')" type="str"/>
     <param name="out" value="$(var out '')" type="str"/>
@@ -11,6 +12,9 @@
     <param name="set" value="$(var set '')" type="str"/>
     <param name="model" value="$(var model '')" type="str"/>
     <param name="calibration" value="$(var calibration '')" type="str"/>
+    <param name="nav" value="$(var nav '')" type="str"/>
+    <param name="start" value="$(var start '')" type="str"/>
+    <param name="earlier" value="$(var earlier '')" type="str"/>
     <param name="range_m" value="$(var range_m '')" type="str"/>
     <param name="near_m" value="$(var near_m '')" type="str"/>
     <param name="fov_deg" value="$(var fov_deg '')" type="str"/>
@@ -20,6 +24,7 @@
     <param name="overwrite" value="$(var overwrite '')" type="str"/>
     <param name="sonar_topic" value="$(var sonar_topic '')" type="str"/>
     <param name="fish" value="$(var fish '')" type="str"/>
+    <param name="scene" value="$(var scene '')" type="str"/>
     <param name="seed" value="$(var seed '')" type="str"/>
     <param name="loop_pings" value="$(var loop_pings '')" type="str"/>
     <param name="lockstep" value="$(var lockstep '')" type="str"/>

@@ -9,10 +9,20 @@
   <arg name="video" default="false" description="Also write an annotated MP4."/>
   <arg name="overwrite" default="false" description="Replace earlier results in that folder."/>
   <arg name="wait_for" default="" description="Nodes of yours that must see the first frame."/>
+  <arg name="job" default="fish" description="aqua launch chooses reef for a reef survey's bag or folder.">
+    <choice value="fish"/>
+    <choice value="reef"/>
+  </arg>
+  <arg name="nav" default="" description="For a reef: an NMEA log or a bag."/>
+  <arg name="start" default="" description="For a reef: when a video began, in UTC."/>
+  <arg name="earlier" default="" description="For a reef: an earlier survey's results."/>
   <include file="$(dirname)/arguments.xml"/>
 
   <let name="pixels" value="source preprocessing detection display report"/>
   <let name="targets" value="tracking clutter abundance fish_cloud"/>
+  <let name="pixels" value="source navigation reef_detection reef_display reef_report"
+       if="$(equals $(var job) reef)"/>
+  <let name="targets" value="reef_inventory" if="$(equals $(var job) reef)"/>
   <let name="lockstep" value="$(var pixels) $(var targets)"/>
   <include file="$(dirname)/process.xml">
     <arg name="nodes" value="$(var pixels)"/>

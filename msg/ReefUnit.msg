@@ -7,8 +7,8 @@ float64 north_m
 float64 position_sd_m     # In the direction in which it is least sure.
 float64 position_sd_bearing_deg
 float64 position_least_sd_m
-float64 depth_m           # Of its top.
-float64 seabed_depth_m
+float64 depth_m           # Of the seabed at the unit.
+float64 top_depth_m
 float64 height_m          # Of its top above the seabed.
 float64 height_sd_m
 float64 size_m

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from aqua_sensing.cli import options
+from aqua_sensing.core.errors import FileError
 
 if TYPE_CHECKING:
     from aqua_sensing.formats.recording import RecordingInfo
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
 
 def info(
     recording: Annotated[
-        Path, typer.Argument(help="A sonar log, a bag, a video or a folder of images.")
+        Path, typer.Argument(help="A sonar log, a bag, a video, a folder of images or an NMEA log.")
     ],
     as_json: options.Json = False,
     range_m: options.RangeM = None,
@@ -34,7 +35,14 @@ def info(
         from aqua_sensing.settings.site import Sonar
 
         sonar = validate(Sonar, given, "command line")
-    found = open_recording(recording, sonar, topic).info()
+    try:
+        found = open_recording(recording, sonar, topic).info()
+    except FileError:
+        from aqua_sensing.navigation.nmea_log import NmeaLog, is_nmea
+
+        if not (recording.is_file() and is_nmea(recording)):
+            raise
+        found = NmeaLog(recording).info()
     typer.echo(json.dumps(asdict(found), indent=2) if as_json else "\n".join(_lines(found)))
 
 
@@ -53,6 +61,6 @@ def _lines(found: "RecordingInfo") -> list[str]:
             "fov_deg": f"{found.fov_deg:.1f}",
         }
     lines = [f"{name:<12}{value}" for name, value in rows.items()]
-    if not found.range_m:
+    if not found.range_m and found.format != "nmea":
         lines.append("Note: If these pictures show a sonar fan, give --range-m to measure it.")
     return lines + [f"Note: {note}" for note in found.notes]

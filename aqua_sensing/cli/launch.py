@@ -34,6 +34,12 @@ def launch(
         for argument, (default, description) in plan.arguments.items():
             typer.echo(f"{argument}:={default or ''}\n    {description}")
         return
+    if plan.variables.get("job") == "fish" and "job" not in given and given.get("input"):
+        from aqua_sensing.jobs.finding import is_reef_survey
+
+        if is_reef_survey(Path(given["input"]).expanduser()):
+            given["job"] = "reef"
+            plan = read_plan(file, given)
     if "out" in plan.arguments.keys() - given.keys() and (default := plan.variables["out"]):
         plan = read_plan(file, given | {"out": str(_unused(Path(default)))})
 

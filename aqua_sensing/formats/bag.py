@@ -43,7 +43,7 @@ class Bag(PictureRecording):
 
     def as_pictures(self) -> PictureRecording:
         self._types = _PICTURE_TYPES
-        return self
+        return super().as_pictures()
 
     @cached_property
     def _bag(self) -> BagTopics:
@@ -100,6 +100,13 @@ class Bag(PictureRecording):
             if stored and stored.format_version > ros_messages.BAG_FORMAT_VERSION:
                 raise FileError(self.path, "was recorded by a newer aqua_sensing; update this one")
         return stored
+
+    @property
+    def frame_id(self) -> str:
+        """The tf frame that the first ping names."""
+        with self._naming_the_file(), _other_layout(self.path):
+            first = islice(self._bag.messages(self._name, Losses()), 1)
+            return next((str(message.header.frame_id) for _, message in first), "")
 
     @property
     def site_yaml(self) -> str | None:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from aqua_sensing.jobs.finding import detection_files, recordings, surveys
+from aqua_sensing.jobs.finding import detection_files, recordings, reef_surveys, surveys
 from aqua_sensing.reports.summary import Summary
 
 
@@ -27,9 +27,20 @@ _STOCK = {
     "abundance.status": "Estimate is",
     "calibrated": "Calibrated",
 }
+_REEF = {
+    "reefs.count": "Reef units",
+    "reefs.located": "On the map",
+    "reefs.median_tilt_deg": "Median tilt (degrees)",
+    "reefs.subsidence_m2": "Subsidence (m2)",
+}
 
 JOBS = {
+    "camera": BatchJob(
+        recordings,
+        {"max_n": "MaxN", "in_view.mean": "Fish in view, mean", "usable_frames": "Usable frames"},
+    ),
     "count": BatchJob(recordings, {"duration_s": "Duration (s)", **_IN_VIEW, **_LENGTH}),
+    "reef": BatchJob(reef_surveys, _REEF),
     "stock": BatchJob(surveys, _STOCK),
     "track": BatchJob(detection_files, _IN_VIEW),
 }

@@ -8,10 +8,12 @@ from pathlib import Path
 from aqua_sensing.core.errors import AquaError, FileError
 from aqua_sensing.formats import images
 from aqua_sensing.formats.bag import Bag
+from aqua_sensing.formats.bag_topics import BagTopics
 from aqua_sensing.formats.images import image_files, natural_order
-from aqua_sensing.formats.recording import is_recording
+from aqua_sensing.formats.recording import is_recording, open_recording
+from aqua_sensing.navigation.nmea_log import is_nmea
 from aqua_sensing.reports.folder import written_files
-from aqua_sensing.survey.source import is_survey
+from aqua_sensing.survey.source import bag_of, is_survey
 
 # A file so named is meant as a recording, so it is reported if it turns out not to be one.
 _SUFFIXES = {".oculus", ".aris", ".ddf", ".dat", ".bag", ".mcap", ".db3", ".avi", ".mp4", ".mov"}
@@ -39,6 +41,48 @@ def surveys(folder: Path) -> Iterator[Path]:
         yield folder
     for subfolder in subfolders:
         yield from surveys(subfolder)
+
+
+def reef_surveys(folder: Path) -> Iterator[Path]:
+    """Folders with NMEA logs of their own, and any recordings outside those."""
+    files, subfolders = _entries(folder)
+    if _is_bag(folder) or any(map(is_nmea, files)):
+        yield folder
+        return
+    yield from filter(_is_recording, files)
+    for subfolder in subfolders:
+        yield from reef_surveys(subfolder)
+
+
+def is_reef_survey(path: Path) -> bool:
+    """The bag of a live reef survey, or a folder with NMEA logs and no tiers."""
+    path = bag_of(path)
+    if path.is_dir() and not _is_bag(path):
+        return not is_survey(path) and any(map(is_nmea, _entries(path)[0]))
+    if not (is_recording(path) and isinstance(open_recording(path), Bag)):
+        return False
+    return any(name.endswith("/reef/origin") for name in BagTopics(path).topics)
+
+
+def reef_recordings(paths: Sequence[Path]) -> list[Path]:
+    """Beside sonar logs, a folder's videos and pictures are exports of them, or snapshots."""
+    found = []
+    for path in paths:
+        inside = list(recordings(path)) if path.is_dir() else [path]
+        inside = [each for each in inside if not (each.is_file() and is_nmea(each))]
+        logs = [each for each in inside if open_recording(each).format not in ("video", "images")]
+        found += logs or inside
+    if not found:
+        raise FileError(paths[0], "holds no sonar recording")
+    return list({path.resolve(): path for path in found}.values())
+
+
+def nmea_logs(path: Path) -> Iterator[Path]:
+    """The file if it is one, or those in a folder and its subfolders."""
+    files, subfolders = _entries(path) if path.is_dir() else ([path], [])
+    yield from (file for file in files if file.is_file() and is_nmea(file))
+    for subfolder in subfolders:
+        yield from nmea_logs(subfolder)
 
 
 def detection_files(folder: Path) -> Iterator[Path]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from math import radians
 
 import numpy as np
@@ -23,8 +24,7 @@ class Mounting:
     def __init__(self, site: Site, tree: TfTree, sonar_frame: str) -> None:
         self._vessel = vessel = site.vessel
         self._tree = tree
-        self.sonar_frame = sonar_frame
-        """As the pings name it."""
+        self._named = (vessel.sonar_frame or sonar_frame).strip("/")
         self.from_tf = False
         stated = (site.sonar.tilt_deg or None) if vessel.tilt_deg is None else vessel.tilt_deg
         self._tilt_stated = stated is not None
@@ -38,10 +38,27 @@ class Mounting:
     def tilt_is_assumed(self) -> bool:
         return not (self._tilt_stated or self.from_tf)
 
+    def describe(self) -> str:
+        if self.from_tf:
+            return f"from the vessel's tf tree: {self._hull()} to {self._sonar_frame()}"
+        vessel = self._vessel
+        return (
+            f"tilted {self.tilt_deg:g} degrees ({'stated' if self._tilt_stated else 'assumed'}), "
+            f"{vessel.forward_m:g} m ahead of the antenna and {vessel.starboard_m:g} m to "
+            f"starboard, {vessel.draft_m:g} m deep"
+        )
+
+    def cautions(self) -> list[str]:
+        if self.from_tf or not (self._tree.has_mountings or self._vessel.sonar_frame):
+            return []
+        return [
+            f"The tf tree does not hold the sonar's frame '{self._named}', so its mounting came "
+            "from site.yaml. Name the frame there as vessel.sonar_frame."
+        ]
+
     def sonar(self, time_s: float) -> Floats | None:
         """Takes points in the fan's frame to the hull's. None in a gap of a moving mount."""
-        frame = (self._vessel.sonar_frame or self.sonar_frame).strip("/")
-        hull = self._hull()
+        frame, hull = self._sonar_frame(), self._hull()
         self.from_tf = frame != hull and self._tree.lineage(frame)[-1] in self._tree.lineage(hull)
         if not self.from_tf:
             return self._given
@@ -65,10 +82,19 @@ class Mounting:
         found = self._tree.in_world(hull, time_s)
         return None if found is None else found @ upright(hull)
 
+    def _sonar_frame(self) -> str:
+        """As the site or the pings name it, or else the tree's only frame that is named so."""
+        frames = self._tree.frames
+        if self._named in frames or self._vessel.sonar_frame:
+            return self._named
+        likely = {frame for frame in frames if re.search("sonar|oculus", frame, re.IGNORECASE)}
+        likely -= {parent for frame in likely for parent in self._tree.lineage(frame)[1:]}
+        return likely.pop() if len(likely) == 1 else self._named
+
     def _hull(self) -> str:
         """REP 105's base_link, or else the frame that moves in the world."""
         named = [frame for frame in self._tree.frames if frame.endswith("base_link")]
-        line = self._tree.lineage((self._vessel.sonar_frame or self.sonar_frame).strip("/"))
+        line = self._tree.lineage(self._sonar_frame())
         odometers = [name for name, edge in self._tree.moving.items() if edge.about.rank]
         moving = [name for name in self._tree.moving if not name.endswith("odom")]
         choices = [*(name for name in named if name in line), *named, *odometers, *moving]

@@ -28,9 +28,10 @@ COURSE_S, COURSE_M = 3.0, 2.0
 class Navigator:
     """Poses are east, north and up from `origin`, with z = 0 at the water's surface."""
 
-    def __init__(self, site: Site, sonar_frame: str = "") -> None:
+    def __init__(self, site: Site, sonar_frame: str = "", *, live: bool = False) -> None:
+        self.live = live
         self._vessel = vessel = site.vessel
-        self._tree = TfTree(vessel.max_gap_s)
+        self._tree = TfTree(vessel.max_gap_s, live=live)
         self.mounting = Mounting(site, self._tree, sonar_frame)
         self._series: dict[tuple[Kind, str], Series] = {}
         self._ranked: dict[Kind, list[Series]] = defaultdict(list)
@@ -41,17 +42,21 @@ class Navigator:
         self.notes: dict[str, None] = {}
         """What had to be assumed, as sentences for the user."""
 
-    def add(self, readings: Iterable[Reading]) -> None:
+    def add(self, readings: Iterable[Reading]) -> int:
+        """Gives how many there were."""
+        count = 0
         for reading in readings:
+            count += 1
             if reading.kind in ("transform", "mounting"):
                 self._tree.add(reading)
                 continue
             key = reading.kind, reading.source
             if key not in self._series:
-                self._series[key] = Series(reading)
+                self._series[key] = Series(reading, live=self.live)
                 self._ranked[reading.kind].append(self._series[key])
                 self._ranked[reading.kind].sort(key=lambda series: series.about.rank)
             self._series[key].add(reading)
+        return count
 
     @property
     def span_s(self) -> tuple[float, float] | None:

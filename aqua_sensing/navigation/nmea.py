@@ -58,14 +58,19 @@ class NmeaParser:
             rank, time_field, read = _SENTENCES[name]
             try:
                 # Some talkers give no checksum. From one that does, none means a cut line.
-                parsed = pynmea2.parse(match[0].rstrip(), check=source in self._summed)
+                parsed = _parse(match[0].rstrip(), check=source in self._summed)
                 time = None if time_field is None else _TIME.fullmatch(parsed.data[time_field])
                 day_s = time and int(time[1]) * 3600 + int(time[2]) * 60 + float(time[3])
                 yield Sentence(source, rank, list(read(parsed)), day_s, _midnight_s(name, parsed))
-            except pynmea2.SentenceTypeError:
-                continue
             except (ValueError, IndexError, AttributeError):
                 self.damaged += 1
+
+
+def _parse(text: str, *, check: bool) -> Any:
+    try:
+        return pynmea2.parse(text, check=check)
+    except pynmea2.SentenceTypeError:  # Its checksum is good, but pynmea2 does not know THS.
+        return pynmea2.TalkerSentence(text[1:3], text[3:6], text[7:].partition("*")[0].split(","))
 
 
 def _number(text: str, limit: float = 360.0) -> float:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from aqua_sensing.core.errors import FileError
 from aqua_sensing.devices.clock_offset import ClockOffset
+from aqua_sensing.formats.reader import RecordingInfo
 from aqua_sensing.navigation.nmea import DAY_S, SENTENCE, NmeaParser, Sentence
 from aqua_sensing.navigation.readings import Reading
 
@@ -19,6 +20,7 @@ _LONGEST_LINE = 2**12
 _LONGEST_EPOCH_S, _MOST_IN_AN_EPOCH = 5.0, 10_000
 # A logger's own stamp, finer than a second: a time of day, Unix seconds, or milliseconds.
 _PREFIX = re.compile(r"(?:(\d\d):(\d\d):(\d\d[.,]\d+))|\b(\d{10}\.\d+)|\b(\d{13})\b")
+_DATE = re.compile(r"RMC,|ZDA,[^,]*,\d")
 
 
 def is_nmea(path: Path) -> bool:
@@ -41,10 +43,23 @@ class NmeaLog:
     @cached_property
     def midnight_s(self) -> float | None:
         """The Unix time of that midnight."""
-        for time_s, sentence, _ in self._sentences():
+        for time_s, sentence, _ in self._sentences(dates_only=True):
             if time_s is not None and sentence.midnight_s is not None:
                 return sentence.midnight_s - time_s // DAY_S * DAY_S
         return None
+
+    def info(self) -> RecordingInfo:
+        """Its frames are its fixes."""
+        kinds, fixes_s = set(), set()
+        for reading in self.readings():
+            kinds.add(reading.kind)
+            if reading.kind == "fix":
+                fixes_s.add(reading.time_s)
+        notes = [f"It holds: {', '.join(sorted(kinds)) or 'nothing usable'}."]
+        notes += ["It states no date."] * (self.midnight_s is None)
+        notes += [f"Damaged sentences: {self.damaged:,}."] * bool(self.damaged)
+        duration_s = round(max(fixes_s) - min(fixes_s), 3) if fixes_s else 0.0
+        return RecordingInfo("nmea", len(fixes_s), duration_s, notes=tuple(notes))
 
     def readings(self) -> Iterator[Reading]:
         waiting: list[tuple[Sentence, float | None]] = []
@@ -64,11 +79,13 @@ class NmeaLog:
             yield from _spread(waiting, epoch_s, 0.0)
 
     def _sentences(
-        self, midnight_s: float | None = None
+        self, midnight_s: float | None = None, *, dates_only: bool = False
     ) -> Iterator[tuple[float | None, Sentence, float | None]]:
         parser, last_s = NmeaParser(), None
         with self.path.open(encoding="latin-1") as file:
             for line in iter(lambda: file.readline(_LONGEST_LINE), ""):
+                if dates_only and last_s is not None and not _DATE.search(line):
+                    continue
                 for sentence in parser.parse(line):
                     time_s = sentence.day_s
                     if time_s is not None:

@@ -26,6 +26,8 @@ Values = tuple[float, ...]
 
 # Stamps that are this close to the end of a series take its last value.
 HOLD_S = 0.11
+# A live stamp that goes back further is a bag that loops, or a simulator that restarted.
+RESTART_S = 2.0
 EARTH_RADIUS_M = 6.371e6
 # A fix that is further from its neighbour than this allows is a fault of the receiver.
 TOP_SPEED_M_S, FIX_SCATTER_M = 15.0, 10.0
@@ -55,13 +57,15 @@ def degrees_of(values: Values) -> float:
 class Series:
     """The readings of one kind from one source."""
 
-    def __init__(self, first: Reading) -> None:
-        self.about = first
+    def __init__(self, first: Reading, *, live: bool) -> None:
+        self.about, self._live = first, live
         self._width = len(first.values)
         self._times, self._values = array("d"), array("d")
         self._in_order = True
 
     def add(self, reading: Reading) -> None:
+        if self._live and self._times and reading.time_s < self._times[-1] - RESTART_S:
+            del self._times[:], self._values[:]
         self._in_order &= not self._times or reading.time_s >= self._times[-1]
         self._times.append(reading.time_s)
         self._values.extend(reading.values)

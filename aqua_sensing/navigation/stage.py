@@ -13,15 +13,15 @@ LONGEST_WAIT_S = 2.5
 
 
 class NavigationStage(Stage[SonarFrame, SonarFrame]):
-    """When `live`, a ping waits for the readings that follow it, and old ones are forgotten."""
+    """With live navigation, a ping waits for the readings that follow it, and old ones are forgotten."""
 
-    def __init__(self, navigator: Navigator, *, live: bool = False) -> None:
-        self._navigator, self._live = navigator, live
+    def __init__(self, navigator: Navigator) -> None:
+        self._navigator = navigator
         self._waiting: deque[SonarFrame] = deque()
 
     def step(self, item: SonarFrame) -> list[SonarFrame]:
         self._waiting.append(item)
-        if not self._live:
+        if not self._navigator.live:
             return self.flush()
         placed = []
         while self._waiting:

@@ -14,8 +14,8 @@ _FROM_FRD = np.diag([1, -1, -1, 1.0])
 
 
 class TfTree:
-    def __init__(self, max_gap_s: float) -> None:
-        self._max_gap_s = max_gap_s
+    def __init__(self, max_gap_s: float, *, live: bool) -> None:
+        self._max_gap_s, self._live = max_gap_s, live
         self._fixed: dict[str, tuple[str, Floats]] = {}
         self.moving: dict[str, Series] = {}
         """By the child frame."""
@@ -27,7 +27,7 @@ class TfTree:
             return
         # A frame has one parent: that of /tf, or else of the first Odometry topic.
         if child not in self.moving or reading.rank < self.moving[child].about.rank:
-            self.moving[child] = Series(reading)
+            self.moving[child] = Series(reading, live=self._live)
         about = self.moving[child].about
         if (about.source, about.parent) == (reading.source, reading.parent):
             self.moving[child].add(reading)
@@ -36,6 +36,10 @@ class TfTree:
     def frames(self) -> list[str]:
         parents = [parent for parent, _ in self._fixed.values()]
         return list(dict.fromkeys([*self.moving, *parents, *self._fixed]))
+
+    @property
+    def has_mountings(self) -> bool:
+        return bool(self._fixed)
 
     def lineage(self, frame: str) -> list[str]:
         """The frame and its ancestors, up to the root."""

@@ -93,7 +93,7 @@ def stock_estimate(stock: StockEstimate, head: Header) -> msg.StockEstimate:
         sweeps=int(stock.sweeps),
         frames=int(stock.frames),
         reason=stock.reason,
-        **_floats(stock, "estimate", "low", "high", "sampling_error"),
+        **floats(stock, "estimate", "low", "high", "sampling_error"),
     )
 
 
@@ -105,7 +105,7 @@ def dwell(stay: Dwell, head: Header) -> msg.Dwell:
         tier=int(stay.tier),
         status=stay.status,
         reason=stay.reason,
-        **_floats(stay, "depth_m", "start_s", "end_s"),
+        **floats(stay, "depth_m", "start_s", "end_s"),
     )
 
 
@@ -114,7 +114,7 @@ def frame_info(info: FrameInfo) -> msg.FrameInfo:
     geometry = msg.FanGeometry(
         bearings_rad=packed("d", fan.bearings_rad),
         samples=int(fan.samples),
-        **_floats(fan, "near_m", "step_m"),
+        **floats(fan, "near_m", "step_m"),
     )
     if fan.picture:
         geometry.has_picture, geometry.picture = True, _picture_map(fan.picture)
@@ -127,7 +127,7 @@ def frame_info(info: FrameInfo) -> msg.FrameInfo:
             device=sonar.device,
             serial=sonar.serial,
             mode=sonar.mode,
-            **_floats(sonar, "frequency_hz", "gain", "gamma"),
+            **floats(sonar, "frequency_hz", "gain", "gamma"),
         ),
         placement=_placement(info.placement),
     )
@@ -177,10 +177,10 @@ def _placement(at: Placement) -> msg.Placement:
         sweep=int(at.sweep),
         tier=msg.Placement.NO_TIER if at.tier is None else int(at.tier),
         settled=bool(at.settled),
-        **_floats(at, "depth_m"),
+        **floats(at, "depth_m"),
     )
     if at.pose:
-        message.has_pose, message.pose = True, msg.Pose(**_floats(at.pose, *vars(at.pose)))
+        message.has_pose, message.pose = True, msg.Pose(**floats(at.pose, *vars(at.pose)))
     return message
 
 
@@ -196,10 +196,10 @@ def _picture_map(grid: PictureMap) -> msg.PictureMap:
     return msg.PictureMap(
         width=int(grid.width),
         height=int(grid.height),
-        **_floats(grid, "apex_u", "apex_v", "u_per_m", "v_per_m"),
+        **floats(grid, "apex_u", "apex_v", "u_per_m", "v_per_m"),
     )
 
 
-def _floats(source: object, *names: str) -> dict[str, float]:
+def floats(source: object, *names: str) -> dict[str, float]:
     values = {name: getattr(source, name) for name in names}
     return {name: math.nan if value is None else float(value) for name, value in values.items()}

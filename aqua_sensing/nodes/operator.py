@@ -11,6 +11,7 @@ from std_srvs.srv import Trigger
 from aqua_sensing.devices.health import LEVELS, Health
 from aqua_sensing.nodes import survey_topics, topics
 from aqua_sensing.nodes.base import AquaNode
+from aqua_sensing.operator_page.reef_view import ReefView
 from aqua_sensing.operator_page.server import OperatorServer
 from aqua_sensing.operator_page.view import View
 
@@ -19,9 +20,11 @@ if TYPE_CHECKING:
 
 
 class OperatorNode(AquaNode):
+    view_type = View
+
     def __init__(self, process: Process) -> None:
         super().__init__("operator", process)
-        self._view = view = View(self.run.site.name or "Live survey")
+        self._view = view = self.view_type(self.run.site.name or "Live survey")
         self._pictures: Any = None
         self.inlet(survey_topics.SURVEY_STATE, lambda state: setattr(view, "survey", state))
         self.inlet(survey_topics.RIG_STATE, lambda state: setattr(view, "depth_m", state.depth_m))
@@ -75,3 +78,13 @@ class OperatorNode(AquaNode):
                 self._view.show_health(
                     name.replace("_", " "), Health(level, status.message, values)
                 )
+
+
+class ReefOperatorNode(OperatorNode):
+    view_type = ReefView
+
+    def __init__(self, process: Process) -> None:
+        from aqua_sensing.nodes.reef_topics import INVENTORY
+
+        super().__init__(process)
+        self.inlet(INVENTORY, lambda found: setattr(self._view, "inventory", found))

@@ -12,6 +12,7 @@ from rclpy.node import Node
 
 from aqua_sensing.core.errors import AquaError
 from aqua_sensing.settings.base import Group, validate
+from aqua_sensing.settings.yaml_text import Loader
 
 G = TypeVar("G", bound=Group)
 
@@ -35,7 +36,7 @@ def declare_group(
         for key, value in given.items():
             try:
                 text = key in structured and isinstance(value, str)
-                merged[key] = None if value == "" else yaml.safe_load(value) if text else value
+                merged[key] = None if value == "" else yaml.load(value, Loader) if text else value
             except yaml.YAMLError:
                 raise AquaError(f"parameter {prefix}{key} is not valid YAML") from None
         return validate(kind, merged, f"{prefix[:-1]} parameters".strip())

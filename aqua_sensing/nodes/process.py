@@ -48,6 +48,15 @@ NODES = {
     "fish_cloud": "display:FishCloudNode",
     "report": "report:ReportNode",
     "recorder": "recorder:RecorderNode",
+    "reef_stand_ins": "reef_stand_ins:ReefStandInsNode",
+    "gnss": "gnss:GnssNode",
+    "navigation": "navigation:NavigationNode",
+    "reef_detection": "reef:detection",
+    "reef_inventory": "reef:InventoryNode",
+    "reef_display": "reef:DisplayNode",
+    "reef_report": "reef:ReportNode",
+    "reef_recorder": "reef_recorder:ReefRecorderNode",
+    "reef_operator": "operator:ReefOperatorNode",
 }
 
 
@@ -150,7 +159,7 @@ class Process:
 def _in_launch_terms(message: str) -> str:
     """The library's advice names the commands' options."""
     message = re.sub(r"(?<!\S)--overwrite\b", "overwrite:=true", message)
-    options = r"(?<!\S)--(out|set|site|model|topic|fps|range-m|near-m|fov-deg)\b"
+    options = r"(?<!\S)--(out|set|site|model|topic|fps|range-m|near-m|fov-deg|nav|start)\b"
     return re.sub(options, lambda option: f"{option[1].replace('-', '_')}:=", message)
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
 from aqua_sensing.core.errors import AquaError
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from aqua_sensing.nodes.process import Process
 
 VIDEO = "Also write an annotated MP4."
+OVERWRITE = "Replace earlier results in that folder."
 
 
 class ReportNode(AquaNode):
@@ -37,7 +38,7 @@ class ReportNode(AquaNode):
             "inputs": [*run.source.inputs, *filter(None, [run.arguments.calibration])],
             "model": run.describe_detector(settings),
             "video": self.option("video", False, VIDEO),
-            "overwrite": self.option("overwrite", False, "Replace earlier results in that folder."),
+            "overwrite": self.option("overwrite", False, OVERWRITE),
         }
         self._quality = QualityMeter(settings.imaging, run.site)
         if settings.imaging.quality_figures:
@@ -51,26 +52,35 @@ class ReportNode(AquaNode):
         self.inlet(topics.TRACKS, self._results.add_tracks)
 
     def start(self) -> None:
-        assert self.process.lockstep
-        self.process.lockstep.watchers.append(self._write_at_the_end)
+        at_the_end(self, self._write)
 
     def close(self) -> None:
         self._results.abort()
 
-    def _write_at_the_end(self) -> None:
-        if not (self.process.lockstep and self.process.lockstep.finished):
-            return
-        self.process.lockstep.watchers.remove(self._write_at_the_end)
+    def _write(self) -> None:
         recordings, results = self.run.source.recordings, self._results
         notes = assumptions(recordings) + damage(recordings)
-        with self.process.long_work():
-            if isinstance(results, StockResults):
-                summary = results.finish(notes)
-                announce(self, stock_page.headline(summary), summary)
-            else:
-                summary = results.finish(notes, self._quality.summary())
-                announce(self, count_page.headline(summary), summary)
-        self.process.end()
+        if isinstance(results, StockResults):
+            summary = results.finish(notes)
+            announce(self, stock_page.headline(summary), summary)
+        else:
+            summary = results.finish(notes, self._quality.summary())
+            announce(self, count_page.headline(summary), summary)
+
+
+def at_the_end(node: AquaNode, write: Callable[[], None]) -> None:
+    """Once every node of a replay has finished, call `write` and end the process."""
+    lockstep = node.process.lockstep
+    assert lockstep
+
+    def watch() -> None:
+        if lockstep.finished:
+            lockstep.watchers.remove(watch)
+            with node.process.long_work():
+                write()
+            node.process.end()
+
+    lockstep.watchers.append(watch)
 
 
 def announce(node: AquaNode, headline: Iterable[str], summary: Summary) -> None:

@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
+import datetime
 import json
 import shlex
 from functools import cache, cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field
 
 from aqua_sensing.core.errors import AquaError
 from aqua_sensing.settings import Settings
 from aqua_sensing.settings.base import Group, load
-from aqua_sensing.settings.deployment import Deployment
+from aqua_sensing.settings.deployment import Deployment, SonarLink
 from aqua_sensing.settings.site import Site, Sonar, load_site
 
 if TYPE_CHECKING:
     from aqua_sensing.abundance.calibration import Calibration
+    from aqua_sensing.jobs.reef_input import ReefInput
     from aqua_sensing.jobs.sonar_input import SonarInput
     from aqua_sensing.survey.source import Survey
 
@@ -25,7 +27,13 @@ if TYPE_CHECKING:
 GivenPath = Annotated[Path, AfterValidator(Path.expanduser)]
 
 
+# Where the deployment is silent, a reef needs more range than a pond, and lies in the sea.
+REEF_SONAR = {"range_m": 40.0, "salinity_ppt": 35.0}
+
+
 class RunArguments(Group):
+    job: Literal["fish", "reef"] = "fish"
+    """What the sonar is looking for."""
     input: GivenPath | None = None
     """A recording or a survey to replay."""
     topic: str | None = None
@@ -44,6 +52,12 @@ class RunArguments(Group):
     """The detector: an ONNX file or a bundled name."""
     calibration: GivenPath | None = None
     """A file from `aqua calibrate`."""
+    nav: GivenPath | None = None
+    """An NMEA log or a bag, for the replay of a reef survey."""
+    start: datetime.datetime | None = None
+    """When a replayed video began, in UTC."""
+    earlier: GivenPath | None = None
+    """An earlier reef survey's results, to list what changed."""
     range_m: float | None = None
     """Far range of fan pictures."""
     near_m: float | None = None
@@ -81,17 +95,30 @@ class Run:
     @cached_property
     def survey(self) -> Survey | None:
         """The input, if it is a survey."""
-        if self.arguments.input is None:
+        if self.arguments.input is None or self.arguments.job == "reef":
             return None
         from aqua_sensing.survey.source import is_survey, open_survey
 
         return open_survey(self.input, self.arguments.site) if is_survey(self.input) else None
 
     @cached_property
+    def reef(self) -> ReefInput:
+        from aqua_sensing.jobs.reef_input import ReefInput
+
+        given = self.arguments
+        nav = given.nav or ()
+        return ReefInput(self.input, nav, given.site, given.topic, given.start, **self._sonar)
+
+    @cached_property
     def source(self) -> SonarInput:
         from aqua_sensing.jobs.sonar_input import SonarInput, open_sonar
 
         given = self.arguments
+        if given.job == "reef":
+            reef = self.reef
+            return SonarInput(
+                reef.site, reef.frames, reef.frame_count, reef.inputs, reef.recordings
+            )
         if self.survey is None:
             return open_sonar(self.input, given.site, given.topic, **self._sonar)
         if self._sonar:
@@ -129,14 +156,20 @@ class Run:
         changes = [change for change in self._changes if not _is_equipment(change)]
         if self.arguments.model:
             changes.append(f"detection.model={json.dumps(self.arguments.model)}")
-        if self.survey and not (changes or self.arguments.settings):
-            return self.survey.settings
+        if self.arguments.input and not (changes or self.arguments.settings):
+            stored = self.reef if self.arguments.job == "reef" else self.survey
+            if stored and stored.settings:
+                return stored.settings
         return load(Settings, self.arguments.settings, changes)
 
     @cached_property
     def deployment(self) -> Deployment:
         changes = [change for change in self._changes if _is_equipment(change)]
-        return load(Deployment, self.arguments.deployment, changes)
+        given = load(Deployment, self.arguments.deployment, changes)
+        if self.arguments.job != "reef":
+            return given
+        stated = given.sonar.model_dump(exclude_unset=True)
+        return given.model_copy(update={"sonar": SonarLink(**REEF_SONAR | stated)})
 
     @property
     def _sonar(self) -> dict[str, float]:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import json
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from aqua_sensing.core.dwell import Dwell
 from aqua_sensing.devices.rigs.base import RigState
@@ -42,5 +43,9 @@ class StandInsNode(AquaNode):
         """Not before a tier begins: by then the recorder has found the folder free."""
         if not self._truth_written:
             self._truth_written = True
-            with ResultsFolder(self.run.out, overwrite=True, kind="truth") as folder:
-                folder.write_text("truth.json", json.dumps(self._devices.truth, indent=2) + "\n")
+            write_truth(self.run.out, self._devices.truth)
+
+
+def write_truth(out: Path, truth: dict[str, Any]) -> None:
+    with ResultsFolder(out, overwrite=True, kind="truth") as folder:
+        folder.write_text("truth.json", json.dumps(truth, indent=2) + "\n")

@@ -33,6 +33,7 @@ function showHealth(devices) {
 function show() {
   for (const [id, text] of Object.entries(state.text)) setText(element(id), text);
   for (const button of buttons) button.disabled = !state.enabled[button.id];
+  for (const id of state.hidden ?? []) element(id).hidden = true;
   document.body.dataset.phase = state.phase;
   document.body.classList.remove("offline");
   element("progress").value = state.progress;
@@ -53,7 +54,7 @@ function showOffline() {
   for (const button of buttons) button.disabled = button.id !== "stop" || Boolean(state?.ended);
   setText(element("notice"), state?.ended
     ? "The run has ended. For the final result, see the terminal or report.html."
-    : "No contact with the survey. These figures are old, and the rig may still be moving.");
+    : "No contact with the survey. These figures are old, and any rig may still be moving.");
 }
 
 async function request(path, options = {}) {

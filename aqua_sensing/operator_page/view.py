@@ -16,7 +16,7 @@ from aqua_sensing.reports.stock_page import headline
 from aqua_sensing.reports.style import duration
 
 STALE_S = 5.0
-_DEVICES = ("sonar driver", "sonar bridge", "rig")
+_DEVICES = ("sonar driver", "sonar bridge", "rig", "gnss")
 
 
 class View:

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from typing import NamedTuple
 
 import numpy as np
 
 from aqua_sensing.core.arrays import Floats
-from aqua_sensing.navigation.local_frame import LocalFrame
 from aqua_sensing.navigation.readings import direction
 from aqua_sensing.reef.coverage import covered
 from aqua_sensing.reef.units import NAN, ReefUnit
@@ -51,15 +50,12 @@ class Change:
 CHANGE_COLUMNS = [each.name for each in fields(Change)]
 
 
-def in_frame(unit: ReefUnit, origin: LocalFrame) -> ReefUnit:
-    east_m, north_m = origin.to_metres(unit.latitude, unit.longitude)
-    return replace(unit, east_m=east_m, north_m=north_m)
-
-
-def compare(earlier: Survey, later: Survey) -> tuple[list[Change], float]:
+def compare(
+    earlier: Survey, units: list[ReefUnit], swaths: list[Floats]
+) -> tuple[list[Change], float]:
     """Both are in one local frame. Also gives how much deeper the water is: the tide."""
-    old, new = ([unit for unit in survey.units if unit.located] for survey in (earlier, later))
-    seen_now, seen_then = covered(later.swaths, _points(old)), covered(earlier.swaths, _points(new))
+    old, new = earlier.units, [unit for unit in units if unit.located]
+    seen_now, seen_then = covered(swaths, _points(old)), covered(earlier.swaths, _points(new))
     pairs = _match(old, new, seen_now)
     changes = [_between(old[was], new[now]) for was, now in pairs]
     kept, known = {was for was, _ in pairs}, {now for _, now in pairs}
@@ -72,7 +68,7 @@ def compare(earlier: Survey, later: Survey) -> tuple[list[Change], float]:
         if place not in kept:
             change = "vanished" if seen_now[place] else "not covered"
             changes.append(Change(None, unit.id, change, unit.latitude, unit.longitude))
-    deeper = [new[now].seabed_depth_m - old[was].seabed_depth_m for was, now in pairs]
+    deeper = [new[now].depth_m - old[was].depth_m for was, now in pairs]
     return changes, float(np.median(deeper)) if deeper else NAN
 
 
@@ -98,8 +94,8 @@ def _match(old: list[ReefUnit], new: list[ReefUnit], seen_now: list[bool]) -> li
         metres, surprise = _apart(was, now)
         # A unit can only be said to have moved if its old place was looked at.
         if surprise <= SURE or (metres <= FURTHEST_MOVE_M and seen_now[row]):
-            unlike = abs(math.log(now.size_m / was.size_m)) / 0.1
-            unlike += min(abs(now.height_m - was.height_m) / 0.3, 1)
+            resized = abs(math.log(now.size_m / was.size_m)) / 0.1
+            unlike = np.nansum([resized, np.minimum(abs(now.height_m - was.height_m) / 0.3, 1)])
             # Staying put is worth more than two moves, so that no row of units shifts along.
             gains[pair] = max(3.5 * math.exp(-(surprise**2) / 8) + 1 - 0.25 * unlike, 0)
     return [(rows[pair], columns[pair]) for pair in assign(rows, columns, gains)]

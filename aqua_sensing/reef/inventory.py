@@ -5,9 +5,10 @@ from __future__ import annotations
 from aqua_sensing.core.errors import AquaError
 from aqua_sensing.core.reefs import ReefPing
 from aqua_sensing.navigation.local_frame import LocalFrame
+from aqua_sensing.navigation.mounting import Mounting
 from aqua_sensing.reef.coverage import Lines, swath_point
 from aqua_sensing.reef.following import UnitFollower
-from aqua_sensing.reef.locating import Locator
+from aqua_sensing.reef.locating import STEEPEST_DEG, Locator
 from aqua_sensing.reef.merging import merge
 from aqua_sensing.reef.units import Errors, ReefUnit, describe
 from aqua_sensing.settings.reef import ReefSettings
@@ -54,6 +55,46 @@ class Inventory:
             describe(number, seen, self.errors, origin, draft_m=draft_m, doubt_m=doubt_m)
             for number, (seen, doubt_m) in enumerate(found, 1)
         ]
+
+    def cautions(
+        self, units: list[ReefUnit], origin: LocalFrame | None, mounting: Mounting
+    ) -> list[str]:
+        notes, locator = mounting.cautions(), self.locator
+        if self.with_seabed < self.frames / 2:
+            notes.append(
+                f"Only {self.with_seabed:,} of {self.frames:,} pings show a seabed. The fan must "
+                "stand upright, and its range must reach the bottom."
+            )
+        if not self.with_pose:
+            notes.append(
+                "No ping has a position, so the units have none, and one that was passed twice "
+                "is listed twice. Navigation comes from --nav FILE, or from the folder or bag."
+            )
+        elif lost := sum(not unit.located for unit in units):
+            notes.append(
+                f"Units passed in a gap of the navigation: {lost:,}. They have no position, and "
+                "may also be listed from another line."
+            )
+        if self.with_pose and not origin:
+            notes.append(
+                "The navigation is odometry without a fix, so positions are in its own metres. "
+                "For latitude and longitude, give vessel.origin in site.yaml."
+            )
+        if locator.refused > locator.located / 4:
+            notes.append(
+                f"In {locator.refused:,} pings the mounting would stand the seabed on a slope of "
+                f"over {STEEPEST_DEG:.0f} degrees, so they place no unit. Check its tilt and roll."
+            )
+        if error_deg := locator.tilt_error_deg:
+            notes.append(
+                f"The seabed shows a sonar tilt of {mounting.tilt_deg + error_deg:.0f} degrees, "
+                "which was used. State it as vessel.tilt_deg in site.yaml."
+                if mounting.tilt_is_assumed
+                else f"The seabed suggests that the sonar looks {abs(error_deg):.0f} degrees further "
+                f"{'down' if error_deg > 0 else 'up'} than its mounting says. If so, units are "
+                "misplaced along each line."
+            )
+        return notes
 
     def _aperture_deg(self, mode: str) -> float:
         try:

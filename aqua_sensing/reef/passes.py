@@ -57,6 +57,7 @@ class Place:
 
 @dataclass(frozen=True, eq=False)
 class Pass:
+    number: int
     start_s: float
     end_s: float
     sightings: int
@@ -115,6 +116,7 @@ class OpenPass:
         usual = np.angle(sure @ np.exp(4j * rows[:, TILT])) / 4
         tilts = (rows[:, TILT] - usual + QUARTER_RAD / 2) % QUARTER_RAD - QUARTER_RAD / 2 + usual
         return Pass(
+            self.number,
             self.start_s,
             self.end_s,
             self.sightings,

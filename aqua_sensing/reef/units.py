@@ -38,7 +38,8 @@ class ReefUnit:
     position_least_sd_m: float = NAN
     """At right angles to that."""
     depth_m: float = NAN
-    seabed_depth_m: float = NAN
+    """Of the undisturbed seabed at the unit, at the tide of the survey."""
+    top_depth_m: float = NAN
     height_m: float = NAN
     height_sd_m: float = NAN
     size_m: float = NAN
@@ -55,6 +56,7 @@ class ReefUnit:
     time_s: float = NAN
     """The stamp of its first sighting."""
     picture: Pixels | None = field(default=None, repr=False)
+    seen: Sequence[Pass] = field(default=(), repr=False)
 
     @property
     def located(self) -> bool:
@@ -66,7 +68,7 @@ class ReefUnit:
         return ellipse(vague, self.position_sd_m, self.position_least_sd_m)
 
 
-COLUMNS = [each.name for each in fields(ReefUnit) if each.name != "picture"]
+COLUMNS = [each.name for each in fields(ReefUnit) if each.repr]
 
 
 class Errors(NamedTuple):
@@ -123,8 +125,8 @@ def describe(
     tilt_deg, tilt_sd_deg, bearing_deg, lower_bound = _tilt(passes)
     return ReefUnit(
         number,
-        depth_m=float(depth_m),
-        seabed_depth_m=float(depth_m + height.value),
+        depth_m=float(depth_m + height.value),
+        top_depth_m=float(depth_m),
         height_m=height.value,
         height_sd_m=math.hypot(height.spread, aside_m),
         size_m=size.value,
@@ -140,6 +142,7 @@ def describe(
         score=float(np.average([each.score for each in passes], weights=counts)),
         time_s=min(each.start_s for each in passes),
         picture=max(passes, key=lambda each: each.picture_merit).picture,
+        seen=passes,
         **where,
     )
 

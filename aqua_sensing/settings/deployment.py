@@ -105,6 +105,26 @@ class SurveyPlan(Group):
     """Begin as soon as pings arrive. Otherwise wait for the Start button or the action."""
 
 
+class GnssLink(Group):
+    """NMEA 0183 for a reef survey: position, and any heading and attitude."""
+
+    port: str = ""
+    """A serial device, such as /dev/ttyUSB0."""
+    baud: int = Field(default=4800, gt=0)
+    """Its speed. Fast receivers use 38400 or 115200."""
+    udp_port: Port = 0
+    """Listen on this UDP port, usually 10110. 0 does not listen."""
+    listen_address: Address = ""
+    """Where to listen. Empty: every interface, as a broadcast needs."""
+    frame_id: str = "gps"
+    """The antenna's frame in the vessel's tf tree, if there is one."""
+
+
+class NavigationSettings(Group):
+    topics: list[str] = Field(default_factory=list)
+    """NavSatFix, Imu, Odometry and NMEA topics to use. Unset: all in the graph's namespace."""
+
+
 class OperatorSettings(Group):
     address: Address = "127.0.0.1"
     """Where the page is served. For a phone, this computer's address on a trusted network."""
@@ -120,4 +140,6 @@ class Deployment(Group):
     sonar: SonarLink = Field(default_factory=SonarLink)
     rig: RigSettings = Field(default_factory=RigSettings)
     survey: SurveyPlan = Field(default_factory=SurveyPlan)
+    gnss: GnssLink = Field(default_factory=GnssLink)
+    navigation: NavigationSettings = Field(default_factory=NavigationSettings)
     operator: OperatorSettings = Field(default_factory=OperatorSettings)

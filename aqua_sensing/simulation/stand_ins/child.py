@@ -9,6 +9,7 @@ from __future__ import annotations
 import json
 import subprocess
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -32,18 +33,19 @@ class Faults(Group):
     """The GRBL winch hits a limit switch."""
 
 
-class StandInProcess:
-    def __init__(self, site: Site, deployment: Deployment, pond: PondSettings) -> None:
+class ChildProcess:
+    """Runs a module that calls `main`, and hands it these groups."""
+
+    def __init__(self, module: str, **given: Group) -> None:
         self._child = subprocess.Popen(
-            [sys.executable, "-m", __name__],
+            [sys.executable, "-m", module],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,
             # Ctrl-C must not reach it before the drivers have stopped their devices.
             start_new_session=True,
         )
-        given = {"site": site, "deployment": deployment, "pond": pond}
-        self._tell({name: group.model_dump(mode="json") for name, group in given.items()})
+        self.tell(**{name: group.model_dump(mode="json") for name, group in given.items()})
         assert self._child.stdout
         answer = json.loads(self._child.stdout.readline() or '{"error": "they did not start"}')
         if "error" in answer:
@@ -53,12 +55,8 @@ class StandInProcess:
         """The deployment settings, by dotted key, that lead to the stand-ins."""
         self.truth: dict[str, Any] = answer["truth"]
 
-    def inject(self, faults: Faults) -> None:
-        self._tell({"faults": faults.model_dump()})
-
-    def set_depth(self, depth_m: float) -> None:
-        """For a rig other than the stand-in winch."""
-        self._tell({"depth_m": depth_m})
+    def inject(self, faults: Group) -> None:
+        self.tell(faults=faults.model_dump())
 
     def check(self) -> None:
         if self._child.poll() is not None:
@@ -67,19 +65,31 @@ class StandInProcess:
     def close(self) -> None:
         self._child.communicate()
 
-    def _tell(self, message: dict[str, Any]) -> None:
+    def tell(self, **message: Any) -> None:
         # `check` reports a child that has gone.
         with suppress(BrokenPipeError):
             print(json.dumps(message), file=self._child.stdin, flush=True)
 
 
-def _serve(site: Site, deployment: Deployment, settings: PondSettings) -> None:
+class StandInProcess(ChildProcess):
+    """The devices of a pond."""
+
+    def __init__(self, site: Site, deployment: Deployment, pond: PondSettings) -> None:
+        super().__init__(__name__, site=site, deployment=deployment, pond=pond)
+
+    def set_depth(self, depth_m: float) -> None:
+        """For a rig other than the stand-in winch."""
+        self.tell(depth_m=depth_m)
+
+
+def _serve(given: dict[str, Any]) -> None:
+    site, deployment = Site(**given["site"]), Deployment(**given["deployment"])
     home_m, told = deployment.rig.home_depth_m or 0.0, {"depth_m": 0.0}
     winch = GrblStandIn(travel_m=100)
     pond = SimulatedPond(
         site,
         deployment.survey.station,
-        settings,
+        PondSettings(**given["pond"]),
         lambda: home_m + winch.lowered_m if deployment.rig.kind == "grbl" else told["depth_m"],
     )
     # A scene that cannot be rendered fails here, and the first ping is not late.
@@ -87,9 +97,8 @@ def _serve(site: Site, deployment: Deployment, settings: PondSettings) -> None:
         FireSettings(**deployment.sonar.model_dump(include={*FireSettings.model_fields})), 0
     )
     with winch, OculusStandIn(pond.render) as sonar:
-        link = sonar.link.model_dump(include=_SONAR_LINK)
-        overrides = {f"sonar.{key}": value for key, value in link.items()}
-        _answer(overrides=overrides | {"rig.port": winch.port, "rig.axis": "z"}, truth=pond.truth())
+        rig = {"rig.port": winch.port, "rig.axis": "z"}
+        answer(overrides=sonar_overrides(sonar) | rig, truth=pond.truth())
         for message in map(json.loads, sys.stdin):
             told["depth_m"] = message.get("depth_m", told["depth_m"])
             if "faults" in message:
@@ -99,21 +108,24 @@ def _serve(site: Site, deployment: Deployment, settings: PondSettings) -> None:
                     winch.alarm()
 
 
-def _answer(**message: Any) -> None:
+def sonar_overrides(sonar: OculusStandIn) -> dict[str, Any]:
+    link = sonar.link.model_dump(include=_SONAR_LINK)
+    return {f"sonar.{key}": value for key, value in link.items()}
+
+
+def answer(**message: Any) -> None:
     sys.stdout.write(json.dumps(message) + "\n")
     sys.stdout.flush()
 
 
-def _main() -> None:
+def main(serve: Callable[[dict[str, Any]], None]) -> None:
     cv2.setNumThreads(1)
     given = json.loads(sys.stdin.readline())
     try:
-        _serve(
-            Site(**given["site"]), Deployment(**given["deployment"]), PondSettings(**given["pond"])
-        )
+        serve(given)
     except AquaError as error:
-        _answer(error=str(error))
+        answer(error=str(error))
 
 
 if __name__ == "__main__":
-    _main()
+    main(_serve)

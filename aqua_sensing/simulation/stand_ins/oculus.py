@@ -55,13 +55,13 @@ class OculusStandIn(StandIn):
         self.link = SonarLink(
             address=address,
             port=self._server.getsockname()[1],
-            status_port=status_port or _free_udp_port(),
+            status_port=status_port or free_udp_port(),
             listen_address=LOOPBACK,
         )
         """How a driver reaches it."""
         self._client: socket.socket | None = None
         self._splitter, self._version = MessageSplitter(), 1
-        self._powered_s = time.monotonic()
+        self.powered_s = time.monotonic()
         self._ping_due_s = self._status_due_s = -math.inf
 
     def _serve(self) -> None:
@@ -119,7 +119,7 @@ class OculusStandIn(StandIn):
         fire, now_s = self.fire, time.monotonic()
         sent_s = self._ping_due_s if now_s - self._ping_due_s < MAX_BACKLOG_S else now_s
         self._ping_due_s = sent_s + 1 / fire.rate_hz
-        uptime_s = sent_s - self._powered_s
+        uptime_s = sent_s - self.powered_s
         frame = self._render(fire, uptime_s)
         gain = 40 + 0.6 * fire.gain_percent if fire.mode == "high" else fire.gain_percent
         state = SonarState("oculus", str(DEVICE_ID), fire.mode, FREQUENCIES_HZ[fire.mode], gain)
@@ -153,7 +153,7 @@ class OculusStandIn(StandIn):
         self._client = None
 
 
-def _free_udp_port() -> int:
+def free_udp_port() -> int:
     with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as probe:
         probe.bind((LOOPBACK, 0))
         return int(probe.getsockname()[1])
