@@ -15,7 +15,8 @@ from aqua_sensing.core.arrays import Floats, Pixels
 # Detail is clipped at this many standard deviations, so that area outvotes brightness.
 CLIP = 1.5
 # The correlation that starts a move, and the one that keeps it going.
-MIN_CORRELATION, WEAK_CORRELATION = 0.2, 0.12
+MIN_CORRELATION, WEAK_CORRELATION = 0.24, 0.14
+SEARCH_CORRELATION = 0.09
 SEARCH_SHARE = 0.25
 REFINEMENTS = 4
 SETTLED_PX = 0.05
@@ -63,7 +64,7 @@ def search(before: Texture, after: Texture) -> Floats | None:
     reach = int(SEARCH_SHARE * min(surface.shape))
     shifts = np.arange(-reach, reach + 1)
     _, peak, _, (u, v) = cv2.minMaxLoc(surface.take(shifts, axis=0).take(shifts, axis=1))
-    if peak <= 0.7 * MIN_CORRELATION * cv2.norm(before.clipped) * cv2.norm(after.clipped):
+    if peak <= SEARCH_CORRELATION * cv2.norm(before.clipped) * cv2.norm(after.clipped):
         return None
     return np.array([[1.0, 0, u - reach], [0, 1, v - reach], [0, 0, 1]])
 
@@ -91,7 +92,11 @@ def refine(
         moved = before.moved(motion)
         if displacement(step, moved.shape) < SETTLED_PX:
             break
-    return motion if _correlation(moved, after.clipped, after.inside) > least else None
+    if _correlation(moved, after.clipped, after.inside) > least:
+        return motion
+    # On a blank bed a few bright rocks are all there is to go by, and clipping hides them.
+    bright = _correlation(_warp(before.detail, motion), after.detail, after.inside)
+    return motion if bright > least else None
 
 
 def is_ground(before: Texture, after: Texture, motion: Floats) -> bool:
