@@ -11,6 +11,9 @@ from aqua_sensing.tracking.sightings import Points, Sightings
 from aqua_sensing.tracking.smoothing import Spline
 from aqua_sensing.tracking.targets import Targets
 
+# The platform's way is summed over legs of this long, in which registration's jitter cancels.
+SWEEP_S = 1.5
+
 
 class Paths:
     """A row for each track in each frame from its first sighting to its last, track by track.
@@ -61,10 +64,21 @@ class Paths:
         sums: Floats = np.add.reduceat(values * self.seen, self.first, dtype=float)
         return sums
 
+    def around(self, frames: int) -> tuple[Ints, Ints]:
+        """For each row, those so many frames before and after it, or else its track's ends."""
+        rows = np.arange(len(self.track))
+        first, last = self.first[self.track], self.last[self.track]
+        return np.maximum(rows - frames, first), np.minimum(rows + frames, last)
+
     def ground_speed(self, centres: Points) -> Floats:
-        """How fast the platform's own motion sweeps these ground points through the view."""
-        swept = centres * (self.sightings.turn[-1] - 1) + self.sightings.shift[-1]
-        speed: Floats = np.abs(swept) / max(self.times_s[-1], self.interval_s)
+        """How fast the platform sweeps these ground points through the view, to and fro or on."""
+        if not self.sightings.moves:
+            return np.zeros(len(centres))
+        legs = max(round(self.times_s[-1] / SWEEP_S), 1)
+        ends = np.linspace(0, len(self.times_s) - 1, legs + 1).astype(int)
+        turn, shift = (np.diff(each[ends]) for each in (self.sightings.turn, self.sightings.shift))
+        way = np.abs(centres * turn[:, None] + shift[:, None]).sum(axis=0)
+        speed: Floats = way / max(self.times_s[-1], self.interval_s)
         return speed
 
     def view(self, rows: Ints) -> Points:

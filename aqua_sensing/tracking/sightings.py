@@ -40,6 +40,7 @@ class Sightings:
             step = complex(motion[0, 0], motion[1, 0])
             self.turn[at:] = self.turn[at] * step
             self.shift[at:] = self.shift[at] * step + complex(motion[0, 2], motion[1, 2])
+        self.moves = bool(moves)
         if moves:
             self.centre = (self.in_view - self.shift[self.frame]) / self.turn[self.frame]
             self.angle = angle - np.angle(self.turn)[self.frame] * self.oriented

@@ -9,6 +9,7 @@ from aqua_sensing.core.tracks import Verdict
 from aqua_sensing.settings.clutter import ClutterSettings
 from aqua_sensing.tracking.density import Density
 from aqua_sensing.tracking.fixtures import PARALLAX, fixtures
+from aqua_sensing.tracking.passing import may_be_ground
 from aqua_sensing.tracking.paths import Paths
 from aqua_sensing.tracking.traits import Traits
 
@@ -43,7 +44,7 @@ def by_places(
     density = Density(paths.centre, STREAM_SIDE * (stock_m or float(paths.length.mean())))
 
     verdicts = np.full(len(track), Verdict.BRIEF, np.uint8)
-    verdicts[confirmed[track]] = Verdict.FISH
+    verdicts[confirmed[track] & ~may_be_ground(paths, body[track])] = Verdict.FISH
     verdicts[wrong_size[track]] = Verdict.WRONG_SIZE
     # A chain of bubbles may look like a fish for a moment, but it neither lasts nor gets far.
     passing = sound & confirmed & traits.persists()
@@ -59,10 +60,7 @@ def by_places(
 
 def _swimming(paths: Paths, body: Floats) -> Flags:
     """Which rows move briskly, and in much the same direction before and after."""
-    rows = np.arange(len(paths.track))
-    stride = max(round(STRIDE_S / paths.interval_s), 2)
-    before = np.maximum(rows - stride, paths.first[paths.track])
-    after = np.minimum(rows + stride, paths.last[paths.track])
+    before, after = paths.around(max(round(STRIDE_S / paths.interval_s), 2))
     travel = np.abs(paths.smooth[after] - paths.smooth[before])
     speed = SWIMMING * body + PARALLAX * paths.ground_speed(paths.smooth)
     span_s = np.maximum(paths.time_s[after] - paths.time_s[before], 1.5 * STRIDE_S)

@@ -1,0 +1,46 @@
+"""Telling fish from the ground that a moving sonar passes over.
+
+The ground is full of fish-sized echoes. Slant range makes each drift a little, the fan's edge
+cuts them, and by chance they line up into tracks. So there a fish must be seen to swim.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from aqua_sensing.core.arrays import Flags, Floats
+from aqua_sensing.tracking.fixtures import PARALLAX
+from aqua_sensing.tracking.paths import Paths
+
+# Distances are in body lengths. A stroke is a step from one frame to the next that is this
+# brisk, beyond parallax, and this close to the track's course.
+BRISK_PER_S, OFF_COURSE = 0.25, 0.15
+HEAD_FIRST_COSINE = 0.88
+# The strokes and the way that make a fish: head first, and sideways, as in a current.
+HEAD_FIRST, SIDEWAYS = (6, 1.0), (15, 2.0)
+# A track may pass from a fish to a rock, so it counts only this near in time to its strokes.
+NEAR_S = 1.0
+
+
+def may_be_ground(paths: Paths, body: Floats) -> Flags:
+    """Which rows the ground sweeps past, without their being seen to swim over it."""
+    ground_m_s = paths.ground_speed(paths.smooth)
+    swept: Flags = ground_m_s * paths.times_s[-1] > body
+    if not swept.any():
+        return swept
+    speed = np.abs(paths.velocity)
+    brisk = speed > BRISK_PER_S * body + PARALLAX * ground_m_s
+    miss = np.diff(paths.centre, prepend=0) - paths.velocity * np.diff(paths.time_s, prepend=0)
+    stroke = brisk & paths.seen & np.roll(paths.seen, 1) & (np.abs(miss) < OFF_COURSE * body)
+    stroke[paths.first] = False
+    ahead = np.abs((paths.velocity * np.exp(-1j * paths.angle)).real) > HEAD_FIRST_COSINE * speed
+
+    def enough(rows: Flags, strokes: int, way: float) -> Flags:
+        covered = paths.total(rows * speed * paths.interval_s / body)
+        return (paths.total(rows & stroke) >= strokes) & (covered > way)
+
+    swims = enough(brisk & ahead, *HEAD_FIRST) | enough(stroke, *SIDEWAYS)
+    before, after = paths.around(round(NEAR_S / paths.interval_s))
+    strokes = stroke.cumsum()
+    unproven: Flags = ~swims[paths.track] | (strokes[after] - strokes[before] < 2)
+    return swept & unproven
