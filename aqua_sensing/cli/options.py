@@ -63,6 +63,17 @@ FovDeg = Annotated[
 Fps = Annotated[
     float | None, typer.Option("--fps", metavar="N", help="Frame rate of an image folder.")
 ]
+CameraSources = Annotated[
+    list[str] | None,
+    typer.Argument(
+        metavar="[NAME=]SOURCE...",
+        help="Videos, image folders, bags, devices or RTSP addresses. Default: the site's cameras.",
+    ),
+]
+Minutes = Annotated[
+    float | None,
+    typer.Option(min=0.001, metavar="N", help="How long to watch live. Default: until Ctrl-C."),
+]
 
 
 def out_folder(out: Path | None, job: str, source: Path | str) -> Path:
@@ -72,6 +83,12 @@ def out_folder(out: Path | None, job: str, source: Path | str) -> Path:
     name = f"{Path(source).resolve().stem}-{job}"
     names = itertools.chain([name], (f"{name}-{number}" for number in itertools.count(2)))
     return next(path for name in names if not (path := Path("results", name)).exists())
+
+
+def camera_out_folder(out: Path | None, job: str, sources: list[str] | None) -> Path:
+    """As `out_folder`, but never named after an address, which may hold a password."""
+    first = sources[0] if sources and ":/" not in sources[0] else "live"
+    return out_folder(out, job, first)
 
 
 def settings_from(

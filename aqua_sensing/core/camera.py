@@ -32,6 +32,8 @@ class CameraInfo:
     segment: int = 0
     """Rises with each recording, reconnection, gap, and change of size or health."""
     health: Health = Health.OK
+    timed: bool = True
+    """False where the source tells its day at most, so that the time of day means nothing."""
 
     @property
     def when(self) -> datetime.datetime | None:

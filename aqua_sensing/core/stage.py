@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Generic, Protocol, TypeVar
 
@@ -73,3 +73,19 @@ class PerSegment(Stage[In, Out]):
     def reset(self) -> None:
         self._segment = None
         self.stage.reset()
+
+
+class InParallel(Stage[In, Out]):
+    """Applies a function that releases the GIL to several frames at once, keeping their order."""
+
+    def __init__(self, function: Callable[[In], Out], workers: int) -> None:
+        self._function, self._ahead = function, workers + 1
+        self._workers = ThreadPoolExecutor(workers)
+        self._waiting: deque[Future[Out]] = deque()
+
+    def step(self, item: In) -> list[Out]:
+        self._waiting.append(self._workers.submit(self._function, item))
+        return [self._waiting.popleft().result()] if len(self._waiting) > self._ahead else []
+
+    def flush(self) -> list[Out]:
+        return [self._waiting.popleft().result() for _ in range(len(self._waiting))]

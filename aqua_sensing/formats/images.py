@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from aqua_sensing.core.arrays import Pixels
+from aqua_sensing.formats.dates import Start, date_in
 from aqua_sensing.formats.pictures import (
     SAMPLED_PICTURES,
     Picture,
@@ -79,11 +80,23 @@ class Images(PictureRecording):
             return [self.path]
         return sorted(image_files(self.path), key=lambda path: (natural_order(path), path.name))
 
-    def _pictures(self, losses: Losses, *, grey: bool = False) -> Iterator[Picture]:
+    def start(self) -> Start | None:
+        return date_in(self.files[0].name) or super().start()
+
+    @cached_property
+    def _stamps_s(self) -> list[float]:
+        if self._for_camera and not (self.sonar and self.sonar.fps):
+            dates = [date_in(path.name) for path in self.files]
+            stamps_s = [date.time_s for date in dates if date and date.timed]
+            if len(stamps_s) == len(dates) and (np.diff(stamps_s) > 0).all():
+                return stamps_s
         fps = self._assumed_fps()
-        for index, path in enumerate(self.files):
+        return [index / fps for index in range(len(self.files))]
+
+    def _pictures(self, losses: Losses, *, grey: bool = False) -> Iterator[Picture]:
+        for time_s, path in zip(self._stamps_s, self.files, strict=True):
             with losses.skipping():
-                yield index / fps, decode_image(path)
+                yield time_s, decode_image(path)
 
     def _samples(self) -> Iterable[Pixels]:
         yield next(self._good_pictures(Losses()))[1]
@@ -92,4 +105,4 @@ class Images(PictureRecording):
                 yield decode_image(path)
 
     def _extent(self, losses: Losses) -> Extent:
-        return Extent(len(self.files), (len(self.files) - 1) / self._assumed_fps())
+        return Extent(len(self.files), self._stamps_s[-1] - self._stamps_s[0])

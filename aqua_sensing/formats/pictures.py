@@ -14,6 +14,7 @@ from aqua_sensing.core.context import FrameInfo
 from aqua_sensing.core.errors import FileError
 from aqua_sensing.core.frames import SonarFrame
 from aqua_sensing.core.geometry import FanGeometry
+from aqua_sensing.formats.dates import Start, date_in
 from aqua_sensing.formats.polar import DamagedFrame
 from aqua_sensing.formats.reader import Losses, Recording
 
@@ -41,7 +42,13 @@ class PictureRecording(Recording):
         """With `grey`, colour may be left out where that saves time."""
 
     def as_pictures(self) -> PictureRecording:
+        self._for_camera = True
         return self
+
+    def start(self) -> Start | None:
+        """When stamps that count from 0 began, if the recording's name or its folder's tells."""
+        place = self.path.absolute()
+        return date_in(f"{place.parent.name}/{place.name}")
 
     def pictures(self) -> Iterator[Picture]:
         """Each stamp and picture as stored, for cameras: 8-bit BGR, or grey of any depth."""

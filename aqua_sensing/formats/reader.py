@@ -84,6 +84,7 @@ class Recording(ABC):
     """A format implements `recognises`, `_read` and `_extent`."""
 
     format: ClassVar[str]
+    _for_camera = False
 
     def __init__(self, path: Path, sonar: Sonar | None = None, topic: str | None = None) -> None:
         self.path, self.sonar, self.topic = path, sonar, topic
@@ -175,7 +176,8 @@ class Recording(ABC):
             return self.sonar.fps
         self._note(
             f"The recording has no usable clock, so times and speeds assume {ASSUMED_FPS:g} "
-            "frames a second. Give the true rate with --fps, or as sonar.fps in site.yaml."
+            "frames a second. Give the true rate with --fps"
+            + ("." if self._for_camera else ", or as sonar.fps in site.yaml.")
         )
         return ASSUMED_FPS
 

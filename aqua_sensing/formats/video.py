@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from aqua_sensing.core.arrays import Pixels
 from aqua_sensing.core.errors import FileError
+from aqua_sensing.formats.dates import Start, date_in
 from aqua_sensing.formats.pictures import (
     MAX_PICTURE_PIXELS,
     Picture,
@@ -75,6 +76,14 @@ class Video(PictureRecording):
             stream.codec_context.options = limit
             yield container, stream
 
+    def start(self) -> Start | None:
+        named = super().start()
+        if named and named.timed:
+            return named
+        with self._open() as (container, _):
+            stored = date_in(container.metadata.get("creation_time", ""))
+        return named or stored
+
     def _period_s(self, stream: VideoStream) -> float:
         if self.sonar and self.sonar.fps:
             return 1 / self.sonar.fps
@@ -82,7 +91,7 @@ class Video(PictureRecording):
 
     def _pictures(self, losses: Losses, *, grey: bool = False) -> Iterator[Picture]:
         with self._open() as (container, stream):
-            period_s, pixels = self._period_s(stream), _converter(grey=grey)
+            period_s, pixels = self._period_s(stream), frame_converter(grey=grey)
             # An export often plays at another rate than the sonar pinged, so a given rate wins.
             stamped = not (self.sonar and self.sonar.fps)
             time_s, start_s = -period_s, None
@@ -99,7 +108,7 @@ class Video(PictureRecording):
         import av
 
         yield from super()._samples()
-        pixels = _converter(grey=False)
+        pixels = frame_converter(grey=False)
         # The opening seconds may be blank, or hold too few echoes to show a faint fan's reach.
         with self._open() as (container, stream), suppress(av.FFmpegError):
             for part in range(1, _SEEKS + 1 if container.duration else 0):
@@ -119,7 +128,7 @@ class Video(PictureRecording):
             return Extent(len(stamps), span_s)
 
 
-def _converter(*, grey: bool) -> Callable[[VideoFrame], Pixels]:
+def frame_converter(*, grey: bool) -> Callable[[VideoFrame], Pixels]:
     from av.video.reformatter import VideoReformatter
 
     # Setting one up takes longer than converting a frame.

@@ -13,7 +13,7 @@ import numpy as np
 
 from aqua_sensing.core.arrays import Pixels
 from aqua_sensing.core.detections import Boxes
-from aqua_sensing.core.errors import AquaError
+from aqua_sensing.core.errors import FileError
 from aqua_sensing.core.frames import FanImage
 from aqua_sensing.datasets.dataset import Dataset, Sample
 from aqua_sensing.datasets.picking import FramePicker
@@ -25,8 +25,10 @@ from aqua_sensing.detection.stage import DetectionStage
 from aqua_sensing.detection.temporal import temporal_picture
 from aqua_sensing.formats.recording import open_pictures
 from aqua_sensing.jobs.progress import Progress, reported
+from aqua_sensing.jobs.reef_input import ReefInput
 from aqua_sensing.jobs.sonar_input import open_sonar
 from aqua_sensing.jobs.sonar_pipeline import context_stage, imaging_stage
+from aqua_sensing.reef.marking import finds_reefs, view_for
 from aqua_sensing.settings import Settings
 from aqua_sensing.settings.detection import ECHO
 
@@ -46,9 +48,7 @@ class Labeller:
     def __init__(
         self, model: str | None, camera: bool, settings: Settings, opening: dict[str, Any]
     ) -> None:
-        if camera and not model:
-            raise AquaError("no camera model is bundled: name one to pre-label with, with --model")
-        name = model or settings.detection.model
+        name = model or (settings.detection.for_cameras() if camera else settings.detection).model
         self._model = None if name == ECHO and not camera else Model(name)
         self._card = self._model.card if self._model else _ECHO_CARD
         self._camera = camera or self._card.sensor == "camera"
@@ -62,9 +62,8 @@ class Labeller:
     def pick(self, path: Path, count: int, place: Path, progress: Progress | None) -> Dataset:
         place.mkdir()
         picker, card, kept = FramePicker(count), self._card, dict[int, Sample]()
-        frames = (
-            self._camera_frames(path, progress) if self._camera else self._pings(path, progress)
-        )
+        sonar_frames = self._reef_views if finds_reefs(card) else self._pings
+        frames = (self._camera_frames if self._camera else sonar_frames)(path, progress)
         for number, frame in enumerate(frames):
             if (slot := picker.offer(frame.picture)) is not None:
                 shapes = to_shapes(frame.detect(), card.classes, card.task, card.keypoints)
@@ -83,6 +82,16 @@ class Labeller:
             if picture.dtype != np.uint8:
                 picture = cv2.convertScaleAbs(picture, alpha=255 / max(float(picture.max()), 1e-9))
             yield _Frame(picture, partial(self._model.detect, picture, self._min_score))
+
+    def _reef_views(self, path: Path, progress: Progress | None) -> Iterator[_Frame]:
+        assert self._model is not None
+        source, shown = ReefInput(path, **self._opening), False
+        for ping in reported(source.frames(), source.frame_count, progress):
+            if view := view_for(self._card, ping):
+                shown, picture = True, view.picture
+                yield _Frame(picture, partial(self._model.detect, picture, self._min_score))
+        if not shown:
+            raise FileError(path, "shows no seabed line to cut strips along; is its fan upright?")
 
     def _pings(self, path: Path, progress: Progress | None) -> Iterator[_Frame]:
         source, settings = open_sonar(path, **self._opening), self._settings

@@ -1,11 +1,11 @@
-"""The outputs of `aqua track`, in the pixels of the boxes that it was given."""
+"""The tables of tracks in pixels, for `aqua track` and `aqua camera`, and the page of the first."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import astuple
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -18,6 +18,9 @@ from aqua_sensing.reports.summary import Summary
 from aqua_sensing.settings.counting import CountingSettings
 from aqua_sensing.tracking.fish_table import FishRecord, FishTable
 from aqua_sensing.tracking.targets import Targets
+
+if TYPE_CHECKING:
+    from aqua_sensing.reports.camera_files import CameraFiles
 
 MOT_NAME = "tracks.mot.txt"
 TRACKS_HEADER = (
@@ -33,38 +36,52 @@ DRAWN_POINTS, DRAWN_FRAMES = 3000, 600
 
 class BoxTracks:
     def __init__(
-        self, folder: ResultsFolder, counting: CountingSettings, first_number: int
+        self,
+        folder: ResultsFolder | CameraFiles,
+        counting: CountingSettings,
+        first_number: int | None,
     ) -> None:
-        """The MOT file numbers its frames from `first_number`, as the input did."""
-        self._first_number, self._counting = first_number, counting
-        self._mot = folder.open_files.enter_context(folder.path(MOT_NAME).open("w", newline=""))
+        """The MOT file numbers its frames from `first_number`. None writes no such file."""
+        self._first_number, self._counting = first_number or 0, counting
+        self._mot = None if first_number is None else folder.open_text(MOT_NAME)
         self._rows = folder.table("tracks.csv", TRACKS_HEADER)
         self._fish_rows = folder.table("fish.csv", FISH_HEADER)
-        self._counts, self._fish = FrameCounts(folder, counting, pixels=True), FishTable()
+        self.counts, self._fish = FrameCounts(folder, counting, pixels=True), FishTable()
         self._frame = self._tracks = self._detected = self._bridged = 0
         self._drawn: list[Targets] = []
 
     def add(self, frames: Iterable[Targets]) -> None:
         for fish in frames:
-            frame, time_s, boxes = self._frame, fish.time_s, fish.boxes
+            self.add_frame(self._frame, fish.time_s, fish)
             self._frame += 1
-            self._counts.add(frame, time_s, fish)
-            self._write(self._fish.add(frame, time_s, fish))
-            if not len(fish):
-                continue
+
+    def add_frame(self, frame: int, time_s: float, fish: Targets, *, usable: bool = True) -> None:
+        if usable:
+            self.counts.add(frame, time_s, fish)
+        else:
+            self.counts.skip(frame, time_s)
+        self._write(self._fish.add(frame, time_s, fish))
+        if not len(fish):
+            return
+        boxes = fish.boxes
+        if self._mot:
             self._mot.write(mot_lines(frame + self._first_number - 1, fish.ids, boxes))
-            place, speeds = boxes.xylwa.T[:4], np.hypot(*fish.velocities.T)
-            detected = fish.observed.astype(int)
-            self._rows.add_columns(frame, time_s, fish.ids, *place, speeds, boxes.scores, detected)
-            if self._detected < DRAWN_POINTS and len(self._drawn) < DRAWN_FRAMES:
-                self._drawn.append(fish)
-            self._detected += int(detected.sum())
-            self._bridged += len(fish) - int(detected.sum())
+        place, speeds = boxes.xylwa.T[:4], np.hypot(*fish.velocities.T)
+        detected = fish.observed.astype(int)
+        self._rows.add_columns(frame, time_s, fish.ids, *place, speeds, boxes.scores, detected)
+        if self._detected < DRAWN_POINTS and len(self._drawn) < DRAWN_FRAMES:
+            self._drawn.append(fish)
+        self._detected += int(detected.sum())
+        self._bridged += len(fish) - int(detected.sum())
+
+    def summary(self) -> dict[str, Any]:
+        """Until `finish`, it has only the tracks that have ended."""
+        rows = {"tracked": self._detected, "bridged": self._bridged}
+        return {"tracks": self._tracks, **rows, **self.counts.summary()}
 
     def finish(self) -> dict[str, Any]:
         self._write(self._fish.flush())
-        rows = {"tracked": self._detected, "bridged": self._bridged}
-        return {"tracks": self._tracks, **rows, **self._counts.summary()}
+        return self.summary()
 
     def page(self, summary: Summary) -> Page:
         page = Page("Tracks", Path(summary["inputs"][0]).name)
@@ -77,8 +94,8 @@ class BoxTracks:
                 "Boxes added in gaps": f"{self._bridged:,}",
             }
         )
-        self._counts.plot(page)
-        self._counts.show_zones(page)
+        self.counts.plot(page)
+        self.counts.show_zones(page)
         if self._drawn:
             self._draw_paths(page)
         page.provenance(summary)

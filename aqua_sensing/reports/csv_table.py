@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+import copy
 import csv
 import math
 from collections.abc import Sequence
-from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import numpy as np
 
@@ -16,22 +16,26 @@ from aqua_sensing.formats.tables import FORMULA_STARTS
 class CsvTable:
     """Numbers keep `decimals` places; None and NaN are blank; text never becomes a formula."""
 
-    def __init__(self, path: Path, header: Sequence[str], decimals: int = 4) -> None:
+    def __init__(self, file: TextIO, header: Sequence[str], decimals: int = 4) -> None:
         self.decimals = decimals
-        self._file = path.open("w", encoding="utf-8", errors="replace", newline="")
-        self._writer = csv.writer(self._file, lineterminator="\n")
+        self._writer = csv.writer(file, lineterminator="\n")
+        self._first: tuple[Any, ...] = ()
         self.add_row(*header)
 
+    def starting_with(self, *cells: Any) -> CsvTable:
+        """The same table, for rows that all begin with these cells."""
+        table = copy.copy(self)
+        table._first = cells
+        return table
+
     def add_row(self, *cells: Any) -> None:
-        self._writer.writerow(map(self._cell, cells))
+        self._writer.writerow(map(self._cell, self._first + cells))
 
     def add_columns(self, *columns: Any) -> None:
         """Add many rows at once from arrays of one length. A single value fills its column."""
+        columns = self._first + columns
         count = max(len(column) for column in columns if isinstance(column, np.ndarray | list))
         self._writer.writerows(zip(*(self._column(one, count) for one in columns), strict=True))
-
-    def close(self) -> None:
-        self._file.close()
 
     def _column(self, values: Any, count: int) -> list[Any]:
         if not isinstance(values, np.ndarray | list):

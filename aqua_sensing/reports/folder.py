@@ -6,10 +6,11 @@ import json
 import os
 import shutil
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from types import TracebackType
+from typing import TextIO
 
 from aqua_sensing.core.errors import FileError
 from aqua_sensing.reports.csv_table import CsvTable
@@ -59,9 +60,12 @@ class ResultsFolder:
 
     def table(self, name: str, header: Sequence[str]) -> CsvTable:
         """Start a CSV file, which the folder closes."""
-        table = CsvTable(self.path(name), header)
-        self.open_files.callback(table.close)
-        return table
+        return CsvTable(self.open_text(name), header)
+
+    def open_text(self, name: str, buffering: int = -1) -> TextIO:
+        """Start a file of lines, which the folder closes."""
+        file = self.path(name).open("w", buffering, "utf-8", errors="replace", newline="")
+        return self.open_files.enter_context(file)
 
     def write_text(self, name: str, text: str) -> None:
         # File names that are not valid Unicode can reach the text.
@@ -76,8 +80,7 @@ class ResultsFolder:
                 os.fsync(file.fileno())
         self._check_free(names)
         earlier = written_files(self.out, self._kind)
-        manifest = self._staging / _manifest(self._kind)
-        manifest.write_text(json.dumps({"format_version": MANIFEST_VERSION, "files": names}))
+        manifest = self._staged_manifest(names)
         # From here on nothing needs disk space, and no summary stands beside a partial set.
         for name in sorted(earlier, key=_completeness, reverse=True):
             (self.out / name).unlink()
@@ -107,6 +110,13 @@ class ResultsFolder:
                 self.commit()
         finally:
             self.abort()
+
+    def _staged_manifest(self, names: Iterable[str]) -> Path:
+        manifest = self._staging / _manifest(self._kind)
+        manifest.write_text(
+            json.dumps({"format_version": MANIFEST_VERSION, "files": sorted(names)})
+        )
+        return manifest
 
     def _check_free(self, names: Sequence[str]) -> None:
         earlier = written_files(self.out, self._kind)

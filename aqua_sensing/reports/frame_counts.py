@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -15,12 +15,19 @@ from aqua_sensing.reports.timeline import Timeline
 from aqua_sensing.settings.counting import CountingSettings
 from aqua_sensing.tracking.counting import Counter, FrameCount
 
+if TYPE_CHECKING:
+    from aqua_sensing.reports.camera_files import CameraFiles
+
 
 class FrameCounts:
     """Writes `per_frame.csv`, and `crossings.csv` where there are lines. Serves cameras too."""
 
     def __init__(
-        self, folder: ResultsFolder, counting: CountingSettings, *, pixels: bool = False
+        self,
+        folder: ResultsFolder | CameraFiles,
+        counting: CountingSettings,
+        *,
+        pixels: bool = False,
     ) -> None:
         self._counter = Counter(counting, pixels=pixels)
         self._regions = list(counting.regions)
@@ -48,6 +55,10 @@ class FrameCounts:
         if count.in_view > self._fullest[0]:
             self._fullest = count.in_view, frame, round(time_s, 3)
         return count
+
+    def skip(self, frame: int, time_s: float) -> None:
+        """A frame that says nothing: its counts are blank, and enter no mean."""
+        self._table.add_row(frame, time_s, *[None] * (1 + len(self._regions)))
 
     def summary(self) -> dict[str, Any]:
         frames = self.timeline.frames

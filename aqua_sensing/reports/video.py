@@ -18,14 +18,20 @@ LONGEST_PAUSE_S = 2.0
 
 
 class VideoWriter:
-    """Takes BGR or grey pictures. Those of another size than the first are fitted into its frame."""
+    """Takes BGR or grey pictures. One of another size than the first is fitted into its frame."""
 
-    def __init__(self, path: Path, quality: int = 26) -> None:
-        """`quality` is H.264's rate factor: lower keeps more detail."""
+    def __init__(self, path: Path, quality: int = 26, *, growing: bool = False) -> None:
+        """`quality` is H.264's rate factor: lower keeps more detail.
+
+        A `growing` file plays up to its last few seconds even if it is never closed.
+        """
         import av
 
         self._quality = quality
-        self._file = av.open(str(path.absolute()), "w", options={"movflags": "+faststart"})
+        layout = {"movflags": "+faststart"}
+        if growing:
+            layout = {"movflags": "+empty_moov", "frag_duration": "2000000", "flush_packets": "1"}
+        self._file = av.open(str(path.absolute()), "w", container_options=layout)
         self._stream: Any = None
         self._clock = PlayClock(LONGEST_PAUSE_S)
         self._tick = -1

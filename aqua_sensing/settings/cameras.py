@@ -4,20 +4,38 @@ from __future__ import annotations
 
 import math
 import re
+from typing import Any
 
 from pydantic import Field, field_serializer, model_validator
 
 from aqua_sensing.settings.base import Group
 
-_ADDRESS = re.compile(r"(?P<scheme>[a-z][a-z0-9+.-]*:)/+(?:.*@)?(?P<host>[^/?#;&]*)", re.I | re.S)
+# A scheme of one letter is a Windows drive.
+_ADDRESS = re.compile(r"\s*(?P<scheme>[a-z]{2,}:)/+(?:.*@)?(?P<host>[^/?#;&]*)", re.I | re.S)
+
+
+def is_address(source: str) -> bool:
+    return bool(_ADDRESS.match(source))
 
 
 def without_secrets(source: str) -> str:
     """An address cut down to its host. Some makes put the password in the path or the query."""
-    address = _ADDRESS.match(source.strip())
-    if not address or len(address["scheme"]) == 2:  # A Windows drive.
-        return source
-    return f"{address['scheme']}//{address['host']}"
+    address = _ADDRESS.match(source)
+    return f"{address['scheme']}//{address['host']}" if address else source
+
+
+def by_name(given: Any) -> Any:
+    """A name may stand before its source alone. No error here may quote what was given."""
+    if not isinstance(given, dict):
+        raise ValueError("write a line for each camera, as NAME: SOURCE")
+    named = {
+        str(name): {"source": facts} if isinstance(facts, str | int) else facts or {}
+        for name, facts in given.items()
+    }
+    for name, facts in named.items():
+        if not isinstance(facts, dict | Camera):
+            raise ValueError(f"{name} must be followed by one source, or by its keys")
+    return named
 
 
 class Camera(Group):

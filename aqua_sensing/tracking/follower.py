@@ -47,6 +47,10 @@ class Follower:
     def flush(self) -> list[Targets]:
         return self._window.flush()
 
+    def reset(self) -> None:
+        """After `flush`: no later box continues an earlier track, or reuses its id."""
+        self._tracker.reset()
+
     def _confirm(
         self,
         frames: Sequence[Targets],

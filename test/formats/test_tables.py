@@ -64,9 +64,8 @@ def test_a_doubtful_table_names_line_and_cause(tmp_path, text, line, cause):
 
 def test_what_we_write_reads_back(tmp_path):
     names = ["=1+1.oculus", "-a.oculus", 'año; "b", c', "#3.oculus"]
-    table = CsvTable(tmp_path / "t.csv", list(REQUIRED))
-    table.add_columns(names, 1.125)
-    table.close()
+    with (tmp_path / "t.csv").open("w", encoding="utf-8", newline="") as file:
+        CsvTable(file, list(REQUIRED)).add_columns(names, 1.125)
     assert [row["file"] for row in read_table(tmp_path / "t.csv", REQUIRED)] == names
 
 

@@ -1,0 +1,131 @@
+"""Tells a camera that sees nothing from one that sees no animals."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from aqua_sensing.core.arrays import Floats, Pixels
+from aqua_sensing.core.camera import CameraFrame, Health
+from aqua_sensing.core.stage import Stage
+
+THUMBNAIL_PX = 320
+# Levels are those of an 8-bit thumbnail.
+BLACK_BAR, DARKEST = 3, 28
+LEAST_DETAIL, MOST_NOISE = 0.7, 3.0
+# Fine detail over coarse detail. A sharp scene gives 0.3 to 1, however murky the water.
+LEAST_SHARPNESS = 0.24
+# A fault ends only well clear of its limit, so that dusk does not flicker.
+RECOVERY = 1.1
+FROZEN_S, FROZEN_FRAMES = 2.0, 4
+# What compression does to a picture that repeats: on average and at worst, and at a key frame.
+REPEAT_MEAN, REPEAT_PEAK = 0.02, 8
+KEY_MEAN, KEY_PEAK = 0.2, 40
+KEY_EVERY_S, KEY_EVERY_FRAMES, SETTLING_FRAMES = 0.35, 4, 8
+
+
+def shrunk(picture: Pixels, factor: int) -> Pixels:
+    """By a whole factor, which is several times faster than by any other."""
+    height, width = (max(side // factor, 1) for side in picture.shape[:2])
+    if factor <= 1:
+        return picture
+    whole = picture[: height * factor, : width * factor]
+    return cv2.resize(whole, (width, height), interpolation=cv2.INTER_AREA)
+
+
+def thumbnail(picture: Pixels) -> Pixels:
+    """Grey, without black bars, and without the margins where cameras write the time."""
+    grey = picture if picture.ndim == 2 else cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY)
+    grey = shrunk(grey, max(round(max(grey.shape) / THUMBNAIL_PX), 1))
+    _, _, width, height = box = cv2.boundingRect((grey > BLACK_BAR).view(np.uint8))
+    if 4 * width * height > grey.size:
+        grey = grey[box[1] :, box[0] :][:height, :width]
+    rows, columns = grey.shape
+    return grey[rows // 8 : rows - rows // 8, columns // 20 : columns - columns // 20]
+
+
+def judge(grey: Pixels, before: Health = Health.OK) -> Health:
+    """What one thumbnail shows, given the health of the one before."""
+    if _quantiles(grey, 0.99)[0] < DARKEST * (RECOVERY if before == Health.DARK else 1):
+        return Health.DARK
+    levels = grey.astype(np.float32)
+    usual, fine = _detail(cv2.GaussianBlur(levels, (3, 3), 0))
+    _, coarse = _detail(cv2.pyrDown(cv2.pyrDown(levels)))
+    # Gaussian noise peaks at 4.6 times its median.
+    only_noise = fine < min(5.2 * usual, MOST_NOISE)
+    fine /= RECOVERY if before == Health.BLURRED else 1
+    soft = fine < max(LEAST_DETAIL, LEAST_SHARPNESS * coarse)
+    return Health.BLURRED if soft or only_noise else Health.OK
+
+
+def _detail(levels: Floats) -> Floats:
+    """What more smoothing would take away: typically, and at the strongest edges."""
+    lost = cv2.convertScaleAbs(levels - cv2.GaussianBlur(levels, (5, 5), 0), alpha=16)
+    return _quantiles(lost, 0.5, 0.998) / 16
+
+
+def _quantiles(values: Pixels, *shares: float) -> Floats:
+    below = cv2.calcHist([values], [0], None, [256], [0, 256]).cumsum()
+    return np.interp(np.multiply(shares, values.size), below, np.arange(256) + 0.5)
+
+
+class _Still:
+    """A picture, and whether later ones only repeat it."""
+
+    def __init__(self, time_s: float, grey: Pixels) -> None:
+        self._key = self._previous = grey
+        self._key_s, self._since_key, self._noisy = time_s, 0, 0
+
+    def goes_on(self, time_s: float, grey: Pixels) -> bool:
+        if grey.shape != self._key.shape:
+            return False
+        step = cv2.norm(grey, self._previous, cv2.NORM_L1) / grey.size
+        peak = cv2.norm(grey, self._key, cv2.NORM_INF)
+        self._previous, self._since_key = grey, self._since_key + 1
+        # An encoder soon settles on a picture. A working sensor never does.
+        self._noisy = max(self._noisy + (1 if step > REPEAT_MEAN else -1), 0)
+        if step <= KEY_MEAN:
+            return peak <= REPEAT_PEAK and self._noisy <= SETTLING_FRAMES
+        due = self._since_key >= KEY_EVERY_FRAMES and time_s - self._key_s >= KEY_EVERY_S
+        self._key, self._key_s, self._since_key = grey, time_s, 0
+        return due and peak <= KEY_PEAK
+
+
+class HealthCheck(Stage[CameraFrame, CameraFrame]):
+    """Sets each frame's health. A repeated picture waits until it is clear whether it is frozen."""
+
+    def __init__(self) -> None:
+        self.reset()
+
+    def reset(self) -> None:
+        self._health = Health.OK
+        self._held: list[CameraFrame] = []
+        self._still: _Still | None = None
+        self._frozen = self._ever_changed = False
+
+    def step(self, item: CameraFrame) -> list[CameraFrame]:
+        if item.info.health == Health.OFFLINE:
+            return [item]
+        time_s, grey, released = item.info.time_s, thumbnail(item.picture), []
+        if not (self._still and self._still.goes_on(time_s, grey)):
+            released = self._release()
+            self._frozen, self._ever_changed = False, self._still is not None
+            self._still, self._health = _Still(time_s, grey), judge(grey, self._health)
+        elif self._held:
+            # One picture serves them all, so waiting takes no memory.
+            item = replace(item, picture=self._held[0].picture)
+        self._held.append(item)
+        waited_s = time_s - self._held[0].info.time_s
+        self._frozen |= len(self._held) >= FROZEN_FRAMES and waited_s >= FROZEN_S
+        return released + self._release() if self._frozen else released
+
+    def flush(self) -> list[CameraFrame]:
+        self._frozen |= not self._ever_changed and len(self._held) >= FROZEN_FRAMES
+        return self._release()
+
+    def _release(self) -> list[CameraFrame]:
+        health = self._health or (Health.FROZEN if self._frozen else Health.OK)
+        held, self._held = self._held, []
+        return [replace(frame, info=replace(frame.info, health=health)) for frame in held]

@@ -1,0 +1,132 @@
+"""Detect, track and count the fish that cameras see."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from aqua_sensing.detection.runtime import Model
+from aqua_sensing.jobs.camera_input import CameraInput
+from aqua_sensing.jobs.camera_job import CameraJob, results_folder, watch
+from aqua_sensing.jobs.camera_sources import Sources, open_cameras
+from aqua_sensing.jobs.progress import Progress
+from aqua_sensing.reports.camera_files import camera_files
+from aqua_sensing.reports.camera_fish import CameraFish
+from aqua_sensing.reports.camera_page import camera_page
+from aqua_sensing.reports.folder import ResultsFolder
+from aqua_sensing.reports.summary import Summary, write_summary
+from aqua_sensing.settings import Settings
+from aqua_sensing.settings.site import Site, load_site
+from aqua_sensing.tracking.camera_fish import FishStage, FishView
+
+PAGE_PX, VIDEO_PX = 640, 1280
+
+
+def camera(
+    sources: Sources,
+    out: str | Path,
+    *,
+    site: Site | str | Path | None = None,
+    settings: Settings | None = None,
+    fps: float | None = None,
+    topic: str | None = None,
+    minutes: float | None = None,
+    video: bool = False,
+    mot: bool = False,
+    detections: bool = False,
+    overwrite: bool = False,
+    progress: Progress | None = None,
+) -> Summary:
+    """Write the tables and the report to `out`, and return the content of `summary.json`.
+
+    A device or an RTSP address is watched for `minutes`, or until Ctrl-C.
+    """
+    site = site if isinstance(site, Site) else load_site(Path(site) if site else None)
+    cameras = open_cameras(sources, site, fps=fps, topic=topic)
+    with results_folder(out, cameras, overwrite) as folder:
+        job = FishJob(
+            folder,
+            cameras,
+            settings or Settings(),
+            site,
+            video=video,
+            mot=mot,
+            detections=detections,
+        )
+        summary = watch(job, progress, minutes=minutes)
+    for note in summary["notes"]:
+        logging.getLogger(__name__).warning("%s", note)
+    return summary
+
+
+class FishJob(CameraJob[FishView]):
+    def __init__(
+        self,
+        folder: ResultsFolder,
+        cameras: Sequence[CameraInput],
+        settings: Settings,
+        site: Site,
+        *,
+        video: bool = False,
+        mot: bool = False,
+        detections: bool = False,
+    ) -> None:
+        detection = settings.detection.for_cameras()
+        self._model = Model(detection.model, threads=1).require("aqua camera", sensor="camera")
+        super().__init__(folder, cameras)
+        self._settings, self._site = settings.model_copy(update={"detection": detection}), site
+        self._kept_px = VIDEO_PX if video else PAGE_PX
+        self._fish = {
+            name: CameraFish(files, settings.counting, video=video, mot=mot, detections=detections)
+            for name, files in camera_files(folder, [one.name for one in cameras]).items()
+        }
+
+    def stage(self, camera: CameraInput) -> FishStage:
+        return FishStage(self._model, self._settings, self._kept_px)
+
+    def add(self, result: FishView) -> None:
+        self._fish[result.info.camera].add(result)
+
+    def report(self, *, final: bool) -> Summary:
+        health = self.health.summary()
+        heard = {name: fish for name, fish in self._fish.items() if name in health}
+        cameras = {name: fish.summary(final=final) for name, fish in heard.items()}
+        for name, own in cameras.items():
+            # No fish in the odd good frame of a faulty camera is no evidence of an empty pond.
+            if health[name]["status"] != "ok" and not own["max_n"]:
+                own |= {"max_n": None, "tracks": None}
+                own["in_view"] |= {"mean": None, "max": None}
+        counted = [own for own in cameras.values() if own["max_n"] is not None]
+        max_n = max((own["max_n"] for own in counted), default=None)
+        means = [own["in_view"]["mean"] for own in counted]
+        summary = write_summary(
+            self.folder,
+            "camera",
+            frames=self.health.frames,
+            inputs=self.inputs(),
+            model=self._model.describe(),
+            settings=self._settings.model_dump(
+                mode="json", include={"detection", "tracking", "counting"}
+            ),
+            running=not final,
+            usable_frames=self.health.usable(),
+            max_n=max_n,
+            in_view={"mean": round(sum(means) / len(means), 4) if means else None, "max": max_n},
+            tracks=sum(own["tracks"] for own in counted) if counted else None,
+            cameras=cameras,
+            health=health,
+            notes=self.notes() + _unconfirmed(cameras),
+        )
+        camera_page(summary, self._site.name, heard, self.health).write(self.folder)
+        return summary
+
+
+def _unconfirmed(cameras: dict[str, dict[str, Any]]) -> list[str]:
+    return [
+        f"Most of what camera {name} detected could not be followed from frame to frame, and is "
+        "not counted. If its pictures are separate stills, give --fps 1 to count each by itself."
+        for name, own in cameras.items()
+        if own["detections"] > 2 * own["tracked"] + 10
+    ]
