@@ -1,6 +1,7 @@
 """`aqua demo`."""
 
 from enum import Enum
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -13,6 +14,7 @@ from aqua_sensing.cli.simulate import Seed
 class Demo(str, Enum):
     pond = "pond"
     cage = "cage"
+    reef = "reef"
 
 
 def demo(
@@ -25,6 +27,9 @@ def demo(
     overrides: options.Set = None,
 ) -> None:
     """Simulate a survey, analyse it, and show the result beside the truth."""
+    if scene is Demo.reef:
+        _demo_reef(options.out_folder(out, "demo", "reef"), overwrite, seed, overrides)
+        return
     from aqua_sensing.jobs import demo as job
     from aqua_sensing.reports.stock_page import headline
 
@@ -44,4 +49,27 @@ def demo(
         )
         verdict += f"; the estimate is off by {found['estimate'] / truth - 1:+.1%}" if truth else ""
     typer.echo(f"Truth:    {truth:,} fish{verdict}.")
+    options.show_report(out)
+
+
+def _demo_reef(out: Path, overwrite: bool, seed: int, overrides: list[str] | None) -> None:
+    from aqua_sensing.reports.reef_page import headline
+    from aqua_sensing.settings.base import load
+    from aqua_sensing.simulation.reef.scene import ReefScene
+    from aqua_sensing.study.reef import MODEL, trial
+
+    scene = load(ReefScene, None, overrides)
+    typer.echo(f"Simulating a vessel survey of a reef, then mapping it with {MODEL}.")
+    summary, score = trial(scene, out, seed=seed, overwrite=overwrite, steps=progress_bar)
+    typer.echo(f"Found:  {' '.join(headline(summary))}")
+    typer.echo(
+        f"Truth:  {score.passed_over} units; {score.once} are listed exactly once, "
+        f"and {score.false} listed ones are false."
+    )
+    if errors := score.median_errors():
+        pits = f", subsidence {errors['subsidence']:.0%}" if "subsidence" in errors else ""
+        typer.echo(
+            f"Errors: tilt {errors['tilt_deg']:.1f} degrees, position "
+            f"{errors['position_m']:.2f} m{pits} (medians)."
+        )
     options.show_report(out)

@@ -95,6 +95,10 @@ class Evaluation:
         ranking, (labelled, found, _) = self.ranking(), self.counts().T
         f1 = ranking.at(SCORES)[2]
         per_class = {name: ranking.of_class(index) for index, name in enumerate(self.classes)}
+        poses: dict[str, dict[str, Any]] = {name: {} for name in self.classes}
+        for index, name in enumerate(self.classes if self._points else []):
+            figures = self.ranking("pose").of_class(index).figures(self.min_score)
+            poses[name] = {"pose_map50": figures["map50"]}
         return {
             **ranking.figures(self.min_score),
             "min_score": self.min_score,
@@ -108,7 +112,7 @@ class Evaluation:
                 "relative_error": found.sum() / labelled.sum() - 1 if labelled.any() else None,
             },
             "classes": {
-                name: {"labels": len(part.labels), **part.figures(self.min_score)}
+                name: {"labels": len(part.labels), **part.figures(self.min_score)} | poses[name]
                 for name, part in per_class.items()
                 if len(part.labels) or (part.scores > self.min_score).any()
             },

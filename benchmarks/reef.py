@@ -1,0 +1,114 @@
+"""Accuracy and speed of `aqua reef` on unseen simulated surveys: python benchmarks/reef.py
+
+With --data, the folder of public recordings, it also counts false units in real reef-free pings.
+"""
+
+import argparse
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from aqua_sensing.core.context import FrameInfo
+from aqua_sensing.core.frames import SonarFrame
+from aqua_sensing.core.geometry import FanGeometry
+from aqua_sensing.detection.runtime import Model
+from aqua_sensing.formats.oculus_log import write_oculus_log
+from aqua_sensing.jobs.evaluate import evaluate
+from aqua_sensing.jobs.reef import reef
+from aqua_sensing.reef.marking import ReefMarker
+from aqua_sensing.reef.measuring import ReefMeasurer
+from aqua_sensing.settings.base import load
+from aqua_sensing.simulation.reef.scene import ReefScene
+from aqua_sensing.study.reef import MODEL, ReefScore, trial
+
+FIRST_SEED = 500
+SCENES = {
+    "standard": [],
+    "wide": ["sonar.fov_deg=130", "sonar.aperture_deg=20", "sonar.beams=256"],
+    "section": ["look.drawing=section", "look.concrete_db=4", "look.gamma=0", "reef.yaw_deg=0"],
+    "small": ["reef.size_m=[1.2,1.6]", "reef.pit_depth_m=[0.2,0.5]"],
+    "turned": ["reef.yaw_deg=90", "seabed.slope_deg=5", "sailing.roll_deg=5"],
+}
+# The real frames do not state their range.
+ASSUMED_RANGES_M = (10, 20, 40)
+
+
+def keypoints(model: str, folder: Path, surveys: int) -> None:
+    module = "aqua_sensing.training.reef_pictures"
+    command = [sys.executable, "-m", module, folder / "strips", "--train=0", f"--test={surveys}"]
+    subprocess.run(command, check=True)
+    found = evaluate(model, folder / "strips", folder / "scores", report=False)
+    print(f"{found['frames']} pings: pose mAP50 {found['pose']['map50']:.3f}", end=", ")
+    print(f"mAP50-95 {found['pose']['map50_95']:.3f}; box mAP50 {found['map50']:.3f}")
+    for name, each in found["classes"].items():
+        print(f"  {name:7} {each['labels']:5} labels, pose AP50 {each['pose_map50']:.3f}")
+
+
+def inventory(model: str, folder: Path, name: str, surveys: int) -> None:
+    scene, seeds = load(ReefScene, None, SCENES[name]), range(FIRST_SEED, FIRST_SEED + surveys)
+    out = folder / "trial"
+    scores = [trial(scene, out, seed=seed, model=model, overwrite=True)[1] for seed in seeds]
+    score = ReefScore.pooled(scores)
+    errors = ", ".join(f"{key} {value:.3f}" for key, value in score.median_errors().items())
+    print(f"{name}: {score.once} of {score.passed_over} units listed once, {score.false} false")
+    print(f"  median errors: {errors}", flush=True)
+
+
+def speed(model: str, folder: Path) -> None:
+    """Of the last survey. The whole job includes start-up and the report."""
+    marks: list[float] = []
+    began, used = time.perf_counter(), time.process_time()
+    frames = reef(
+        folder / "trial/survey",
+        folder / "timed",
+        model=model,
+        progress=lambda *_: marks.append(time.perf_counter()),
+    )["frames"]
+    whole_s, cpu_s = time.perf_counter() - began, time.process_time() - used
+    print(f"{(len(marks) - 1) / (marks[-1] - marks[0]):.0f} pings/s in analysis", end=", ")
+    print(f"{frames / whole_s:.0f} for the whole job; {1000 * cpu_s / frames:.1f} ms of CPU a ping")
+
+
+def real_frames(model: str, folder: Path, data: Path) -> None:
+    files = sorted(data.glob("oculus-objects-yolo/*/images/*.png"), key=lambda file: file.name)
+    echoes = [cv2.imread(str(file), cv2.IMREAD_GRAYSCALE) for file in files]
+    marker, measurer = ReefMarker(Model(model)), ReefMeasurer()
+    for range_m in ASSUMED_RANGES_M:
+        frames = []
+        for number, echo in enumerate(echoes):
+            bearings = np.radians(np.linspace(65, -65, echo.shape[1]))
+            fan = FanGeometry(bearings, 0.0, range_m / len(echo), len(echo))
+            frames.append(SonarFrame(FrameInfo(1.8e9 + number / 5, fan), echo))
+        counts = [len(ping.units) for ping in measurer.run(marker.run(frames))]
+        write_oculus_log(folder / "real.oculus", frames)
+        listed = reef(folder / "real.oculus", folder / "real", model=model, overwrite=True)["reefs"]
+        print(
+            f"{len(frames)} real frames taken as {range_m} m: {sum(counts)} false sightings", end=""
+        )
+        print(f" in {np.count_nonzero(counts)} frames, {listed['count']} false units listed")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--model", default=MODEL)
+    parser.add_argument("--surveys", type=int, default=1, help="of each scene; 20 s each")
+    parser.add_argument("--scene", action="append", choices=SCENES, help="default: standard")
+    parser.add_argument("--data", type=Path)
+    given = parser.parse_args()
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        keypoints(given.model, folder, 40 * given.surveys)
+        for scene in given.scene or ["standard"]:
+            inventory(given.model, folder, scene, given.surveys)
+        speed(given.model, folder)
+        if given.data:
+            real_frames(given.model, folder, given.data)
+
+
+if __name__ == "__main__":
+    main()
