@@ -17,3 +17,9 @@ def shared_data():
     if not folder.is_dir():
         pytest.skip("needs the public recordings: set AQUA_TEST_DATA to their folder")
     return folder
+
+
+@pytest.fixture
+def unfitted_plots(monkeypatch):
+    """Plots are drawn, but their margins are not fitted, which takes most of a report's time."""
+    monkeypatch.setattr("aqua_sensing.reports.page._LAYOUT", None)

@@ -28,6 +28,7 @@ Tone = Literal["good", "caution", "bad"]
 # The style is global to matplotlib, and a cluster's worker may run jobs in several threads.
 _PLOTTING = threading.RLock()
 _COLUMN_IN = 4.5
+_LAYOUT = "constrained"
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
     autoescape=True,
@@ -98,7 +99,7 @@ class Page:
         from matplotlib.figure import Figure
 
         with _PLOTTING, matplotlib.rc_context(style.plot_style()):
-            figure = Figure(figsize=(_COLUMN_IN * (1 + wide), height_in), layout="constrained")
+            figure = Figure(figsize=(_COLUMN_IN * (1 + wide), height_in), layout=_LAYOUT)
             yield figure.subplots(**subplots)
             source, for_phones = _svg(figure), ""
             if wide and len(figure.axes) == 1:

@@ -9,6 +9,8 @@ from aqua_sensing.jobs.calibrate import calibrate
 from aqua_sensing.jobs.stock import stock
 from aqua_sensing.jobs.trend import trend
 
+pytestmark = pytest.mark.usefixtures("unfitted_plots")
+
 
 def test_exact_counts_give_the_stock_and_a_table_that_adds_up(counts_survey, tmp_path):
     summary = stock(counts_survey(6000), tmp_path / "out")

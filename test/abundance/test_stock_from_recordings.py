@@ -17,6 +17,8 @@ from aqua_sensing.settings import Settings
 from aqua_sensing.simulation.presets import load_scene
 from aqua_sensing.simulation.simulation import Simulation
 
+pytestmark = pytest.mark.usefixtures("unfitted_plots")
+
 SMALL = ["sonar.beams=256", "sonar.samples=250", "plan.ping_rate_hz=5", "fish.school_size=1"]
 
 

@@ -11,6 +11,8 @@ import pytest
 from aqua_sensing.detection import onnx_session
 from aqua_sensing.reports import folder
 
+pytestmark = pytest.mark.usefixtures("unfitted_plots")
+
 NAME = "=<img src=x onerror=alert(1)>"
 SITE = {
     "name": NAME,

@@ -6,6 +6,9 @@ import pytest
 
 from aqua_sensing.survey.source import open_survey
 
+pytestmark = pytest.mark.usefixtures("unfitted_plots")
+
+
 POND = ["--length-m", "7.5", "--width-m", "6", "--water-depth-m", "2", "--aperture-deg", "12"]
 DEPTHS = ["--depths", "0.2,0.6,1.0"]
 # Three stays of 8 s, with moves of 3 s between them.

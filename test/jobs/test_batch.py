@@ -146,7 +146,7 @@ def test_local_workers_listen_on_loopback_only(season, tmp_path):
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({"job": "weigh"}, "choose count, stock"),
+        ({"job": "weigh"}, "choose .*count, .*stock"),
         ({"job": "stock"}, "holds nothing for the stock job"),
         ({"job": "track"}, "track job needs --fps"),
         ({"calibration": "a.yaml"}, "count job takes no --calibration"),

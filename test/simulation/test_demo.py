@@ -1,6 +1,10 @@
 import json
 
+import pytest
+
 from aqua_sensing.cli import main
+
+pytestmark = pytest.mark.usefixtures("unfitted_plots")
 
 SHORT = ["--set", "sonar={beams: 192, samples: 200}", "--set", "plan={tiers: 5, dwell_s: 3}"]
 

@@ -9,6 +9,8 @@ from aqua_sensing.study.design import pond_series
 from aqua_sensing.study.scores import score
 from aqua_sensing.study.trials import Outcome
 
+pytestmark = pytest.mark.usefixtures("unfitted_plots")
+
 
 def test_surveys_stay_within_the_stated_ranges():
     for seed in range(12):
