@@ -29,14 +29,14 @@ def view_for(card: ModelCard, frame: SonarFrame) -> View | None:
     if card.recipe != "seabed":
         return fan_view(frame, max(card.size or PAPER_SIZE))
     seabed = find_seabed(frame)
-    return seabed and strip_view(frame, seabed)
+    return strip_view(frame, seabed) if seabed else None
 
 
 class ReefMarker(Stage[SonarFrame, MarkedPing]):
     """One result for each ping, at once. It keeps nothing between pings."""
 
     def __init__(self, model: Model, min_score: float | None = None) -> None:
-        model.require("aqua reef", tasks=("pose",), sensor="sonar", keypoints=len(KEYPOINTS))
+        model.require("aqua reef", tasks=["pose"], sensor="sonar", keypoints=len(KEYPOINTS))
         if not finds_reefs(model.card) or model.card.recipe == "temporal":
             raise AquaError(
                 f"model {model.name} does not fit aqua reef: it must find {', '.join(CLASSES)} in "

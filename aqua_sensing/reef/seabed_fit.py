@@ -42,7 +42,8 @@ def refine_seabed(sampler: Sampler, seabed: Seabed, span: Span, taken: list[Span
         weights = strengths / (1 + (errors / tolerance_m) ** 2) ** 2
         if weights.sum() < MIN_BLOCKS / 2:
             break
-        fitted = refitted(fitted, *fitted.to_bed(points).T, weights)
+        placed = fitted.to_bed(points)
+        fitted = refitted(fitted, placed[:, 0], placed[:, 1], weights)
         errors = fitted.to_bed(points)[:, 1]
     # A short stretch fixes the line's height, but not its direction.
     spread_m = np.sqrt(np.cov(along, aweights=weights + 1e-9, bias=True))

@@ -1,4 +1,4 @@
-"""Simulates a reef survey, analyses it as a real one, and scores the inventory against the truth."""
+"""Simulates a reef survey, analyses it as a real one, and scores it against the truth."""
 
 from __future__ import annotations
 

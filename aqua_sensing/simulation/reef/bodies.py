@@ -29,9 +29,12 @@ class Cloud:
         return Cloud(self.points[rows], self.normals[rows], self.strength[rows], self.leak)
 
 
-def _cloud(points: Floats, normals: Floats, strength: Floats | float, leak: float) -> Cloud:
-    strengths = np.broadcast_to(strength, len(points))
-    return Cloud(*(np.asarray(a, np.float32) for a in (points, normals, strengths)), leak)
+def make_cloud(points: Floats, normals: Floats, strength: Floats | float, leak: float) -> Cloud:
+    """From grids of any shape. Points with two coordinates lie in the plane z = 0."""
+    strengths = np.broadcast_to(strength, points.shape[:-1]).astype(np.float32).ravel()
+    both = np.zeros((2, *points.shape[:-1], 3), np.float32)
+    both[0, ..., : points.shape[-1]], both[1, ..., : normals.shape[-1]] = points, normals
+    return Cloud(both[0].reshape(-1, 3), both[1].reshape(-1, 3), strengths, leak)
 
 
 def _leak(unit: Unit, random: Random) -> float:
@@ -63,7 +66,7 @@ def cube(site: ReefSite, unit: Unit, random: Random) -> Cloud:
     axes = site.axes(unit)
     placed = np.vstack(points) @ axes.T + site.centre(unit)
     strength = (unit.size_m / count) ** 2 * 10 ** random.normal(0, 0.1)
-    cloud = _cloud(placed, np.vstack(normals) @ axes.T, strength, _leak(unit, random))
+    cloud = make_cloud(placed, np.vstack(normals) @ axes.T, strength, _leak(unit, random))
     x, y, z = placed.T
     return cloud[z > site.level(x, y) - site.scour(x, y, [unit])]
 
@@ -93,9 +96,9 @@ def square(unit: Unit, style: str, wall: float, random: Random) -> Cloud:
     strength *= np.where(np.abs(points) > 1.35, random.choice([1, 1, 4]), 1)
     if unit.overgrown and random.random() < 0.3:
         strength *= np.exp(-random.uniform(0.5, 1.5) * np.abs(points - (-1 + 1j)) + 0.5)
-    flat = [np.column_stack([z.real, z.imag, 0 * z.real]) for z in (half * points, facing)]
+    flat = [np.column_stack([z.real, z.imag]) for z in (half * points, facing)]
     level = SECTION_SPACING_M * 10 ** random.normal(0, 0.1)
-    return _cloud(flat[0], flat[1], strength * level, _leak(unit, random))
+    return make_cloud(flat[0], flat[1], strength * level, _leak(unit, random))
 
 
 def boulder(centre: Floats, random: Random) -> Cloud:
@@ -106,7 +109,7 @@ def boulder(centre: Floats, random: Random) -> Cloud:
     ways /= np.linalg.norm(ways, axis=1, keepdims=True)
     lumps = 1 + 0.12 * np.sin(ways @ random.normal(0, 3, (3, 2))).sum(axis=1, keepdims=True)
     area = 2 * np.pi * radii[0] * radii[1] / len(ways)
-    return _cloud(centre + ways * radii * lumps, ways, area * random.uniform(0.3, 1), 0.02)
+    return make_cloud(centre + ways * radii * lumps, ways, area * random.uniform(0.3, 1), 0.02)
 
 
 def school(centre: Floats, random: Random) -> Cloud:
@@ -114,4 +117,6 @@ def school(centre: Floats, random: Random) -> Cloud:
     fish = random.normal(0, 1, (count, 1, 3)) * random.uniform((0.5, 0.5, 0.2), (2.5, 1.5, 0.9))
     body = np.linspace(-0.5, 0.5, 4)[:, None] * (random.uniform(0.1, 0.6), 0, 0)
     points = (centre + fish + body).reshape(-1, 3)
-    return _cloud(points, np.tile((0, 0, 1), (len(points), 1)), random.uniform(0.005, 0.04), 1.0)
+    return make_cloud(
+        points, np.tile((0, 0, 1), (len(points), 1)), random.uniform(0.005, 0.04), 1.0
+    )

@@ -9,15 +9,13 @@ import numpy as np
 from aqua_sensing.core.arrays import Floats, Pixels
 from aqua_sensing.core.reefs import Seabed
 from aqua_sensing.simulation.reef import bodies
-from aqua_sensing.simulation.reef.bodies import Cloud
+from aqua_sensing.simulation.reef.bodies import Cloud, make_cloud
+from aqua_sensing.simulation.reef.ground import REACH_SIGMAS, seabed_section, seabed_strip
 from aqua_sensing.simulation.reef.imager import HALF_WIDTH_SIGMAS, Imager, in_sight, polar
 from aqua_sensing.simulation.reef.outlines import Outline, PingTruth, outline, seabed_in
 from aqua_sensing.simulation.reef.site import ReefSite, Unit
 from aqua_sensing.simulation.reef.voyage import Stance
 
-SEABED_STEP_M = 0.06
-SEABED_ROWS = 20
-REACH_SIGMAS = 2.4
 GRAZING_ECHO = 0.06
 HIDDEN_ECHO = 0.4
 SURFACE_POINTS = 600
@@ -76,12 +74,12 @@ class ReefRenderer:
         truth, look = self.truth(stance), self._look
         strays = [self._strays[index] for index, _ in self._near(self._stray_centres, stance)]
         if self._section:
-            clouds = [self._seabed_line(truth, stance, random)]
+            clouds = [seabed_section(self.site, self.fan, truth, stance, random)]
             clouds += [self._square(each, truth.seabed) for each in truth.outlines]
             clouds += [_flattened(_seen(stray, stance)) for stray in strays]
         else:
-            units = [each.unit for each in truth.outlines]
-            placed = [self._seabed(units, truth.seabed, stance, random), *map(self._cube, units)]
+            placed = [seabed_strip(self.site, self.fan, self._sigma, truth, stance, random)]
+            placed += [self._cube(each.unit) for each in truth.outlines]
             clouds = [_seen(cloud, stance) for cloud in placed + strays]
         sizes = [len(cloud.points) for cloud in clouds]
         local, normals, powers = (
@@ -117,77 +115,13 @@ class ReefRenderer:
             )
         return self._clouds[unit.number]
 
-    def _stations(self, seabed: Seabed) -> Floats:
-        """Distances along the seabed that cover the fan."""
-        reach_m = math.sqrt(max((1.1 * self.fan.far_m) ** 2 - seabed.distance_m**2, 1))
-        angles = np.clip(self.fan.bearings_rad[[-1, 0]] - seabed.bearing_rad, -1.5, 1.5)
-        first, last = np.clip(seabed.distance_m * np.tan(angles), -reach_m, reach_m)
-        step_m = max(SEABED_STEP_M, (last - first) / 1500)
-        return np.arange(first - 1, last + 1, step_m, dtype=np.float32)
-
-    def _seabed(
-        self, units: list[Unit], seabed: Seabed, stance: Stance, random: np.random.Generator
-    ) -> Cloud:
-        stations = self._stations(seabed)
-        step_m = stations[1] - stations[0]
-        line = seabed.to_sonar(np.column_stack([stations, 0 * stations]))
-        width_m = np.hypot(stations, seabed.distance_m) * 2 * REACH_SIGMAS * self._sigma
-        shares = (np.arange(SEABED_ROWS) + random.random(SEABED_ROWS)) / SEABED_ROWS - 0.5
-        middle = line @ stance.axes[:, :2].T + stance.position
-        across, along = stance.axes[:2, 2], stance.axes[:2, :2] @ seabed.along
-        x, y = (
-            (middle[:, axis] + shares[:, None] * width_m * across[axis]).astype(np.float32)
-            + random.random((SEABED_ROWS, 1), np.float32) * np.float32(step_m * along[axis])
-            for axis in (0, 1)
-        )
-        z, strength = self.site.surface(x, y, units)
-        slope = np.gradient(z, step_m, axis=1)
-        normals = np.stack([-slope * along[0], -slope * along[1], np.ones_like(z)], axis=-1)
-        normals /= np.sqrt(1 + slope**2)[..., None]
-        z = z - min(self._look.penetration_m, 0.4) * random.standard_exponential(
-            z.shape, np.float32
-        )
-        strength = strength * (width_m * step_m / SEABED_ROWS)
-        points = np.stack([x, y, z], axis=-1).reshape(-1, 3)
-        parts = (points, normals.reshape(-1, 3), strength.ravel())
-        return Cloud(*(part.astype(np.float32, copy=False) for part in parts), 0.0)
-
-    def _seabed_line(self, truth: PingTruth, stance: Stance, random: np.random.Generator) -> Cloud:
-        seabed, depth_m = truth.seabed, self._look.penetration_m
-        stations = self._stations(seabed)
-        step_m = stations[1] - stations[0]
-        line = seabed.to_sonar(np.column_stack([stations, 0 * stations]))
-        x, y, _ = (line @ stance.axes[:, :2].T + stance.position).astype(np.float32).T[:, None]
-        z, strength = self.site.surface(x, y, [])
-        scour = np.zeros_like(stations)
-        for each in truth.outlines:
-            if each.pit is not None and each.unit.pit:
-                away = stations - seabed.to_bed(each.pit)[:, 0].mean()
-                middle = each.unit.along_m + each.unit.pit.shift_m
-                own = self.site.scour(away + middle, 0 * away + each.unit.across_m, [each.unit])
-                scour = np.maximum(scour, own)
-        height = (z - self.site.level(x, y))[0] - scour
-        slope = np.gradient(height, step_m)
-        rows = int(np.clip(depth_m * 40, 4, 50))
-        shares = (np.arange(rows)[:, None] + random.random((rows, len(stations)))) / rows
-        spread = random.random(shares.shape) * step_m
-        below = depth_m * np.log(1 - 0.97 * shares)
-        flat = seabed.to_sonar(np.stack([stations + spread, height + below], axis=-1))
-        normals = (seabed.up - slope[:, None] * seabed.along) / np.hypot(1, slope)[:, None]
-        # A deep band is fainter than a thin line, but not in proportion.
-        strength = strength * step_m / rows * max(depth_m / 0.35, 1) ** 0.7
-        parts = (_in_space(flat), _in_space(np.broadcast_to(normals, flat.shape)))
-        return Cloud(*parts, np.broadcast_to(strength, shares.shape).astype(np.float32).ravel(), 0)
-
     def _square(self, seen: Outline, seabed: Seabed) -> Cloud:
         cloud, half = self._cube(seen.unit), seen.unit.size_m / 2
         up = complex(*seabed.up) * np.exp(1j * seen.tilt_rad)
         axes = np.array([[up.imag, -up.real], [up.real, up.imag]])
         axes[0] *= np.sign(seabed.along[0])
         flat = (cloud.points[:, :2] - (0, half)) @ axes + seen.corners[:2].mean(axis=0)
-        placed = Cloud(
-            _in_space(flat), _in_space(cloud.normals[:, :2] @ axes), cloud.strength, cloud.leak
-        )
+        placed = make_cloud(flat, cloud.normals[:, :2] @ axes, cloud.strength, cloud.leak)
         if self._buried_shows:
             return placed
         along, height = seabed.to_bed(flat).T
@@ -202,17 +136,11 @@ class ReefRenderer:
         away_m = random.uniform(1, self.fan.far_m, SURFACE_POINTS)
         rise_m = self.site.scene.sailing.tide_m - stance.position[2]
         level = stance.axes[:, 0] * (1, 1, 0)
-        points = np.outer(away_m, level / max(np.linalg.norm(level), 1e-9))
+        points = np.outer(away_m, level / max(math.hypot(*level), 1e-9))
         points[:, 2] = rise_m - random.exponential(0.25, SURFACE_POINTS)
         ranges, bearings, _ = polar(points @ stance.axes)
         power = 10 ** (self._look.surface_db / 10) * self.fan.far_m / SURFACE_POINTS
         return ranges, bearings, power / (1 + away_m / 10)
-
-
-def _in_space(flat: Floats) -> Floats:
-    points = np.zeros((flat.size // 2, 3), np.float32)
-    points[:, :2] = flat.reshape(-1, 2)
-    return points
 
 
 def _seen(cloud: Cloud, stance: Stance) -> Cloud:
@@ -221,4 +149,4 @@ def _seen(cloud: Cloud, stance: Stance) -> Cloud:
 
 
 def _flattened(cloud: Cloud) -> Cloud:
-    return Cloud(_in_space(cloud.points[:, :2]), cloud.normals, cloud.strength * 0.7, cloud.leak)
+    return make_cloud(cloud.points[:, :2], cloud.normals, cloud.strength * 0.7, cloud.leak)

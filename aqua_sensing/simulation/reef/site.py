@@ -131,7 +131,9 @@ class ReefSite:
         counts: list[int] = []
         crossed = min(self.scene.sailing.crossing_lines, layout.units_per_line)
         while (left := layout.units_per_line - crossed - sum(counts)) > 0:
-            counts.append(min(left, random.integers(2, 5) if self._chance(layout.clustered) else 1))
+            counts.append(
+                min(left, int(random.integers(2, 5)) if self._chance(layout.clustered) else 1)
+            )
         places = [(count, False) for count in counts] + [(1, True)] * crossed
         start_m = 0.0
         for index in random.permutation(len(places)):
