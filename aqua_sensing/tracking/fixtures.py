@@ -22,7 +22,7 @@ MIN_ECHOES = 3
 MIN_STAY_S = 2.0
 # A real drift passes a chi-squared of two degrees of freedom: the first if it covers this share
 # of a body in the window, and the second if less, since a wobbling bubble goes that far too.
-REAL_DRIFT, SHORT_DRIFT = (16.0, 80.0), 0.3
+REAL_DRIFT, SHORT_DRIFT = (16.0, 25.0), 0.3
 # Ground motion is one rigid map, from which rocks of different heights depart by this share.
 PARALLAX = 0.25
 EVIDENCE_FRAMES = 90

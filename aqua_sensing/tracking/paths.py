@@ -70,6 +70,12 @@ class Paths:
         first, last = self.first[self.track], self.last[self.track]
         return np.maximum(rows - frames, first), np.minimum(rows + frames, last)
 
+    def travel(self, frames: int) -> tuple[Floats, Floats]:
+        """The distance and the time between the rows `around` each."""
+        before, after = self.around(frames)
+        distance = np.abs(self.smooth[after] - self.smooth[before])
+        return distance, self.time_s[after] - self.time_s[before]
+
     def ground_speed(self, centres: Points) -> Floats:
         """How fast the platform sweeps these ground points through the view, to and fro or on."""
         if not self.sightings.moves:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import cached_property
+
 import numpy as np
 
 from aqua_sensing.core.arrays import Flags, Floats, Ints
@@ -12,6 +14,7 @@ from aqua_sensing.tracking.paths import Paths
 # From one sighting to the next, a fish's echo seldom turns or hops more than this.
 JERK_RAD, JERK_LENGTHS = 0.4, 0.25
 JERKY_SHARE = 0.3
+TREMBLE_LENGTHS = 0.08
 BUBBLE_S = 2.0
 # How much of the spread of a short path a straight line must explain.
 DIRECTED_SHARE = 0.7
@@ -28,6 +31,7 @@ class Traits:
         self._track = track = paths.track[rows]
         self.sightings = np.bincount(track)
         self._first = self.sightings.cumsum() - self.sightings
+        self._seen_share = self.sightings / (paths.last + 1 - paths.first)
         self._centre, self._time_s = paths.centre[rows], paths.time_s[rows]
         length = paths.length[rows]
 
@@ -83,18 +87,24 @@ class Traits:
         )
         return travels
 
-    def persists(self) -> Flags:
-        """It swims half a length head first, or is seen for longer than a bubble would be."""
+    def swims(self, lengths: float) -> Flags:
+        """It goes so many of its lengths, head first."""
+        return self._head_first & (12 * self._spread > (lengths * self.body) ** 2)
+
+    @cached_property
+    def _head_first(self) -> Flags:
         paths = self._paths
         ahead = (paths.velocity * np.exp(-1j * paths.angle)).real
-        head_first = paths.total(ahead**2) > 0.6 * paths.total(np.abs(paths.velocity) ** 2)
-        swims: Flags = head_first & (12 * self._spread > (0.6 * self.body) ** 2)
-        return swims | self.long
+        return paths.total(ahead**2) > 0.6 * paths.total(np.abs(paths.velocity) ** 2)
+
+    def calm(self) -> Flags:
+        """Its echo is seldom missing and hardly trembles."""
+        trembles = self._mean(self._hop > TREMBLE_LENGTHS * self.body[self._track])
+        return (trembles < JERKY_SHARE) & (self._seen_share > 0.8)
 
     def ranges(self) -> Flags:
         """It goes further than a bubble stream is wide, and is seen on most of the way."""
-        frames = self._paths.last + 1 - self._paths.first
-        ranges: Flags = (self._spread > self.body**2) & (2 * self.sightings > frames)
+        ranges: Flags = (self._spread > self.body**2) & (self._seen_share > 0.5)
         return ranges
 
 

@@ -11,17 +11,13 @@ from aqua_sensing.tracking.density import Density
 from aqua_sensing.tracking.fixtures import PARALLAX, fixtures
 from aqua_sensing.tracking.passing import may_be_ground
 from aqua_sensing.tracking.paths import Paths
+from aqua_sensing.tracking.streams import STREAM_SIDE, streams
 from aqua_sensing.tracking.traits import Traits
 
 # In body lengths a second. Anything slower is looked at more closely, not rejected.
 SWIMMING = 0.35
 STRIDE_S = 0.4
 MIN_ELONGATION = 1.6
-# A bubble stream fills a square of this many body lengths with stray echoes: so many a frame,
-# and such a share of all echoes there.
-STREAM_SIDE = 2.4
-STREAM_RATE, STREAM_SHARE = 0.12, 0.5
-MIN_STRAYS = 4
 # The published filter's constants.
 SLOW_SHARE, SLOW_FRAMES = 0.5, 10
 
@@ -46,12 +42,7 @@ def by_places(
     verdicts = np.full(len(track), Verdict.BRIEF, np.uint8)
     verdicts[confirmed[track] & ~may_be_ground(paths, body[track])] = Verdict.FISH
     verdicts[wrong_size[track]] = Verdict.WRONG_SIZE
-    # A chain of bubbles may look like a fish for a moment, but it neither lasts nor gets far.
-    passing = sound & confirmed & traits.persists()
-    passing = passing[track] | (swimming & traits.ranges()[track])
-    lasting = sound & (2 * traits.sightings > len(paths.times_s))
-    stray = paths.seen & ~passing & (traits.whole & ~lasting)[track]
-    verdicts[_in_streams(paths, stray, paths.due & ~passing, density)] = Verdict.BUBBLES
+    verdicts[streams(paths, traits, sound, confirmed, swimming, density)] = Verdict.BUBBLES
     fixed = fixtures(paths, paths.seen & ~swimming, body[track], density, settings.still_m_s)
     mostly_fixed = 2 * paths.total(fixed) > paths.total(paths.due)
     verdicts[fixed | (mostly_fixed[track] & ~swimming)] = Verdict.STATIC
@@ -60,28 +51,10 @@ def by_places(
 
 def _swimming(paths: Paths, body: Floats) -> Flags:
     """Which rows move briskly, and in much the same direction before and after."""
-    before, after = paths.around(max(round(STRIDE_S / paths.interval_s), 2))
-    travel = np.abs(paths.smooth[after] - paths.smooth[before])
+    travel, span_s = paths.travel(max(round(STRIDE_S / paths.interval_s), 2))
     speed = SWIMMING * body + PARALLAX * paths.ground_speed(paths.smooth)
-    span_s = np.maximum(paths.time_s[after] - paths.time_s[before], 1.5 * STRIDE_S)
-    swimming: Flags = travel > speed * span_s
+    swimming: Flags = travel > speed * np.maximum(span_s, 1.5 * STRIDE_S)
     return swimming
-
-
-def _in_streams(paths: Paths, stray: Flags, asked: Flags, density: Density) -> Ints:
-    """The asked rows that lie where stray echoes keep appearing and outnumber the fish."""
-    rows = asked.nonzero()[0]
-    strays = density.around(rows, stray)
-    many = strays >= max(MIN_STRAYS, STREAM_RATE * len(paths.times_s))
-    echoes = density.around(rows, paths.seen)
-    many &= strays > STREAM_SHARE * (echoes + np.sqrt(echoes))
-    rows, strays = rows[many], strays[many]
-    if not len(rows):
-        return rows
-    mean_s = density.around(rows, stray * paths.time_s) / strays
-    variance = density.around(rows, stray * paths.time_s**2) / strays - mean_s**2
-    # A school passes by, but a stream's echoes are spread over the window.
-    return rows[12 * variance > (0.4 * paths.times_s[-1]) ** 2]
 
 
 def by_relative_rules(paths: Paths, settings: ClutterSettings) -> Ints:
