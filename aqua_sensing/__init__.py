@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from aqua_sensing.jobs.camera import camera as camera
     from aqua_sensing.jobs.count import count as count
     from aqua_sensing.jobs.reef import map_reef as map_reef
+    from aqua_sensing.jobs.shrimp import measure_shrimp as measure_shrimp
     from aqua_sensing.jobs.sonar_pipeline import analyse as analyse
     from aqua_sensing.jobs.stock import stock as stock
     from aqua_sensing.jobs.trend import trend as trend
@@ -36,6 +37,7 @@ _HOMES = {
     "count": "jobs.count",
     "load_site": "settings.site",
     "map_reef": "jobs.reef",
+    "measure_shrimp": "jobs.shrimp",
     "open_recording": "formats.recording",
     "stock": "jobs.stock",
     "trend": "jobs.trend",

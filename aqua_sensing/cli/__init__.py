@@ -32,6 +32,7 @@ COMMANDS = [
     "trend",
     "study",
     "reef",
+    "shrimp",
     "dataset",
     "train",
     "evaluate",

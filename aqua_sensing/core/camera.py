@@ -35,6 +35,10 @@ class CameraInfo:
     timed: bool = True
     """False where the source tells its day at most, so that the time of day means nothing."""
 
+    def since(self, first: CameraInfo) -> float:
+        """Seconds after `first`, unless only one of the two has a date."""
+        return self.time_s - first.time_s * (self.dated == first.dated)
+
     @property
     def when(self) -> datetime.datetime | None:
         """In this computer's time zone, in which the dates in file names are read too."""

@@ -33,6 +33,13 @@ _REEF = {
     "reefs.median_tilt_deg": "Median tilt (degrees)",
     "reefs.subsidence_m2": "Subsidence (m2)",
 }
+_SHRIMP = {
+    "count": "Shrimp",
+    "length_mm.mean": "Mean length (mm)",
+    "length_px.mean": "Mean length (px)",
+    "gut.full_share": "Share with a full gut",
+    "motionless": "Motionless",
+}
 
 JOBS = {
     "camera": BatchJob(
@@ -41,6 +48,7 @@ JOBS = {
     ),
     "count": BatchJob(recordings, {"duration_s": "Duration (s)", **_IN_VIEW, **_LENGTH}),
     "reef": BatchJob(reef_surveys, _REEF),
+    "shrimp": BatchJob(recordings, _SHRIMP),
     "stock": BatchJob(surveys, _STOCK),
     "track": BatchJob(detection_files, _IN_VIEW),
 }

@@ -18,7 +18,7 @@ from aqua_sensing import __version__
 # An hour of pings from a 512-beam sonar.
 WANTED_DISK_GB = 10
 _LIBRARIES = (
-    *("av", "cv2", "jinja2", "matplotlib", "mcap", "numpy", "PIL", "pydantic"),
+    *("av", "cv2", "dateutil", "jinja2", "matplotlib", "mcap", "numpy", "PIL", "pydantic"),
     *("pynmea2", "pyproj", "rich", "rosbags", "scipy", "serial", "yaml"),
 )
 _REINSTALL = "in the aqua_sensing folder, run: pip install ."

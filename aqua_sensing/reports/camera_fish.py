@@ -104,7 +104,7 @@ class CameraFish:
 
     def _since_start(self, info: CameraInfo) -> float:
         assert self._first is not None
-        return info.time_s - self._first.time_s * (info.dated == self._first.dated)
+        return info.since(self._first)
 
     def _add_to_minute(self, info: CameraInfo, usable: bool, count: int) -> None:
         if self._minute is None or info.time_s // 60 != self._minute.first.time_s // 60:

@@ -9,6 +9,7 @@ from aqua_sensing.settings.counting import CountingSettings
 from aqua_sensing.settings.detection import DetectionSettings
 from aqua_sensing.settings.imaging import ImagingSettings
 from aqua_sensing.settings.reef import ReefSettings
+from aqua_sensing.settings.shrimp import ShrimpSettings
 from aqua_sensing.settings.tracking import TrackingSettings
 
 
@@ -20,3 +21,12 @@ class Settings(Group):
     counting: CountingSettings = Field(default_factory=CountingSettings)
     abundance: AbundanceSettings = Field(default_factory=AbundanceSettings)
     reef: ReefSettings = Field(default_factory=ReefSettings)
+    shrimp: ShrimpSettings = Field(default_factory=ShrimpSettings)
+
+    def with_default_model(self, model: str) -> "Settings":
+        """For a job with a model of its own. One that the user chose stays."""
+        if "model" in self.detection.model_fields_set:
+            return self
+        return self.model_copy(
+            update={"detection": self.detection.model_copy(update={"model": model})}
+        )

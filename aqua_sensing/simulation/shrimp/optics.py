@@ -26,7 +26,7 @@ class Optics:
         exposure = 255 * (between(0.65, 1.25) if scene.varied else between(0.9, 1.05))
         self._gain = (exposure * light * (1 - veil)).astype(np.float32)
         self._glow = (exposure * light * veil * haze).astype(np.float32)
-        grain = between(0.3, 2.5) ** 2 if scene.varied else between(1.5, 4)
+        grain = between(0.3, 2.1) ** 2 if scene.varied else between(1.5, 4)
         padded = [side + NOISE_MARGIN_PX for side in shape]
         self._noise = grain * random.standard_normal(padded, np.float32)
         count = random.poisson(120 * murk)

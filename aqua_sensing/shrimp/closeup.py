@@ -1,0 +1,106 @@
+"""What one frame shows of a whole animal: its width, its shell, and what lies along its midline."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from aqua_sensing.core.arrays import Floats, Pixels
+from aqua_sensing.imaging.illumination import DARKNESS
+from aqua_sensing.shrimp.straightening import ALONG, LENGTH, MARGIN, SECTIONS, straighten
+
+# The inner box spans this share of the length, which leaves out the eyes and the tail fan.
+INNER = np.abs(ALONG) < 0.6
+WIDEST_SECTIONS = 12
+NARROWEST_PX = 7.0
+# Murk takes away the contrast between shell and tray, and spreads the edge between them.
+LEAST_CONTRAST, LEAST_CONTRAST_TO_NOISE, WIDEST_EDGE = 0.13, 5.0, 0.8
+CLIPPED = 248
+
+
+@dataclass(frozen=True, eq=False)
+class Closeup:
+    doubt: str
+    """Why a gut could not be seen if there were one; empty in a clear view."""
+    faint: bool
+    """The shell hardly shows: it is either glassy or veiled by murk."""
+    width_px: float
+    stretch: float
+    shell: float
+    """The log of the shell's brightness over the tray's."""
+    inner: Floats
+    """2 x sections x units: by how much the inner box differs from the shell around it, away
+    from the tray's brightness and towards it, in units of `contrast`."""
+    contrast: float
+    """Of the shell with the tray, as a share of the tray's brightness."""
+    noise: float
+    """In the same units."""
+    brightness_ratio: float
+
+
+def closeup(picture: Pixels, box: Floats, gut_width: float) -> Closeup:
+    straight = straighten(picture, box)
+    grey, rough = straight.grey, straight.half_width
+    middle, tray = grey.shape[1] // 2, _tray(grey)
+    tone = (grey - tray[:, None]) / (tray[:, None] + DARKNESS)
+    folded = (tone[:, middle:] + tone[:, middle::-1]) / 2
+    strength = np.abs(folded[:, round(0.5 * rough) : round(rough) + 1].mean(axis=1)) * INNER
+    widest = np.convolve(strength, np.ones(WIDEST_SECTIONS), "valid").argmax()
+    profile = np.median(folded[widest : widest + WIDEST_SECTIONS], axis=0)
+
+    half, flank, steepest = _outline(profile, rough)
+    shell = float(profile[flank])
+    contrast = max(abs(shell), LEAST_CONTRAST)
+    # The carapace is the widest part, and the gut ends further from the rostrum than from the tail.
+    gut = np.roll(INNER, -np.clip((widest + WIDEST_SECTIONS // 2 - SECTIONS // 2) // 3, -2, 2))
+    reach = int(gut_width * half)
+    inside = slice(middle - reach, middle + reach + 1)
+    noise = float(np.median(np.abs(np.diff(tone[gut, inside], axis=0)))) / contrast
+    width_px = 2 * half * float(box[2]) / LENGTH
+    faint = abs(shell) < LEAST_CONTRAST or noise * LEAST_CONTRAST_TO_NOISE > 1
+    blurred = not faint and contrast > WIDEST_EDGE * half * steepest
+    murky = blurred or grey[gut, middle + flank].mean() > CLIPPED
+    outer = grey[:, middle - round(half) : middle + round(half) + 1].mean()
+    return Closeup(
+        doubt="too small" if width_px < NARROWEST_PX else "murky" if murky else "",
+        faint=faint,
+        width_px=width_px,
+        stretch=straight.stretch,
+        shell=float(np.log1p(max(shell, -0.99))),
+        inner=_departures(tone[gut, inside], folded[gut, : flank + 1], shell) / contrast,
+        contrast=contrast,
+        noise=noise,
+        brightness_ratio=float(grey[gut, inside].mean() / max(outer, 1)),
+    )
+
+
+def _tray(grey: Floats) -> Floats:
+    """The brightness beside each section, as a slope that legs and litter do not sway."""
+    beside = np.hstack([grey[:, : MARGIN // 3], grey[:, -MARGIN // 3 :]])
+    front, back = np.median(beside.reshape(2, SECTIONS // 2, -1), axis=(1, 2))
+    tray: Floats = np.maximum((front + back) / 2 + (back - front) * ALONG, 0)
+    return tray
+
+
+def _outline(profile: Floats, rough: float) -> tuple[float, int, float]:
+    """The body's half width, a level place between gut and edge, and the edge's slope."""
+    side = np.sign(profile[round(0.6 * rough) : round(0.9 * rough) + 1].mean())
+    falls = -side * np.diff(profile)
+    first = round(0.6 * rough)
+    edge = first + int(falls[first : round(1.3 * rough) + 1].argmax())
+    around = np.maximum(falls[edge - 1 : edge + 2], 1e-9)
+    half = edge + 0.5 + float((around[2] - around[0]) / around.sum())
+    first = round(0.45 * half)
+    flank = first + int(np.abs(np.gradient(profile))[first : round(0.7 * half) + 1].argmin())
+    return half, flank, float(around[1])
+
+
+def _departures(inner: Floats, folded: Floats, shell: float) -> Floats:
+    """A gut stands out from the shell's own tone, and from the shell beside it. The second
+    keeps bands, and a tail that fades into the tray, from passing for a gut."""
+    if shell < 0:
+        return _departures(-inner, -folded, -shell)
+    beyond = inner - np.maximum(folded[:, -1:], shell)
+    towards_tray = folded[:, 1:].max(axis=1, keepdims=True) - inner
+    return np.array([beyond, towards_tray])

@@ -1,0 +1,84 @@
+"""Cuts an animal out of its picture, and straightens it along its line of symmetry."""
+
+from __future__ import annotations
+
+import itertools
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.polynomial import polynomial
+
+from aqua_sensing.core.arrays import Floats, Pixels
+
+# A box's length becomes this many units, and half as many sections.
+LENGTH = 128
+SECTIONS = LENGTH // 2
+MARGIN = 12
+ALONG = (np.arange(SECTIONS) + 0.5) / SECTIONS * 2 - 1
+_FITTED = slice(5, -5, 2)
+# Candidate midlines: shifted, turned and bowed, in units.
+_SHAPES = np.array(
+    list(itertools.product(range(-3, 4), np.arange(-5, 5.1, 1.25), np.arange(-11, 11.1, 1.375)))
+)
+_MIDLINES = _SHAPES @ np.array([np.ones(SECTIONS), ALONG, ALONG**2 - 0.5])[:, _FITTED]
+_HALF_STEPS = np.rint(2 * _MIDLINES).astype(np.intp)
+
+
+@dataclass(frozen=True, eq=False)
+class Straight:
+    grey: Floats
+    """Sections x units across, with the midline in the middle."""
+    half_width: float
+    """Roughly, in units: the box's, less the bend."""
+    stretch: float
+    """The midline's length over the box's."""
+
+
+def straighten(picture: Pixels, box: Floats) -> Straight:
+    half_width = min(box[3] / box[2], 0.5) * LENGTH / 2
+    crop = _crop(picture, box, round(half_width) + MARGIN)
+    midline = _midline(crop)
+    half_width = max(half_width - 0.3 * np.ptp(midline), 0.55 * half_width, 3.0)
+    reach = round(1.3 * half_width) + MARGIN // 2
+    across = (crop.shape[1] // 2 + midline[:, None] + np.arange(-reach, reach + 1)).astype(
+        np.float32
+    )
+    along = np.repeat(np.arange(SECTIONS, dtype=np.float32)[:, None], across.shape[1], axis=1)
+    grey = cv2.remap(crop, across, along, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    stretch = np.hypot(1, np.diff(midline) * SECTIONS / LENGTH).mean()
+    return Straight(grey, float(half_width), float(stretch))
+
+
+def _crop(picture: Pixels, box: Floats, reach: int) -> Floats:
+    u, v, length, _, angle = box.tolist()
+    down = complex(np.cos(angle), np.sin(angle)) * length / LENGTH
+    right = 1j * down
+    corner = complex(u - 0.5, v - 0.5) - right * reach - down * (LENGTH - 1) / 2
+    to_picture = np.array(
+        [[right.real, down.real, corner.real], [right.imag, down.imag, corner.imag]]
+    )
+    flags, size = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, (2 * reach + 1, LENGTH)
+    crop = cv2.warpAffine(picture, to_picture, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+    grey = cv2.cvtColor(crop, cv2.COLOR_BGR2GRAY) if crop.ndim == 3 else crop
+    return cv2.resize(grey.astype(np.float32), (size[0], SECTIONS), interpolation=cv2.INTER_AREA)
+
+
+def _midline(crop: Floats) -> Floats:
+    """Each section's offset from the box's axis. Mirrored edges have opposite slopes, so
+    convolving a section's slopes with themselves finds its middle, be it pale or dark."""
+    slopes = np.gradient(cv2.GaussianBlur(crop, (5, 3), 0.9)[_FITTED], axis=1)
+    count = crop.shape[1]
+    energy = (slopes**2).sum(axis=1, keepdims=True)
+    symmetry = -np.fft.irfft(np.fft.rfft(slopes, 2 * count) ** 2) / (
+        energy + 0.3 * energy.mean() + 1e-6
+    )
+    rows = np.arange(len(symmetry))
+    best = _HALF_STEPS[symmetry[rows, count - 1 + _HALF_STEPS].sum(axis=1).argmax()]
+    near = best[:, None] + np.arange(-4, 5)
+    scores = symmetry[rows[:, None], count - 1 + near]
+    places, weights = near[rows, scores.argmax(axis=1)] / 2, np.maximum(scores.max(axis=1), 0.02)
+    midline: Floats = polynomial.polyval(
+        ALONG, polynomial.polyfit(ALONG[_FITTED], places, 3, w=weights)
+    )
+    return midline

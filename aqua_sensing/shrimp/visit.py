@@ -1,0 +1,86 @@
+"""One animal's stay in view: where it went, and the measurements taken on the way."""
+
+from __future__ import annotations
+
+import math
+from collections import deque
+from statistics import median
+
+from aqua_sensing.core.arrays import Floats
+from aqua_sensing.core.camera import CameraInfo
+from aqua_sensing.core.shrimp import GutReading, Shrimp
+from aqua_sensing.shrimp.closeup import Closeup
+
+# A shift of this share of the length, or this turn, is a move and not the detector's jitter.
+MOVED, TURNED_RAD = 0.12, 0.3
+# Only the latest measurements are kept, since a dead animal may stay for days.
+LENGTHS, LENGTH_EVERY_S = 60, 0.1
+CLOSEUPS, CLOSEUP_EVERY_S, LATER_CLOSEUP_EVERY_S = 7, 0.3, 3.0
+
+
+class Visit:
+    def __init__(self, info: CameraInfo, box: Floats, whole: bool) -> None:
+        self.track_id = 0
+        """0 until it is counted."""
+        self.continues: Visit | None = None
+        """The earlier visit that this one turned out to be part of."""
+        self.first = self.last = info
+        self.first_box = self.box = self._anchor = box
+        self.began_whole = self.whole = whole
+        self.sightings, self.total_score = 0, 0.0
+        self.closeups: deque[Closeup] = deque(maxlen=CLOSEUPS)
+        self.gut = GutReading()
+        self._lengths: deque[float] = deque(maxlen=LENGTHS)
+        self._length_s = self._closeup_s = -math.inf
+        self._still_since_s, self._travelled_px = info.time_s, 0.0
+
+    @property
+    def size_px(self) -> float:
+        """Its length, or as much of it as has been seen."""
+        return median(self._lengths) if self._lengths else float(self.box[2])
+
+    def see(self, info: CameraInfo, box: Floats, score: float, whole: bool) -> None:
+        self.last, self.box, self.whole = info, box, whole
+        self.sightings += 1
+        self.total_score += score
+        if whole and info.time_s - self._length_s >= LENGTH_EVERY_S:
+            self._length_s = info.time_s
+            self._lengths.append(float(box[2]))
+            if not self.closeups:
+                self.gut = GutReading(doubt="overlapped")
+        shift = math.dist(box[:2], self._anchor[:2])
+        turned = whole and abs(math.sin(box[4] - self._anchor[4])) > TURNED_RAD
+        if turned or shift > MOVED * max(box[2], self._anchor[2], 5 * box[3]):
+            self._travelled_px += shift
+            self._anchor, self._still_since_s = box, info.time_s
+
+    def wants_closeup(self) -> bool:
+        every_s = CLOSEUP_EVERY_S if len(self.closeups) < CLOSEUPS else LATER_CLOSEUP_EVERY_S
+        return self.whole and self.last.time_s - self._closeup_s >= every_s
+
+    def add_closeup(self, closeup: Closeup) -> None:
+        self._closeup_s = self.last.time_s
+        self.closeups.append(closeup)
+
+    def describe(self, motionless_s: float) -> Shrimp:
+        duration_s, still_s = (
+            self.last.time_s - t for t in (self.first.time_s, self._still_since_s)
+        )
+        length = self.size_px if self._lengths else math.nan
+        width = math.nan
+        if self.closeups:
+            length *= median(view.stretch for view in self.closeups)
+            width = median(view.width_px for view in self.closeups)
+        speed = self._travelled_px / duration_s if duration_s else math.nan
+        motionless = still_s >= motionless_s
+        return Shrimp(
+            self.track_id,
+            self.first,
+            self.last,
+            length,
+            width,
+            speed,
+            still_s,
+            motionless,
+            self.gut,
+        )
