@@ -1,16 +1,8 @@
-<!-- The arguments that the launch files share. -->
+<!-- The arguments that the sonar's launch files share. -->
 <launch>
-  <arg name="settings" default="" description="A YAML file of algorithm settings."/>
-  <arg name="set" default="" description="Single changes, as 'group.key=value group.key=value'."/>
-  <arg name="model" default="" description="The detector: an ONNX file or a bundled name."/>
   <arg name="calibration" default="" description="A file from aqua calibrate."/>
   <arg name="range_m" default="" description="Far range of fan pictures."/>
   <arg name="near_m" default="" description="Near range of fan pictures."/>
   <arg name="fov_deg" default="" description="Opening of fan pictures."/>
-  <arg name="namespace" default="/" description="Keeps this graph apart from others."/>
-  <arg name="discovery" default="LOCALHOST" description="SUBNET opens the graph to other computers.">
-    <choice value="LOCALHOST"/>
-    <choice value="SUBNET"/>
-  </arg>
-  <set_env name="ROS_AUTOMATIC_DISCOVERY_RANGE" value="$(var discovery)"/>
+  <include file="$(dirname)/common_arguments.xml"/>
 </launch>

@@ -27,6 +27,9 @@
     <param name="scene" value="$(var scene '')" type="str"/>
     <param name="seed" value="$(var seed '')" type="str"/>
     <param name="loop_pings" value="$(var loop_pings '')" type="str"/>
+    <param name="cameras" value="$(var cameras '')" type="str"/>
+    <param name="sim" value="$(var sim '')" type="str"/>
+    <param name="minutes" value="$(var minutes '')" type="str"/>
     <param name="lockstep" value="$(var lockstep '')" type="str"/>
     <param name="wait_for" value="$(var wait_for '')" type="str"/>
     <param name="use_sim_time" value="$(var use_sim_time false)"/>

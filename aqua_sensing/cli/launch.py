@@ -46,6 +46,8 @@ def launch(
     environment = dict(os.environ)
     with ExitStack() as held:
         rehearsal = plan.variables.get("input") or plan.variables.get("sim") == "true"
+        cameras = plan.variables.get("cameras", "")
+        rehearsal = rehearsal or os.path.isfile(cameras) or os.path.isdir(cameras)  # noqa: PTH112, PTH113
         if rehearsal and not environment.get("ROS_DOMAIN_ID"):
             domain, lock = claim_domain()
             held.enter_context(lock)

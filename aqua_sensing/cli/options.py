@@ -87,7 +87,7 @@ def out_folder(out: Path | None, job: str, source: Path | str) -> Path:
 
 def camera_out_folder(out: Path | None, job: str, sources: list[str] | None) -> Path:
     """As `out_folder`, but never named after an address, which may hold a password."""
-    first = sources[0] if sources and ":/" not in sources[0] else "live"
+    first = sources[0] if sources and ":" not in sources[0] else "live"
     return out_folder(out, job, first)
 
 

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 _DATE = re.compile(
     r"(?<!\d)(20\d\d)(?P<dash>[-_./]?)(\d\d)(?P=dash)(\d\d)"
-    r"(?:(?:[-_ ./T]{0,3}| at )(\d\d)[-_:.h]?(\d\d)"
-    r"(?:[-_:.m]?(\d\d)(?:[-_.]?(?P<fraction>\d{3}(?:\d{3})?))?)?(?P<utc>Z\b)?)?(?!\d)"
+    r"(?:(?:[-_ ./T]{0,3}| at )([01]\d|2[0-3])[-_:.h]?([0-5]\d)"
+    r"(?:[-_:.m]?([0-5]\d)(?:[-_.]?(?P<fraction>\d{3}(?:\d{3})?))?)?(?P<utc>Z\b)?)?(?!\d)"
 )
 
 

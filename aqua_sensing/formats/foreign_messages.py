@@ -30,6 +30,17 @@ _ENCODINGS: dict[str, tuple[str, int, int | slice]] = {
     "rgb8": ("u1", 3, slice(2, None, -1)),
     "rgba8": ("u1", 4, slice(2, None, -1)),
     "32fc1": ("f4", 1, 0),
+    **dict.fromkeys(("yuv422", "uyvy", "yuv422_yuy2", "yuyv"), ("u1", 2, slice(2))),
+    **{f"bayer_{tile}8": ("u1", 1, 0) for tile in ("rggb", "bggr", "gbrg", "grbg")},
+}
+# What cameras' drivers send unconverted. OpenCV names a Bayer tile by its second row.
+_TO_BGR = {
+    **dict.fromkeys(("yuv422", "uyvy"), "COLOR_YUV2BGR_UYVY"),
+    **dict.fromkeys(("yuv422_yuy2", "yuyv"), "COLOR_YUV2BGR_YUY2"),
+    "bayer_rggb8": "COLOR_BayerBG2BGR",
+    "bayer_bggr8": "COLOR_BayerRG2BGR",
+    "bayer_gbrg8": "COLOR_BayerGR2BGR",
+    "bayer_grbg8": "COLOR_BayerGB2BGR",
 }
 
 
@@ -94,7 +105,14 @@ def image_pixels(message: Any) -> Pixels:
         raise DamagedFrame(f"its encoding, {message.encoding!r:.20}, is none of {known}")
     kind, channels, wanted = _ENCODINGS[message.encoding.lower()]
     rows = _grid(message, kind, message.height, message.width * channels, message.step)
-    return np.ascontiguousarray(rows.reshape(message.height, -1, channels)[:, :, wanted])
+    pixels = np.ascontiguousarray(rows.reshape(message.height, -1, channels)[:, :, wanted])
+    if conversion := _TO_BGR.get(message.encoding.lower()):
+        import cv2
+
+        if channels == 2 and message.width % 2:
+            raise DamagedFrame("its width is odd, which its encoding does not allow")
+        return cv2.cvtColor(pixels, getattr(cv2, conversion))
+    return pixels
 
 
 def _grid(image: Any, kind: str, rows: int, columns: int, row_bytes: int = 0) -> Pixels:

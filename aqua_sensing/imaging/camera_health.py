@@ -22,8 +22,8 @@ RECOVERY = 1.1
 FROZEN_S, FROZEN_FRAMES = 2.0, 4
 # What compression does to a picture that repeats: on average and at worst, and at a key frame.
 REPEAT_MEAN, REPEAT_PEAK = 0.02, 8
-KEY_MEAN, KEY_PEAK = 0.2, 40
-KEY_EVERY_S, KEY_EVERY_FRAMES, SETTLING_FRAMES = 0.35, 4, 8
+KEY_MEAN, KEY_PEAK = 0.3, 40
+KEY_EVERY_S, KEY_EVERY_FRAMES, SETTLING_FRAMES = 0.35, 4, 12
 
 
 def shrunk(picture: Pixels, factor: int) -> Pixels:
@@ -78,15 +78,20 @@ class _Still:
         self._key = self._previous = grey
         self._key_s, self._since_key, self._noisy = time_s, 0, 0
 
+    @property
+    def settled(self) -> bool:
+        return self._noisy < FROZEN_FRAMES
+
     def goes_on(self, time_s: float, grey: Pixels) -> bool:
         if grey.shape != self._key.shape:
             return False
         step = cv2.norm(grey, self._previous, cv2.NORM_L1) / grey.size
         peak = cv2.norm(grey, self._key, cv2.NORM_INF)
+        sudden = step > KEY_MEAN or cv2.norm(grey, self._previous, cv2.NORM_INF) > REPEAT_PEAK
         self._previous, self._since_key = grey, self._since_key + 1
         # An encoder soon settles on a picture. A working sensor never does.
         self._noisy = max(self._noisy + (1 if step > REPEAT_MEAN else -1), 0)
-        if step <= KEY_MEAN:
+        if not sudden:
             return peak <= REPEAT_PEAK and self._noisy <= SETTLING_FRAMES
         due = self._since_key >= KEY_EVERY_FRAMES and time_s - self._key_s >= KEY_EVERY_S
         self._key, self._key_s, self._since_key = grey, time_s, 0
@@ -118,11 +123,13 @@ class HealthCheck(Stage[CameraFrame, CameraFrame]):
             item = replace(item, picture=self._held[0].picture)
         self._held.append(item)
         waited_s = time_s - self._held[0].info.time_s
-        self._frozen |= len(self._held) >= FROZEN_FRAMES and waited_s >= FROZEN_S
+        long_enough = len(self._held) >= FROZEN_FRAMES and waited_s >= FROZEN_S
+        self._frozen |= long_enough and self._still.settled
         return released + self._release() if self._frozen else released
 
     def flush(self) -> list[CameraFrame]:
-        self._frozen |= not self._ever_changed and len(self._held) >= FROZEN_FRAMES
+        if self._still and not self._ever_changed:
+            self._frozen |= len(self._held) >= FROZEN_FRAMES and self._still.settled
         return self._release()
 
     def _release(self) -> list[CameraFrame]:

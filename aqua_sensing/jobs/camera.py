@@ -10,7 +10,7 @@ from typing import Any
 from aqua_sensing.detection.runtime import Model
 from aqua_sensing.jobs.camera_input import CameraInput
 from aqua_sensing.jobs.camera_job import CameraJob, results_folder, watch
-from aqua_sensing.jobs.camera_sources import Sources, open_cameras
+from aqua_sensing.jobs.camera_sources import Sources, camera_site, open_cameras
 from aqua_sensing.jobs.progress import Progress
 from aqua_sensing.reports.camera_files import camera_files
 from aqua_sensing.reports.camera_fish import CameraFish
@@ -18,7 +18,8 @@ from aqua_sensing.reports.camera_page import camera_page
 from aqua_sensing.reports.folder import ResultsFolder
 from aqua_sensing.reports.summary import Summary, write_summary
 from aqua_sensing.settings import Settings
-from aqua_sensing.settings.site import Site, load_site
+from aqua_sensing.settings.detection import CAMERA_FISH
+from aqua_sensing.settings.site import Site
 from aqua_sensing.tracking.camera_fish import FishStage, FishView
 
 PAGE_PX, VIDEO_PX = 640, 1280
@@ -43,7 +44,7 @@ def camera(
 
     A device or an RTSP address is watched for `minutes`, or until Ctrl-C.
     """
-    site = site if isinstance(site, Site) else load_site(Path(site) if site else None)
+    site = camera_site(sources, site)
     cameras = open_cameras(sources, site, fps=fps, topic=topic)
     with results_folder(out, cameras, overwrite) as folder:
         job = FishJob(
@@ -73,10 +74,10 @@ class FishJob(CameraJob[FishView]):
         mot: bool = False,
         detections: bool = False,
     ) -> None:
-        detection = settings.detection.for_cameras()
-        self._model = Model(detection.model, threads=1).require("aqua camera", sensor="camera")
+        self._settings, self._site = settings.with_default_model(CAMERA_FISH), site
+        self._model = Model(self._settings.detection.model, threads=1)
+        self._model.require("aqua camera", sensor="camera")
         super().__init__(folder, cameras)
-        self._settings, self._site = settings.model_copy(update={"detection": detection}), site
         self._kept_px = VIDEO_PX if video else PAGE_PX
         self._fish = {
             name: CameraFish(files, settings.counting, video=video, mot=mot, detections=detections)

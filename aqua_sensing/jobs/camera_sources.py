@@ -1,7 +1,10 @@
 """From what the user names to cameras: which source is whose, and in what order."""
 
+# ruff: noqa: PTH110, PTH113 - pathlib raises on a long address, and would quote its password.
+
 from __future__ import annotations
 
+import os
 import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -14,11 +17,21 @@ from aqua_sensing.formats.pictures import PictureRecording
 from aqua_sensing.formats.recording import open_pictures
 from aqua_sensing.jobs.camera_input import CameraInput
 from aqua_sensing.jobs.finding import recordings_in_order
-from aqua_sensing.settings.cameras import Camera, is_address, without_secrets
-from aqua_sensing.settings.site import Site
+from aqua_sensing.settings.cameras import Camera, without_secrets
+from aqua_sensing.settings.site import Site, load_site
 
 Sources = str | Path | Sequence[str | Path]
 _NAMED = re.compile(r"([\w .-]+)=(.+)", re.S)
+
+
+def camera_site(sources: Sources, site: Site | str | Path | None) -> Site:
+    """The site that was given, or else the `site.yaml` in one folder of recordings."""
+    if isinstance(site, Site):
+        return site
+    given = _listed(sources)
+    if not site and len(given) == 1 and os.path.isfile(own := Path(given[0], "site.yaml")):
+        site = own
+    return load_site(Path(site) if site else None)
 
 
 def open_cameras(
@@ -30,25 +43,24 @@ def open_cameras(
     feed_of: Callable[[str], Feed | None] = live_feed,
 ) -> list[CameraInput]:
     """Each source may be written NAME=SOURCE. Without any, those of the site's cameras are used."""
-    given = [sources] if isinstance(sources, str | Path) else list(sources)
-    given = given or [name for name, camera in site.cameras.items() if camera.source]
+    given = _listed(sources) or [name for name, camera in site.cameras.items() if camera.source]
     if not given:
         raise AquaError("name a recording or a camera, or give cameras a source in site.yaml")
     feeds: list[tuple[str, str, Feed]] = []
     paths: dict[str, list[Path]] = defaultdict(list)
-    for name, source in (_named(str(one), site) for one in given):
-        if not Path(source[:250]).is_file() and (feed := feed_of(source)):
+    for name, source in (_named(one, site) for one in given):
+        if not os.path.isfile(source) and (feed := feed_of(source)):
             feeds.append((name, without_secrets(source), feed))
         else:
             paths[name].append(Path(source).expanduser())
     files = [(name, path) for name, own in paths.items() for path in recordings_in_order(own)]
     names = [name or _site_name(path, site) for name, path in files]
-    if len(site.cameras) == 1 and not any(names) and len(feeds) + bool(files) == 1:
+    own_names = _own_names([path for _, path in files])
+    if len(site.cameras) == 1 and not any(names) and len(feeds) + len(set(own_names)) == 1:
         (only,) = site.cameras
         names, feeds = [only] * len(files), [(name or only, *rest) for name, *rest in feeds]
 
     recordings: dict[str, list[PictureRecording]] = defaultdict(list)
-    own_names = _own_names([path for _, path in files])
     for name, own_name, (_, path) in zip(names, own_names, files, strict=True):
         recordings[name or own_name].append(open_pictures(path, fps, topic))
     cameras = [
@@ -62,13 +74,17 @@ def open_cameras(
     return cameras
 
 
+def _listed(sources: Sources) -> list[str]:
+    return list(map(str, [sources] if isinstance(sources, str | Path) else sources))
+
+
 def _named(given: str, site: Site) -> tuple[str, str]:
     """The camera's name where the user gave it, and the source."""
     for name, camera in site.cameras.items():
         if camera.source and given in (name, camera.source):
             return name, camera.source
     named = _NAMED.fullmatch(given)
-    if named and (is_address(named[2]) or not Path(given).exists()):
+    if named and not os.path.exists(given):
         return named[1], named[2]
     return "", given
 

@@ -30,7 +30,7 @@ from aqua_sensing.jobs.sonar_input import open_sonar
 from aqua_sensing.jobs.sonar_pipeline import context_stage, imaging_stage
 from aqua_sensing.reef.marking import finds_reefs, view_for
 from aqua_sensing.settings import Settings
-from aqua_sensing.settings.detection import ECHO
+from aqua_sensing.settings.detection import CAMERA_FISH, ECHO
 
 _ECHO_CARD = ModelCard(task="obb", classes=["fish"])
 
@@ -48,7 +48,8 @@ class Labeller:
     def __init__(
         self, model: str | None, camera: bool, settings: Settings, opening: dict[str, Any]
     ) -> None:
-        name = model or (settings.detection.for_cameras() if camera else settings.detection).model
+        settings = settings.with_default_model(CAMERA_FISH) if camera else settings
+        name = model or settings.detection.model
         self._model = None if name == ECHO and not camera else Model(name)
         self._card = self._model.card if self._model else _ECHO_CARD
         self._camera = camera or self._card.sensor == "camera"

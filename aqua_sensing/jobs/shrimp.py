@@ -13,7 +13,7 @@ from aqua_sensing.core.errors import AquaError
 from aqua_sensing.core.shrimp import ShrimpView
 from aqua_sensing.jobs.camera_input import CameraInput
 from aqua_sensing.jobs.camera_job import CameraJob, results_folder, watch
-from aqua_sensing.jobs.camera_sources import Sources, open_cameras
+from aqua_sensing.jobs.camera_sources import Sources, camera_site, open_cameras
 from aqua_sensing.jobs.progress import Progress
 from aqua_sensing.reports.camera_files import camera_files
 from aqua_sensing.reports.folder import ResultsFolder
@@ -22,7 +22,7 @@ from aqua_sensing.reports.shrimp_page import shrimp_page
 from aqua_sensing.reports.shrimp_tables import write_period_tables
 from aqua_sensing.reports.summary import Summary, write_summary
 from aqua_sensing.settings import Settings
-from aqua_sensing.settings.site import Site, load_site
+from aqua_sensing.settings.site import Site
 from aqua_sensing.shrimp.ruler import compare, read_sample
 from aqua_sensing.shrimp.stage import ShrimpStage, shrimp_model
 from aqua_sensing.shrimp.tally import Tally, Totals
@@ -60,8 +60,7 @@ def shrimp(
         settings = settings.model_copy(update={"detection": detection})
     if mm_per_px is not None and not 0 < mm_per_px < math.inf:
         raise AquaError(f"--mm-per-px {mm_per_px:g}: give a number above 0")
-    if not isinstance(site, Site):
-        site = load_site(Path(site) if site else _own_site(sources))
+    site = camera_site(sources, site)
     cameras = open_cameras(sources, site, fps=fps, topic=topic)
     for camera in cameras:
         camera.mm_per_px = mm_per_px or camera.mm_per_px
@@ -74,14 +73,6 @@ def shrimp(
 
 
 measure_shrimp = shrimp  # Its public name, since `aqua_sensing.shrimp` is a package.
-
-
-def _own_site(sources: Sources) -> Path | None:
-    given = [sources] if isinstance(sources, str | Path) else sources
-    return next(
-        (path for one in given if len(given) == 1 and (path := Path(one, "site.yaml")).is_file()),
-        None,
-    )
 
 
 class ShrimpJob(CameraJob[ShrimpView]):
@@ -158,7 +149,8 @@ class ShrimpJob(CameraJob[ShrimpView]):
         if unscaled := [name for name, scale in self._scales.items() if not scale]:
             apart = " and are kept apart from the others" if any(self._scales.values()) else ""
             yield (
-                f"No scale is known for {', '.join(unscaled)}, so sizes there are in pixels{apart}. "
+                f"No scale is known for {', '.join(unscaled)}, so sizes there are in pixels"
+                f"{apart}. "
                 "Give --mm-per-px, or a scale or a ruler under cameras in site.yaml."
             )
         for name, frames in self._frames.items():

@@ -58,9 +58,9 @@ class AquaNode(Node):
         )
         return value
 
-    def settings(self, *groups: str) -> Settings:
-        """The run's settings, with these groups declared as parameters."""
-        given = self.run.settings
+    def settings(self, *groups: str, model: str | None = None) -> Settings:
+        """The run's settings, with these groups declared as parameters and this default model."""
+        given = self.run.settings.with_default_model(model) if model else self.run.settings
         declared = {name: declare_group(self, getattr(given, name), f"{name}.") for name in groups}
         return given.model_copy(update=declared)
 

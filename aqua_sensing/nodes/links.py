@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
+from rclpy.duration import Duration
 from rclpy.event_handler import PublisherEventCallbacks, SubscriptionEventCallbacks
 from rclpy.qos import DurabilityPolicy, QoSPolicyKind, QoSProfile, ReliabilityPolicy
 from rclpy.serialization import deserialize_message
@@ -77,6 +78,10 @@ class Outlet(Generic[T]):
             self._latencies_s.append(self.node.now_s() - _info(item).time_s)
         for inlet in self.neighbours:
             inlet.deliver(item)
+
+    def drain(self) -> None:
+        """Before the process ends, give subscribers a moment to get what was sent."""
+        self._publisher.wait_for_all_acked(Duration(seconds=2))
 
     def take_figures(self) -> dict[str, float]:
         """The age of frames as they left, since the last call."""

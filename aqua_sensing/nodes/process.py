@@ -48,6 +48,8 @@ NODES = {
     "fish_cloud": "display:FishCloudNode",
     "report": "report:ReportNode",
     "recorder": "recorder:RecorderNode",
+    "camera_monitor": "monitors:camera_monitor",
+    "shrimp_monitor": "monitors:shrimp_monitor",
     "reef_stand_ins": "reef_stand_ins:ReefStandInsNode",
     "gnss": "gnss:GnssNode",
     "navigation": "navigation:NavigationNode",

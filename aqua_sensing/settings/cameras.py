@@ -10,8 +10,10 @@ from pydantic import Field, field_serializer, model_validator
 
 from aqua_sensing.settings.base import Group
 
-# A scheme of one letter is a Windows drive.
-_ADDRESS = re.compile(r"\s*(?P<scheme>[a-z]{2,}:)/+(?:.*@)?(?P<host>[^/?#;&]*)", re.I | re.S)
+# A scheme of one letter is a Windows drive. A password is hidden where the scheme is forgotten too.
+_ADDRESS = re.compile(
+    r"\s*(?:(?P<scheme>[a-z]{2,}:)/+|(?=[^/\\]{2,}:.*@))(?:.*@)?(?P<host>[^/?#;&]*)", re.I | re.S
+)
 
 
 def is_address(source: str) -> bool:
@@ -21,7 +23,7 @@ def is_address(source: str) -> bool:
 def without_secrets(source: str) -> str:
     """An address cut down to its host. Some makes put the password in the path or the query."""
     address = _ADDRESS.match(source)
-    return f"{address['scheme']}//{address['host']}" if address else source
+    return f"{address['scheme'] or ''}//{address['host']}" if address else source
 
 
 def by_name(given: Any) -> Any:
@@ -33,7 +35,8 @@ def by_name(given: Any) -> Any:
         for name, facts in given.items()
     }
     for name, facts in named.items():
-        if not isinstance(facts, dict | Camera):
+        keys = isinstance(facts, dict) and not isinstance(facts.get("source"), list | dict)
+        if not (keys or isinstance(facts, Camera)):
             raise ValueError(f"{name} must be followed by one source, or by its keys")
     return named
 

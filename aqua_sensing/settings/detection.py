@@ -1,7 +1,5 @@
 """Settings of the detectors."""
 
-from __future__ import annotations
-
 from pydantic import Field
 
 from aqua_sensing.settings.base import Group
@@ -15,8 +13,3 @@ class DetectionSettings(Group):
     """`echo` for the detector without weights, a bundled model's name, or a model file."""
     min_score: float | None = Field(None, gt=0, lt=1)
     """Higher gives fewer false detections and misses more fish. Unset: the detector's own."""
-
-    def for_cameras(self) -> DetectionSettings:
-        """With the camera's model, unless the user chose one."""
-        chosen = "model" in self.model_fields_set
-        return self if chosen else self.model_copy(update={"model": CAMERA_FISH})

@@ -15,7 +15,7 @@ SIZE = (64, 64)
 
 @pytest.fixture(scope="session", autouse=True)
 def train_extra():
-    if not all(map(find_spec, ("torch", "ultralytics", "onnx"))):
+    if not all(map(find_spec, ("torch", "ultralytics", "timm", "onnx"))):
         pytest.skip("needs the train extra: pip install '.[train]'")
     import aqua_sensing.training  # noqa: F401 - turns Ultralytics' network use off
 

@@ -1,0 +1,6 @@
+<!-- Counts the fish that cameras see, for as long as it runs, writing the results as it goes. -->
+<launch>
+  <arg name="out" default="results/camera_monitor" description="The folder for the results."/>
+  <let name="monitor" value="camera_monitor"/>
+  <include file="$(dirname)/monitor.xml"/>
+</launch>
