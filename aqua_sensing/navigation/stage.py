@@ -13,7 +13,7 @@ LONGEST_WAIT_S = 2.5
 
 
 class NavigationStage(Stage[SonarFrame, SonarFrame]):
-    """With live navigation, a ping waits for the readings that follow it, and old ones are forgotten."""
+    """Live, a ping waits for the readings that follow it, and old ones are forgotten."""
 
     def __init__(self, navigator: Navigator) -> None:
         self._navigator = navigator

@@ -1,11 +1,12 @@
-"""The analysis of a reef survey as nodes: detection, the inventory, pictures and a replay's report."""
+"""A reef survey's analysis as nodes: detection, inventory, pictures and a replay's report."""
 
 from __future__ import annotations
 
 import math
 import time
 from collections import deque
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 from aqua_sensing import msg
 from aqua_sensing.core.errors import AquaError
@@ -87,13 +88,14 @@ class _PairingNode(AquaNode):
         most = None if self.lossless else 10
         self._frames: deque[SonarFrame] = deque(maxlen=most)
         self._pings: deque[ReefPing] = deque(maxlen=most)
-        self.inlet(reef_topics.POSED_FRAMES, lambda frame: self._pair(self._frames.append(frame)))
-        self.inlet(reef_topics.REEF_PINGS, lambda ping: self._pair(self._pings.append(ping)))
+        self.inlet(reef_topics.POSED_FRAMES, partial(self._pair, self._frames))
+        self.inlet(reef_topics.REEF_PINGS, partial(self._pair, self._pings))
 
     def take(self, frame: SonarFrame, ping: ReefPing) -> None:
         raise NotImplementedError
 
-    def _pair(self, _: None) -> None:
+    def _pair(self, waiting: deque[Any], item: Any) -> None:
+        waiting.append(item)
         while self._frames and self._pings:
             frame_s, ping_s = self._frames[0].info.time_s, self._pings[0].info.time_s
             if frame_s == ping_s:

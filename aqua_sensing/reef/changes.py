@@ -94,8 +94,8 @@ def _match(old: list[ReefUnit], new: list[ReefUnit], seen_now: list[bool]) -> li
         metres, surprise = _apart(was, now)
         # A unit can only be said to have moved if its old place was looked at.
         if surprise <= SURE or (metres <= FURTHEST_MOVE_M and seen_now[row]):
-            resized = abs(math.log(now.size_m / was.size_m)) / 0.1
-            unlike = np.nansum([resized, np.minimum(abs(now.height_m - was.height_m) / 0.3, 1)])
+            misses = math.log(now.size_m / was.size_m) / 0.1, (now.height_m - was.height_m) / 0.3
+            unlike = np.nansum(np.minimum(np.abs(misses), (3, 1)))
             # Staying put is worth more than two moves, so that no row of units shifts along.
             gains[pair] = max(3.5 * math.exp(-(surprise**2) / 8) + 1 - 0.25 * unlike, 0)
     return [(rows[pair], columns[pair]) for pair in assign(rows, columns, gains)]

@@ -9,7 +9,7 @@ from aqua_sensing.navigation.mounting import Mounting
 from aqua_sensing.reef.coverage import Lines, swath_point
 from aqua_sensing.reef.following import UnitFollower
 from aqua_sensing.reef.locating import STEEPEST_DEG, Locator
-from aqua_sensing.reef.merging import merge
+from aqua_sensing.reef.merging import lag_m, merge
 from aqua_sensing.reef.units import Errors, ReefUnit, describe
 from aqua_sensing.settings.reef import ReefSettings
 from aqua_sensing.settings.site import Site
@@ -28,6 +28,7 @@ class Inventory:
         self.follower = UnitFollower(settings)
         self.track, self.swath = Lines(), Lines()
         self.frames = self.with_seabed = self.with_pose = 0
+        self._lag_m = 0.0
 
     def add(self, ping: ReefPing) -> list[int]:
         """Gives each of the ping's units a number, which it keeps while it stays in view."""
@@ -46,8 +47,10 @@ class Inventory:
     def units(self, origin: LocalFrame | None, *, fit_tilt: bool = False) -> list[ReefUnit]:
         """So far. With `fit_tilt`, the seabed corrects a sonar tilt that was only assumed."""
         error_deg = self.locator.tilt_error_deg if fit_tilt else 0.0
-        passes = [each.tilted(error_deg) for each in self.follower.passes + self.follower.in_view()]
-        merged = merge([each for each in passes if each.place], self.errors)
+        passes = self.follower.passes + self.follower.in_view()
+        located = [each.corrected(error_deg) for each in passes if each.place]
+        self._lag_m = lag_m(located, self.errors)
+        merged = merge([each.corrected(ahead_m=self._lag_m) for each in located], self.errors)
         found = [(unit.passes, unit.doubt_m) for unit in merged]
         found += [([each], 0.0) for each in passes if not each.place]
         draft_m = self._site.vessel.draft_m
@@ -90,9 +93,15 @@ class Inventory:
                 f"The seabed shows a sonar tilt of {mounting.tilt_deg + error_deg:.0f} degrees, "
                 "which was used. State it as vessel.tilt_deg in site.yaml."
                 if mounting.tilt_is_assumed
-                else f"The seabed suggests that the sonar looks {abs(error_deg):.0f} degrees further "
-                f"{'down' if error_deg > 0 else 'up'} than its mounting says. If so, units are "
-                "misplaced along each line."
+                else f"The seabed suggests that the sonar looks {abs(error_deg):.0f} degrees "
+                f"further {'down' if error_deg > 0 else 'up'} than its mounting says. If so, "
+                "units are misplaced along each line."
+            )
+        if self._lag_m:
+            notes.append(
+                f"Lines sailed both ways disagreed, so every unit was moved {abs(self._lag_m):.1f} "
+                f"m {'ahead' if self._lag_m > 0 else 'back'} along its line. Check "
+                "vessel.forward_m and vessel.clock_offset_s in site.yaml."
             )
         return notes
 

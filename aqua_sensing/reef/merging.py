@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
+from scipy.spatial import KDTree
 
 from aqua_sensing.core.arrays import Floats
 from aqua_sensing.reef.passes import Pass, Place
@@ -26,6 +27,7 @@ SIZE_SD, HEIGHT_SD_M = 0.08, 0.2
 PARALLEL = math.cos(math.radians(20))
 # Another pairing that is within these log odds of the chosen one may well be the true one.
 CLOSE_CALL = 1.0
+LEAST_PAIRS = 3
 
 
 class Merged:
@@ -68,6 +70,32 @@ def merge(passes: Sequence[Pass], errors: Errors) -> list[Merged]:
                 near.append(Merged(seen, errors))
                 units.append(near[-1])
     return units
+
+
+def lag_m(passes: Sequence[Pass], errors: Errors) -> float:
+    """How far every unit should move ahead, by lines sailed both ways; 0 unless that is clear.
+
+    A wrong lever arm or clock shifts each line along itself, which would list its units twice.
+    """
+    places = [_place(seen) for seen in passes]
+    nearby = KDTree(np.reshape([each.top[:2] for each in places], (-1, 2))).query_pairs(SEARCH_M)
+    gaps, weights = [], []
+    for one, other in sorted(nearby):
+        axis, step = places[one].axis, (places[other].top - places[one].top)[:2]
+        aside_m = abs(axis[0] * step[1] - axis[1] * step[0])
+        if axis @ places[other].axis < -PARALLEL and aside_m < errors.half_swath_m(passes[one]):
+            gaps.append(axis @ step)
+            weights.append(math.exp(-_unlikeness(passes[one], passes[other])))
+    if len(gaps) < LEAST_PAIRS:
+        return 0.0
+    sd_m, tried = math.hypot(errors.gnss_m, errors.gnss_m, RELATIVE_M), np.array([0.0, *gaps])
+    votes = np.array([np.exp(-(((gaps - gap) / sd_m) ** 2) / 2) @ weights for gap in tried])
+    agreeing = [gap for gap in gaps if abs(gap - tried[votes.argmax()]) < 2 * sd_m]
+    # In an even row a shift by one unit fits nearly as well as none, and must not win by chance.
+    if len(agreeing) < LEAST_PAIRS or votes.max() < 2 * votes[0]:
+        return 0.0
+    gap_m = float(np.median(agreeing))
+    return gap_m / 2 if abs(gap_m) > 2.5 * sd_m else 0.0
 
 
 def _join(group: list[Pass], near: list[Merged], errors: Errors) -> list[Pass]:

@@ -47,10 +47,10 @@ class Place:
     reach: Floats
     """How far ahead of the sonar and below it the unit was, on average."""
 
-    def tilted(self, error_deg: float) -> Place:
-        """Had the sonar looked further down by so much."""
+    def corrected(self, error_deg: float, ahead_m: float) -> Place:
+        """Had the sonar looked further down, and been further ahead, by so much."""
         sine, cosine = math.sin(math.radians(error_deg)), math.cos(math.radians(error_deg))
-        reach = np.array([[cosine, -sine], [sine, cosine]]) @ self.reach
+        reach = np.array([[cosine, -sine], [sine, cosine]]) @ self.reach + (ahead_m, 0)
         ahead, down = reach - self.reach
         return Place(self.top + np.append(ahead * self.axis, -down), self.axis, reach)
 
@@ -75,8 +75,8 @@ class Pass:
     picture: Pixels | None
     picture_merit: float
 
-    def tilted(self, error_deg: float) -> Pass:
-        return replace(self, place=self.place.tilted(error_deg)) if self.place else self
+    def corrected(self, error_deg: float = 0.0, ahead_m: float = 0.0) -> Pass:
+        return replace(self, place=self.place and self.place.corrected(error_deg, ahead_m))
 
 
 class OpenPass:
@@ -95,7 +95,10 @@ class OpenPass:
         range_m = max(math.hypot(unit.x_m, unit.y_m), 1.0)
         weight = max(unit.score, 0.01) * (1 if unit.kind == "reef" else CORNER_WEIGHT) / range_m**2
         if unit.picture is not None and weight > self._picture[0]:
-            self._picture = weight, unit.picture.copy()
+            # The nearest view is the sharpest, until the fan's edge cuts it off.
+            merit = weight * (np.count_nonzero(unit.picture) / unit.picture.size) ** 4
+            if merit > self._picture[0]:
+                self._picture = merit, unit.picture.copy()
         if self.sightings % self._stride == 0:
             pit = math.nan if unit.subsidence_m2 is None else unit.subsidence_m2
             row = [weight, range_m, unit.size_m, unit.height_m, unit.tilt_rad, unit.tilt_sd_rad]

@@ -47,7 +47,7 @@ def draw_map(
         axes.update_datalim([marked.min(axis=0) - MARGIN_M / 2, marked.max(axis=0) + MARGIN_M / 2])
     axes.set(xlabel="East (m)", ylabel="North (m)")
     axes.set_aspect("equal", adjustable="datalim")
-    axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3, columnspacing=1)
+    axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3, markerscale=0.65)
 
 
 def _draw_units(axes: Any, units: list[ReefUnit], points: Floats) -> None:

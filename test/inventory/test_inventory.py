@@ -99,6 +99,21 @@ def test_the_seabed_corrects_a_tilt_that_was_only_assumed(sail):
     assert "12 degrees further down" in cautions(wrong)
 
 
+def test_a_line_sailed_both_ways_shows_a_forgotten_lever_arm(sail):
+    run = sail(3, *ONE_LINE, "vessel.forward_m=4", "vessel.starboard_m=0", site=Site())
+    passes = run.inventory.follower.passes
+    for each in list(passes):
+        # The way back has the same error, the other way.
+        top = each.place.top + np.append(8 * each.place.axis, 0)
+        back = replace(each.place, top=top, axis=-each.place.axis)
+        lean = replace(each.lean_deg, value=-each.lean_deg.value)
+        passes.append(
+            replace(each, place=back, lean_deg=lean, start_s=999, end_s=1999 - each.end_s)
+        )
+    assert [unit.passes for unit in run.inventory.units(None)] == [2] * 6
+    assert "moved 4.0 m ahead" in cautions(run)
+
+
 def test_a_fan_that_is_not_upright_places_nothing(sail):
     run = sail(1, *ONE_LINE, site=Site(vessel={"roll_deg": 0}))
     assert [unit.located for unit in run.units] == [False] * 6

@@ -222,7 +222,7 @@ def test_a_dive_on_odometry_is_tied_to_the_fixes_before_it():
     nav, askew = navigator(), Rotation.from_euler("z", 40, degrees=True)
     for time_s in range(1, 200):
         place = np.array([time_s, 0, -8 * (time_s > 50)])
-        send_odometry(nav, time_s, askew.apply(place) + (30, -20, 0), askew)
+        send_odometry(nav, time_s, np.add(askew.apply(place), (30, -20, 0)), askew)
         if time_s <= 50:
             send_fix(nav, time_s, place)
     pose = nav.pose_at(180)

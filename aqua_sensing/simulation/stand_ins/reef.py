@@ -44,7 +44,8 @@ class Vessel(StandIn):
     def __init__(self, site: Site, settings: VoyageSettings) -> None:
         scene = load(ReefScene, settings.scene)
         # Live pings are stamped by the computer that also stamps the fixes.
-        vessel = site.vessel.model_copy(update={"clock_offset_s": 0.0})
+        stated = site.vessel.model_dump(exclude_none=True, exclude={"origin"})
+        vessel = scene.vessel.model_copy(update=stated | {"clock_offset_s": 0.0})
         self.survey = ReefSurvey(scene.model_copy(update={"vessel": vessel}), settings.seed)
         self.port, self.unplugged = free_udp_port(), False
         self.sailed_at = math.inf
