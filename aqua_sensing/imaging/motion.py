@@ -105,7 +105,10 @@ class SceneMotion:
         if key is None or (guess is None and key_s < self._time_s):
             key, key_s = self._texture(previous), self._time_s
             guess = search(key, texture)
-        motion = None if guess is None else refine(key, texture, guess, rigid=self._rigid)
+        motion = guess
+        # A sonar turns about its apex, so a best shift of nothing means that it is still.
+        if guess is not None and (guess[:2, 2].any() or not self._rigid):
+            motion = refine(key, texture, guess, rigid=self._rigid)
         shift = np.inf if motion is None else self._shift(motion)
         if motion is not None and shift > STILL_PX and is_ground(key, texture, motion):
             self._keys_of_ground = 0

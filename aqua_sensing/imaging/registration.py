@@ -73,13 +73,14 @@ def refine(
     before: Texture, after: Texture, motion: Floats, *, rigid: bool, least: float = MIN_CORRELATION
 ) -> Floats | None:
     """Gauss-Newton steps on shift, turn and, unless `rigid`, zoom. None if it does not fit."""
-    parameters = 3 if rigid else 4
     rows, columns = after.clipped.shape
-    wanted = _sensitivities(after.clipped)[:parameters]
+    wanted = _sensitivities(after.clipped, rigid)
     moved = before.moved(motion)
     # Speckle differs between the pictures, so it drops out of a product of both their slopes.
-    curvature = wanted @ _sensitivities(moved)[:parameters].T
-    curvature = (curvature + curvature.T) / 2 + 0.25 * wanted @ wanted.T + 1e-3 * np.eye(parameters)
+    curvature = wanted @ _sensitivities(moved, rigid).T
+    curvature = (
+        (curvature + curvature.T) / 2 + 0.25 * wanted @ wanted.T + 1e-3 * np.eye(len(wanted))
+    )
     for _ in range(REFINEMENTS):
         error = wanted @ (moved - after.clipped).ravel()
         right, down, turn, zoom = (*np.linalg.solve(curvature, error), 0.0)[:4]
@@ -163,10 +164,11 @@ def _slopes(values: Floats) -> tuple[Pixels, Pixels]:
     return across, down
 
 
-def _sensitivities(values: Floats) -> Floats:
-    """4 x pixels: how each pixel changes with a shift right and down, a turn and a zoom."""
+def _sensitivities(values: Floats, rigid: bool) -> Floats:
+    """How each pixel changes with a shift right and down, a turn and, unless `rigid`, a zoom."""
     du, dv = _slopes(values)
     rows, columns = values.shape
     u = np.arange(columns, dtype=np.float32) - columns / 2
     v = np.arange(rows, dtype=np.float32)[:, None] - rows / 2
-    return np.array([du, dv, dv * u - du * v, du * u + dv * v]).reshape(4, -1)
+    changes = [du, dv, dv * u - du * v, *([] if rigid else [du * u + dv * v])]
+    return np.array(changes).reshape(len(changes), -1)

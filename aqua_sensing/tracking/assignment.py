@@ -22,7 +22,8 @@ def pairs_within(centres: Floats, reach: Floats, points: Floats) -> tuple[Ints, 
     # The slack covers float32's rounding.
     limit = (reach * reach - (1 - 1e-6) * (centres * centres).sum(axis=0)).astype(np.float32)
     near = (left.T @ right <= limit[:, None]).ravel().nonzero()[0]
-    return np.divmod(near, points.shape[1])
+    rows = near // points.shape[1]
+    return rows, near - rows * points.shape[1]
 
 
 def assign(rows: Ints, columns: Ints, gains: Floats) -> Ints:
@@ -32,23 +33,28 @@ def assign(rows: Ints, columns: Ints, gains: Floats) -> Ints:
     """
     if not len(gains):
         return rows
-    best_of_row, best_of_column = np.zeros(rows.max() + 1), np.zeros(columns.max() + 1)
-    np.maximum.at(best_of_row, rows, gains)
-    np.maximum.at(best_of_column, columns, gains)
-    least = np.minimum(best_of_row[rows], best_of_column[columns]) - FAR_BETTER
+    least = np.minimum(_best(rows, gains), _best(columns, gains)) - FAR_BETTER
     useful = (gains > np.maximum(least, 0)).nonzero()[0]
-    rows, columns = rows[useful], columns[useful]
-    # Most pairs have no rival, and the solver's time grows with the square of what it is given.
-    alone = np.bincount(rows)[rows] + np.bincount(columns)[columns] == 2
-    if alone.all():
-        return useful
-    contested = useful[~alone]
-    rows, columns = _renumber(rows[~alone]), _renumber(columns[~alone])
+    rows, columns, gains = rows[useful], columns[useful], gains[useful]
+    # Most pairs gain more than all their rivals together, and so need no solver.
+    sure = 3 * gains > np.bincount(rows, gains)[rows] + np.bincount(columns, gains)[columns]
+    taken = np.bincount(rows, sure)[rows] + np.bincount(columns, sure)[columns]
+    contested = (taken == 0).nonzero()[0]
+    if not len(contested):
+        return useful[sure]
+    rows, columns = _renumber(rows[contested]), _renumber(columns[contested])
     shape = (columns.max() + 1, rows.max() + 1)
     costs, pairs = np.zeros(shape), np.full(shape, -1)
-    costs[columns, rows], pairs[columns, rows] = -gains[contested], contested
+    costs[columns, rows], pairs[columns, rows] = -gains[contested], useful[contested]
     chosen = pairs[linear_sum_assignment(costs)]
-    return np.concatenate([useful[alone], chosen[chosen >= 0]])
+    return np.concatenate([useful[sure], chosen[chosen >= 0]])
+
+
+def _best(indices: Ints, gains: Floats) -> Floats:
+    """For each pair, the greatest gain among those with its index."""
+    best = np.zeros(indices.max() + 1)
+    np.maximum.at(best, indices, gains)
+    return best[indices]
 
 
 def _renumber(indices: Ints) -> Ints:

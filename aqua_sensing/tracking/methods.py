@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
@@ -13,11 +14,11 @@ from aqua_sensing.tracking import kalman
 from aqua_sensing.tracking.kalman import ANGLE, LENGTH, RATE, VALUE
 
 # Student's t rather than a Gaussian, since fish dart and echoes merge.
-TAIL = 4.0
+TAIL = 4
 # How much length, width and angle vary among strangers.
 STRANGER_VAR = np.array([[0.35], [0.35], [0.9]]) ** 2
-SHAPE_DOUBT = 2.0
-MISS_DOUBT = 1.5
+SHAPE_DOUBT = np.exp(2.0)
+MISS_DOUBT = 3
 NEWCOMER_DOUBT = 1.0
 CHI_SQUARED_95 = 9.4877
 
@@ -54,16 +55,22 @@ def likelihood(pairs: Pairs) -> Floats:
     variance = pairs.variance
     squared = pairs.miss * pairs.miss / variance
     tail = np.minimum(pairs.sightings + 1, TAIL)
-    odds: Floats = -(tail / 2 + 1) * np.log1p((squared[0] + squared[1]) / tail)
-    odds -= 0.5 * np.log(variance[0] * variance[1] * (2 * np.pi * pairs.arrivals) ** 2)
+    odds: Floats = -(tail / 2 + 1) * np.log(1 + (squared[0] + squared[1]) / tail)
+    # The other terms are multiplied as squared odds against, since logarithms are slow.
     shape = slice(LENGTH, None if pairs.oriented else ANGLE)
     sharpness = np.minimum(variance[shape] / STRANGER_VAR[: len(variance[shape])], 1)
-    doubt = 0.5 * np.log(sharpness) + (TAIL + 1) / 2 * np.log1p(squared[shape] / TAIL)
-    odds -= np.minimum(doubt, SHAPE_DOUBT).sum(axis=0)
-    odds += 2 - MISS_DOUBT * np.log1p(2 * pairs.misses) - NEWCOMER_DOUBT / pairs.sightings
+    doubt = np.minimum(sharpness * _power(1 + squared[shape] / TAIL, TAIL + 1), SHAPE_DOUBT**2)
+    against = doubt.prod(axis=0) * _power(1 + 2 * pairs.misses, MISS_DOUBT)
+    against *= variance[0] * variance[1] * (2 * np.pi * pairs.arrivals) ** 2
+    odds += 2 - 0.5 * np.log(against) - NEWCOMER_DOUBT / pairs.sightings
     if pairs.unlikeness is not None:
         odds += likeness(pairs.unlikeness, pairs.usual_unlikeness)
     return odds
+
+
+def _power(values: Floats, exponent: int) -> Floats:
+    """By multiplication, which takes a tenth of the time of `**`."""
+    return reduce(np.multiply, [values] * exponent)
 
 
 def likeness(unlikeness: Floats, usual: float) -> Floats:

@@ -33,7 +33,7 @@ def may_be_ground(paths: Paths, body: Floats) -> Flags:
     miss = np.diff(paths.centre, prepend=0) - paths.velocity * np.diff(paths.time_s, prepend=0)
     stroke = brisk & paths.seen & np.roll(paths.seen, 1) & (np.abs(miss) < OFF_COURSE * body)
     stroke[paths.first] = False
-    ahead = np.abs((paths.velocity * np.exp(-1j * paths.angle)).real) > HEAD_FIRST_COSINE * speed
+    ahead = np.abs(paths.ahead) > HEAD_FIRST_COSINE * speed
 
     def enough(rows: Flags, strokes: int, way: float) -> Flags:
         covered = paths.total(rows * speed * paths.interval_s / body)

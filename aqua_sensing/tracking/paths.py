@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -58,6 +59,12 @@ class Paths:
         self.last: Ints = np.append(self.first[1:], len(since)) - 1
         """Each track's first and last row."""
         self.ids: Ints = ids[first]
+
+    @cached_property
+    def ahead(self) -> Floats:
+        """Each row's speed along its own length, with either sign."""
+        angle = self.angle.astype(np.float32)
+        return self.velocity.real * np.cos(angle) + self.velocity.imag * np.sin(angle)
 
     def total(self, values: Floats | Flags) -> Floats:
         """For each track, the sum over its sightings."""

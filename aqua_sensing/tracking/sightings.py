@@ -26,7 +26,8 @@ class Sightings:
         self.interval_s = max(float(self.times_s[-1]) / max(len(frames) - 1, 1), 1e-3)
         self.frame: Ints = np.repeat(np.arange(len(frames)), [len(frame.ids) for frame in frames])
         self.ids: Ints = np.concatenate([frame.ids for frame in frames])
-        xylwa = np.concatenate([frame.boxes.xylwa for frame in frames])
+        self._boxes = [frame.boxes for frame in frames if len(frame.ids)]
+        xylwa = self.column("xylwa")
         x, y, length, width, angle = np.array(xylwa.T, float, order="C")
         self.length, self.width = np.maximum(length, 1e-6), np.maximum(width, 1e-6)
         self.oriented = bool(angle.any())
@@ -47,8 +48,12 @@ class Sightings:
 
     def column(self, name: str) -> Any:
         """A field of the boxes as detected, or None unless every frame with boxes has it."""
-        parts = [getattr(frame.boxes, name) for frame in self.frames if len(frame.ids)]
-        return None if any(part is None for part in parts) else np.concatenate(parts)
+        parts = []
+        for boxes in self._boxes:
+            if (part := getattr(boxes, name)) is None:
+                return None
+            parts.append(part)
+        return np.concatenate(parts)
 
     def boxes(self, rows: Ints) -> Boxes:
         return Boxes(*(self.column(field.name) for field in fields(Boxes)))[rows]

@@ -58,7 +58,7 @@ class Traits:
         self._hop[1:-1] = np.abs(centre[1:-1] - centre[:-2] - share * (centre[2:] - centre[:-2]))
         self._hop[1:-1] *= track[2:] == track[:-2]
         jerks = self._hop > JERK_LENGTHS * self.body[track]
-        turned = np.abs(np.sin(np.diff(paths.angle[rows]))) > JERK_RAD
+        turned = np.abs(np.sin(np.diff(paths.angle[rows]), dtype=np.float32)) > JERK_RAD
         jerks[1:] |= turned & (track[1:] == track[:-1])
         self.steady: Flags = self._mean(jerks) < JERKY_SHARE
         """Its echo keeps its direction and course, where a chain of bubbles jumps about."""
@@ -94,8 +94,7 @@ class Traits:
     @cached_property
     def _head_first(self) -> Flags:
         paths = self._paths
-        ahead = (paths.velocity * np.exp(-1j * paths.angle)).real
-        return paths.total(ahead**2) > 0.6 * paths.total(np.abs(paths.velocity) ** 2)
+        return paths.total(paths.ahead**2) > 0.6 * paths.total(np.abs(paths.velocity) ** 2)
 
     def calm(self) -> Flags:
         """Its echo is seldom missing and hardly trembles."""
