@@ -26,10 +26,9 @@ def date_in(name: str) -> Start | None:
     """Year first, as in `2027-01-31_08-00-00`. Local time, unless a Z follows."""
     for found in reversed(list(_DATE.finditer(name))):
         year, _, month, day, hour, minute, second, *_ = found.groups()
-        parts = map(int, (year, month, day, hour or 12, minute or 0, second or 0))
-        zone = datetime.timezone.utc if found["utc"] else None
+        clock = f"{hour or 12}:{minute or '00'}:{second or '00'}{'+00:00' * bool(found['utc'])}"
         with suppress(ValueError):
-            whole_s = datetime.datetime(*parts, tzinfo=zone).timestamp()  # type: ignore[misc]
+            whole_s = datetime.datetime.fromisoformat(f"{year}-{month}-{day}T{clock}").timestamp()
             return Start(whole_s + float(f"0.{found['fraction'] or 0}"), hour is not None)
     return None
 

@@ -60,7 +60,7 @@ def judge(grey: Pixels, before: Health = Health.OK) -> Health:
     return Health.BLURRED if soft or only_noise else Health.OK
 
 
-def _detail(levels: Floats) -> Floats:
+def _detail(levels: Pixels) -> Floats:
     """What more smoothing would take away: typically, and at the strongest edges."""
     lost = cv2.convertScaleAbs(levels - cv2.GaussianBlur(levels, (5, 5), 0), alpha=16)
     return _quantiles(lost, 0.5, 0.998) / 16

@@ -22,7 +22,7 @@ from aqua_sensing.settings.detection import CAMERA_FISH
 from aqua_sensing.settings.site import Site
 from aqua_sensing.tracking.camera_fish import FishStage, FishView
 
-PAGE_PX, VIDEO_PX = 640, 1280
+PAGE_PX, VIDEO_PX = 480, 960
 
 
 def camera(

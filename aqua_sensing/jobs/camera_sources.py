@@ -58,7 +58,8 @@ def open_cameras(
     own_names = _own_names([path for _, path in files])
     if len(site.cameras) == 1 and not any(names) and len(feeds) + len(set(own_names)) == 1:
         (only,) = site.cameras
-        names, feeds = [only] * len(files), [(name or only, *rest) for name, *rest in feeds]
+        names = [only] * len(files)
+        feeds = [(name or only, shown, feed) for name, shown, feed in feeds]
 
     recordings: dict[str, list[PictureRecording]] = defaultdict(list)
     for name, own_name, (_, path) in zip(names, own_names, files, strict=True):

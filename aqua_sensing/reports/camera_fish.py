@@ -159,8 +159,9 @@ def annotated(view: FishView, counting: CountingSettings) -> Pixels:
         start, end = place(ends)
         middle, (right, down) = (start + end) / 2, (end - start) / 8
         drawing.draw_lines(bgr, place([ends]), drawing.PINK)
-        arrow = np.rint([middle, middle + np.array((-down, right))]).clip(-1e5, 1e5).astype(int)
-        cv2.arrowedLine(bgr, *arrow.tolist(), drawing.PINK, 1, cv2.LINE_AA, tipLength=0.3)
+        arrow = np.clip([middle, middle + np.array((-down, right))], -1e5, 1e5)
+        tail, tip = arrow.astype(int).tolist()
+        cv2.arrowedLine(bgr, tail, tip, drawing.PINK, 1, cv2.LINE_AA, tipLength=0.3)
         drawing.draw_text(bgr, name, start.tolist(), drawing.PINK)
     outlines = place(box_corners(fish.boxes.xylwa))
     for outline, track, observed in zip(outlines, fish.ids, fish.observed, strict=True):

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from aqua_sensing.reports import style
 from aqua_sensing.reports.camera_fish import CameraFish
 from aqua_sensing.reports.camera_health import HealthLog
-from aqua_sensing.reports.page import Page
+from aqua_sensing.reports.page import Page, Tone
 from aqua_sensing.reports.summary import Summary
 
 
@@ -35,8 +35,8 @@ def camera_page(
 ) -> Page:
     page = Page("Fish on camera", site_name or ", ".join(cameras))
     sound = all(own["status"] == "ok" for own in summary["health"].values())
-    tone = "bad" if summary["max_n"] is None else "good" if sound else "caution"
-    page.answer(*headline(summary), tone)  # type: ignore[arg-type]
+    tone: Tone = "bad" if summary["max_n"] is None else "good" if sound else "caution"
+    page.answer(*headline(summary), tone)
     if summary["running"]:
         page.text("The run had not ended when this page was written.")
     for note in summary["notes"]:

@@ -41,7 +41,7 @@ def pond_pictures(
 
 
 def _scenery(random: np.random.Generator, height: int, width: int) -> Pixels:
-    def rough(columns: int) -> Floats:
+    def rough(columns: int) -> Pixels:
         cells = random.standard_normal((max(columns * height // width, 2), columns))
         return cv2.resize(cells, (width, height), interpolation=cv2.INTER_CUBIC)
 

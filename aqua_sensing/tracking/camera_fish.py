@@ -42,7 +42,7 @@ class FishView(Sighting):
 
 class FishStage(Stage[CameraFrame, FishView]):
     def __init__(self, model: Model, settings: Settings, kept_px: int = 640) -> None:
-        """Results carry their picture, shrunk to a width of about `kept_px`."""
+        """Results carry their picture, halved as often as leaves it `kept_px` wide."""
         self._model, self._min_score, self._kept_px = model, settings.detection.min_score, kept_px
         self._appearance = Appearance(settings.tracking)
         self._detector = InParallel(self._detect, min(usable_threads(), MOST_WORKERS))
@@ -55,7 +55,7 @@ class FishStage(Stage[CameraFrame, FishView]):
             fish = Targets(
                 item.info.time_s, nothing, np.zeros(0, int), np.zeros((0, 2)), np.zeros(0, bool)
             )
-            return [FishView(item.info, nothing, *self._kept(item.picture), fish)]
+            return [FishView(item.info, nothing, *_halved(item.picture, self._kept_px), fish)]
         return self._follow(self._detector.step(item))
 
     def flush(self) -> list[FishView]:
@@ -66,18 +66,17 @@ class FishStage(Stage[CameraFrame, FishView]):
 
     def _detect(self, frame: CameraFrame) -> Sighting:
         # Plain interpolation from a much larger picture would skip most of a small fish.
-        longest = max(frame.picture.shape[:2])
-        factor = max(longest // max(self._model.card.size or (longest,)), 1)
-        boxes = self._model.detect(shrunk(frame.picture, factor), self._min_score)
+        size = self._model.card.size
+        network_px = max(size or frame.picture.shape)
+        small, factor = _halved(frame.picture, network_px)
+        boxes = self._model.detect(small, self._min_score)
         xylwa = boxes.xylwa * np.array([factor] * 4 + [1], np.float32)
         boxes = replace(boxes, xylwa=xylwa, keypoints=None)
         if self._appearance.wanted:
             boxes = self._appearance.describe(frame.picture, boxes)
-        return Sighting(frame.info, boxes, *self._kept(frame.picture))
-
-    def _kept(self, picture: Pixels) -> tuple[Pixels, int]:
-        factor = max(round(picture.shape[1] / self._kept_px), 1)
-        return shrunk(picture, factor), factor
+        if max(small.shape) < self._kept_px or network_px > self._kept_px:
+            small, factor = _halved(frame.picture, self._kept_px)
+        return Sighting(frame.info, boxes, small, factor)
 
     def _follow(self, sightings: list[Sighting]) -> list[FishView]:
         views = []
@@ -92,3 +91,11 @@ class FishStage(Stage[CameraFrame, FishView]):
 
     def _views(self, followed: list[Targets]) -> list[FishView]:
         return [FishView(**vars(self._waiting.popleft()), fish=fish) for fish in followed]
+
+
+def _halved(picture: Pixels, least_px: int) -> tuple[Pixels, int]:
+    """The picture and the factor. Halving is three times faster than any other shrinking."""
+    factor = 1
+    while max(picture.shape) >= 2 * least_px:
+        picture, factor = shrunk(picture, 2), 2 * factor
+    return picture, factor

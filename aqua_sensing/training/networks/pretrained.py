@@ -48,7 +48,8 @@ def backbone(name: str, weights: Path | None = None) -> Backbone:
             parts.load_state_dict({key: stored[key] for key in parts.state_dict()})
         except (OSError, SafetensorError, KeyError, RuntimeError):
             raise FileError(weights, f"is not the model.safetensors of timm's {name}") from None
-        _steady(parts)
+        with torch.no_grad():
+            _steady(parts)
     layers = [Standardise(), whole.conv_stem, whole.bn1, *kept["blocks"]]
     levels: dict[int, list[nn.Module]] = {8: [], 16: [], 32: []}
     channels, x = {}, torch.zeros(1, 3, 64, 64)
@@ -61,7 +62,6 @@ def backbone(name: str, weights: Path | None = None) -> Backbone:
     return Backbone([nn.Sequential(*level) for level in levels.values()], list(channels.values()))
 
 
-@torch.no_grad()
 def _steady(parts: nn.Module) -> None:
     """Enlarge each convolution and let its normalisation undo that, which changes no output.
 
