@@ -1,16 +1,13 @@
-"""Trains YOLO11n-obb on the data of `sonar-fish`, for a given CPU time. Needs the train extra.
+"""Trains YOLO11n-obb on the data of `sonar-fish`, for a given time. Needs the train extra.
 
-python benchmarks/detection_peer.py DATA OUT --minutes 28
+python benchmarks/detection_peer.py DATA OUT --minutes 5
 
 OUT/yolo11n.onnx then goes to `detection.py --model`. Crops are enlarged so that a pond's fan is
 about 600 px wide: at their own scale the fish are thinner than YOLO's finest cell.
 """
 
 import argparse
-import sys
-import time
 from pathlib import Path
-from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -20,15 +17,17 @@ from aqua_sensing.core.corners import box_corners
 from aqua_sensing.datasets.dataset import Dataset, Sample
 from aqua_sensing.datasets.shapes import Shape
 from aqua_sensing.detection.model_card import read_card
+from aqua_sensing.detection.onnx_session import usable_threads
 from aqua_sensing.imaging.fan import BODY_PX
 from aqua_sensing.training.fit import fit
 from aqua_sensing.training.plan import TrainingPlan
+from aqua_sensing.training.sonar_fish.__main__ import BATCH
 from aqua_sensing.training.sonar_fish.batches import CROP_PX, random_crop
 from aqua_sensing.training.sonar_fish.examples import training_examples
 
 SIZE = 224
 ZOOM = SIZE / CROP_PX
-CROPS = 4000
+CROPS = 30_000
 
 
 def crops(examples, folder):
@@ -36,7 +35,7 @@ def crops(examples, folder):
     folder.mkdir(parents=True, exist_ok=True)
     for number, index in enumerate(random.integers(len(examples), size=CROPS)):
         crop, rows = random_crop(*examples[index], random)
-        path = folder / f"{number}.png"
+        path = folder / f"{number}.bmp"
         cv2.imwrite(str(path), cv2.resize(crop, (SIZE, SIZE)))
         corners = box_corners(rows[rows[:, 5] > 0, :5]) * ZOOM
         shapes = [Shape("fish", outline, oriented=True) for outline in corners]
@@ -44,12 +43,11 @@ def crops(examples, folder):
 
 
 def train_peer(examples, out, minutes):
-    # Ultralytics budgets by the wall clock, which on a busy machine would short-change it.
-    sys.modules["ultralytics.engine.trainer"].time = SimpleNamespace(time=time.process_time)
     dataset = Dataset("sonar-fish clips", list(crops(examples, out / "crops")), ["fish"], "obb")
     # The crops are augmented already, and exactly as for the bundled model.
     plain = {"mosaic": 0.0, "scale": 0.1, "translate": 0.0, "warmup_epochs": 0.5, "cache": False}
-    plan = TrainingPlan(minutes=minutes, batch=16, sensor="sonar", arguments=plain)
+    plain |= {"nbs": BATCH, "workers": usable_threads()}
+    plan = TrainingPlan(minutes=minutes, batch=BATCH, sensor="sonar", arguments=plain)
     model = out / "yolo11n.onnx"
     fit(dataset, plan, out / "run", model)
     stored = onnx.load(model)
@@ -64,6 +62,6 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("out", type=Path)
-    parser.add_argument("--minutes", type=float, default=28)
+    parser.add_argument("--minutes", type=float, default=5)
     arguments = parser.parse_args()
     train_peer(training_examples(arguments.data), arguments.out, arguments.minutes)

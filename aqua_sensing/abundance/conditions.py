@@ -15,7 +15,7 @@ Conditions = dict[str, list[Value]]
 """Each fact by its dotted name, with every value that it took."""
 
 # Raised by any change of code that moves counts, since old calibrations then no longer hold.
-COUNTING_VERSION = 1
+COUNTING_VERSION = 2
 # Range and frequency wander a little with the speed of sound.
 TOLERANCE = 0.02
 _DETECTOR_KEYS = ("name", "sha256", "version")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import math
 from pathlib import Path
 from typing import Annotated
 
@@ -14,10 +15,9 @@ from aqua_sensing.detection.model_card import ModelCard
 from aqua_sensing.imaging.fan import BODY_PX
 from aqua_sensing.training.sonar_fish.examples import CLIPS, training_examples
 from aqua_sensing.training.sonar_fish.network import STRIDE, SonarFishNetwork, save_onnx
-from aqua_sensing.training.sonar_fish.tune import train
+from aqua_sensing.training.sonar_fish.tune import Schedule, train
 
-STEPS = 28_000
-RATE = 4e-3
+STEPS, RATE, BATCH = 12_000, 6e-3, 96
 # Regression pulls lengths towards the typical one, which would only echo the stated stock length.
 LENGTH_SPREAD = 1.25
 CARD = ModelCard(
@@ -44,6 +44,7 @@ def main(
     out: Annotated[Path, typer.Argument(help="Gets sonar-fish.onnx and a checkpoint.")],
     clips: int = CLIPS,
     steps: int = STEPS,
+    minutes: Annotated[float, typer.Option(help="Winds down sooner if need be.")] = math.inf,
 ) -> None:
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
     # Layers this small gain little from more threads.
@@ -52,7 +53,8 @@ def main(
     torch.set_flush_denormal(True)
     torch.manual_seed(0)
     network = SonarFishNetwork()
-    train(network, training_examples(data, clips), steps, RATE, out, seed=0)
+    schedule = Schedule(steps, RATE, BATCH, minutes=minutes)
+    train(network, training_examples(data, clips), schedule, out)
     network.spread_lengths(BODY_PX, LENGTH_SPREAD)
     save_onnx(network, CARD, out / "sonar-fish.onnx")
 

@@ -15,7 +15,6 @@ from aqua_sensing.training.sonar_fish.examples import Example
 from aqua_sensing.training.sonar_fish.network import CELL_PX
 
 CROP_PX = 96
-BATCH = 12
 _CELLS = CROP_PX // CELL_PX
 _REACH = np.mgrid[-5:6, -5:6].reshape(2, 1, -1)
 _ZEROS = np.array([32, EXCESS_ZERO, CHANGE_ZERO])
@@ -34,10 +33,10 @@ class Batch:
     boxes: Floats
 
 
-def draw_batch(examples: Sequence[Example], random: np.random.Generator) -> Batch:
-    chosen = [examples[at] for at in random.integers(len(examples), size=BATCH)]
+def draw_batch(examples: Sequence[Example], size: int, random: np.random.Generator) -> Batch:
+    chosen = [examples[at] for at in random.integers(len(examples), size=size)]
     crops = [random_crop(picture, boxes, random) for picture, boxes in chosen]
-    crop = np.repeat(np.arange(BATCH), [len(boxes) for _, boxes in crops])[:, None]
+    crop = np.repeat(np.arange(size), [len(boxes) for _, boxes in crops])[:, None]
     x, y, length, width, angle, wanted = np.concatenate([boxes for _, boxes in crops]).T[..., None]
     x, y, length, width = (each / CELL_PX for each in (x, y, length, width))
 
@@ -51,7 +50,7 @@ def draw_batch(examples: Sequence[Example], random: np.random.Generator) -> Batc
     cell = (crop * _CELLS + row) * _CELLS + column
     near = (np.minimum(row, column) >= 0) & (np.maximum(row, column) < _CELLS) & (bump > 0.02)
 
-    heat, weight = np.zeros(BATCH * _CELLS**2, np.float32), np.ones(BATCH * _CELLS**2, np.float32)
+    heat, weight = np.zeros(size * _CELLS**2, np.float32), np.ones(size * _CELLS**2, np.float32)
     weight[cell[near & (wanted == 0) & (bump > 0.1)]] = 0
     fish, spot = np.nonzero(near & (wanted > 0))
     np.maximum.at(heat, cell[fish, spot], bump[fish, spot].astype(np.float32))

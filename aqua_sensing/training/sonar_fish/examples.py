@@ -3,7 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
+from functools import partial
+from itertools import chain
+from multiprocessing import get_context
 from pathlib import Path
 
 import cv2
@@ -15,6 +19,7 @@ from aqua_sensing.core.detections import Boxes
 from aqua_sensing.core.errors import FileError
 from aqua_sensing.core.frames import SonarFrame
 from aqua_sensing.detection.detector import boxes_in_pixels
+from aqua_sensing.detection.onnx_session import usable_threads
 from aqua_sensing.detection.temporal import temporal_picture
 from aqua_sensing.formats.images import decode_image
 from aqua_sensing.formats.recording import open_recording
@@ -38,13 +43,22 @@ Example = tuple[Pixels, Boxes]
 TAUGHT_DB = 4.0
 OPEN_DB = 0.0
 REAL_GAMMA = 0.6
-CLIPS = 1600
+CLIPS = 2400
 
 
 def training_examples(data: Path, clips: int = CLIPS) -> list[Example]:
     """The clips' seeds count from 0, so any seed from `clips` on is an unseen scene."""
+    workers = usable_threads()
+    shares = [range(first, clips, workers) for first in range(workers)]
+    with ProcessPoolExecutor(workers, get_context("spawn")) as pool:
+        made = dict(chain.from_iterable(pool.map(partial(_numbered_clips, data), shares)))
+    return [example for seed in range(clips) for example in made[seed]]
+
+
+def _numbered_clips(data: Path, seeds: range) -> list[tuple[int, list[Example]]]:
+    cv2.setNumThreads(1)
     backgrounds = real_backgrounds(data)
-    return [example for seed in range(clips) for example in clip_examples(seed, backgrounds)]
+    return [(seed, list(clip_examples(seed, backgrounds))) for seed in seeds]
 
 
 def real_backgrounds(data: Path) -> list[list[Pixels]]:
@@ -92,17 +106,21 @@ def _clip(
     period_s = 1 / random.choice([2, 5, 10, 10, 10, 10, 15, 25])
     gaps_s = np.zeros(13)
     gaps_s[[3, 5, 7, 10]] = random.uniform(0.3, 1.7) * np.array([0.5, 1, 2, 2])
-    times_s = np.cumsum(gaps_s) + period_s * np.arange(len(gaps_s))
     fan, scene = simulation.fan, simulation.scene
     view = simulation.viewpoint(scene.depths_m[0])
-    moves = scene.scenery.bed and not real and random.random() < 0.1
-    speed_m_s = scene.fish.length_m * random.uniform(0.1, 0.6) if moves else 0.0
+    moves = scene.scenery.bed and not real and random.random() < 0.3
+    speed_m_s = turn_rad_s = 0.0
+    if moves:  # The ground could not be followed across a gap.
+        gaps_s, period_s = np.zeros(16), min(period_s, 0.15)
+        speed_m_s, turn_rad_s = fan.far_m * log_uniform(random, 0.01, 0.1), random.normal(0, 0.03)
+    times_s = np.cumsum(gaps_s) + period_s * np.arange(len(gaps_s))
     placement = Placement(tier=None if moves else 0)
     stripes = random.uniform(0, 0.12) * (random.random() < 0.4)
     flicker = random.uniform(0, 0.04) * (random.random() < 0.3)
     speckle = random.uniform(0.03, 0.25) * (len(real) == 1)
     for index, time_s in enumerate(times_s.tolist()):
-        now = replace(view, x_m=view.x_m + speed_m_s * time_s)
+        heading_rad = view.heading_rad + turn_rad_s * time_s
+        now = replace(view, x_m=view.x_m + speed_m_s * time_s, heading_rad=heading_rad)
         background = None
         if real:
             ping = real[index % len(real)]
@@ -116,5 +134,5 @@ def _clip(
             wavering = random.normal(0, stripes, fan.beams) * random.random()
             noise = np.minimum(echo, np.uint8(np.median(echo[::8, ::8])))
             echo = echo * np.float32(random.normal(1, flicker)) + noise * wavering.astype("f4")
-        kept = random.random() < (0.15 if gaps_s[index] else 0.85)
+        kept = random.random() < (0.15 if gaps_s[index] else 0.55 if moves else 0.85)
         yield SonarFrame(FrameInfo(time_s, fan, placement=placement), echo), truth, kept

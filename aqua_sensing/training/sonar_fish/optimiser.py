@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 
 MOMENTUM, MEMORY = 0.95, 0.99
-NEW_BASIS_STEPS = 20
+NEW_BASIS_STEPS = 50
 WEIGHT_DECAY = 0.01
 
 
@@ -31,12 +31,14 @@ class Soap(torch.optim.Optimizer):
 def _direction(gradient: Tensor, state: dict[str, Any]) -> Tensor:
     products = [gradient @ gradient.T, gradient.T @ gradient]
     if not state:
-        state.update(steps=0, products=products, bases=[torch.eye(n) for n in gradient.shape])
+        bases = [torch.eye(side, device=gradient.device) for side in gradient.shape]
+        state.update(steps=0, products=products, bases=bases)
         state.update(mean=torch.zeros_like(gradient), square=torch.zeros_like(gradient))
     for held, product in zip(state["products"], products, strict=True):
         held.lerp_(product, 1 - MEMORY)
     if state["steps"] % NEW_BASIS_STEPS == 1:
-        bases = [torch.linalg.eigh(each.double())[1].float() for each in state["products"]]
+        # Matrices this small are decomposed faster on a CPU than on a GPU.
+        bases = [torch.linalg.eigh(p.cpu().double())[1].to(gradient) for p in state["products"]]
         left, right = ((new.T @ old) ** 2 for new, old in zip(bases, state["bases"], strict=True))
         state.update(bases=bases, square=left @ state["square"] @ right.T)
     state["steps"] += 1

@@ -3,25 +3,41 @@
 from __future__ import annotations
 
 import logging
+import sys
+import time
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
+import cv2
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
+from torch.utils.data import DataLoader
 
 from aqua_sensing.detection.heatmap import PLANES
 from aqua_sensing.detection.model_card import ModelCard
-from aqua_sensing.training.sonar_fish.batches import BATCH, CROP_PX, Batch, draw_batch
+from aqua_sensing.detection.onnx_session import usable_threads
+from aqua_sensing.training.sonar_fish.batches import CROP_PX, Batch, draw_batch
 from aqua_sensing.training.sonar_fish.examples import Example
 from aqua_sensing.training.sonar_fish.network import SonarFishNetwork, load_onnx, save_onnx
 from aqua_sensing.training.sonar_fish.optimiser import Soap
 
-TUNING_RATE = 1e-3
+TUNING_RATE, TUNING_BATCH = 1e-3, 12
 WARM_UP_STEPS = 60
 CHECKPOINT_STEPS = 500
-_BOX_WEIGHTS = torch.tensor([0.3, 0.3, 2.0, 0.4, 0.5, 0.5])
+_BOX_WEIGHTS = (0.3, 0.3, 2.0, 0.4, 0.5, 0.5)
+
+
+@dataclass(frozen=True)
+class Schedule:
+    steps: int
+    rate: float
+    batch: int
+    seed: int = 0
+    minutes: float = float("inf")
+    """If the steps would take longer, the rate winds down within this time instead."""
 
 
 def fine_tune(
@@ -29,58 +45,81 @@ def fine_tune(
 ) -> Path:
     """Writes `out/model.onnx`. An epoch shows about as many pixels as the examples hold."""
     pixels = examples[0][0][..., 0].size * len(examples)
-    steps = max(epochs * pixels // (BATCH * CROP_PX**2), epochs)
+    steps = max(epochs * pixels // (TUNING_BATCH * CROP_PX**2), epochs)
     network = load_onnx(start)
-    train(network, examples, steps, TUNING_RATE, out, seed)
+    train(network, examples, Schedule(steps, TUNING_RATE, TUNING_BATCH, seed), out)
     save_onnx(network, card, out / "model.onnx")
     return out / "model.onnx"
 
 
 def train(
-    network: SonarFishNetwork,
-    examples: Sequence[Example],
-    steps: int,
-    rate: float,
-    out: Path,
-    seed: int,
+    network: SonarFishNetwork, examples: Sequence[Example], schedule: Schedule, out: Path
 ) -> None:
     """Keeps a checkpoint in `out`, and goes on from it if there is one."""
-    network.to(memory_format=torch.channels_last)
+    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    network.to(device, memory_format=torch.channels_last)
     optimiser = Soap(network.parameters())
     out.mkdir(parents=True, exist_ok=True)
     checkpoint, done, losses = out / "checkpoint.pt", 0, []
     if checkpoint.exists():
-        saved = torch.load(checkpoint, weights_only=True)
+        saved = torch.load(checkpoint, device, weights_only=True)
         network.load_state_dict(saved["network"])
         optimiser.load_state_dict(saved["optimiser"])
         done = saved["steps"]
-    for step in range(done + 1, steps + 1):
-        share = min(step / min(WARM_UP_STEPS, steps / 4), 1, (steps + 1 - step) / (0.7 * steps))
-        optimiser.param_groups[0]["lr"] = rate * share
-        loss = _loss(network, draw_batch(examples, np.random.default_rng([seed, step])))
+    box_weights = torch.tensor(_BOX_WEIGHTS, device=device)
+    steps, start_s = schedule.steps, time.monotonic()
+    for step, batch in enumerate(_batches(examples, schedule, done, device), done + 1):
+        spent = (time.monotonic() - start_s) / (60 * schedule.minutes)
+        left = min((steps + 1 - step) / steps, 1 - spent)
+        if left <= 0:
+            break
+        share = min(step / min(WARM_UP_STEPS, steps / 4), 1, left / 0.7)
+        optimiser.param_groups[0]["lr"] = schedule.rate * share
+        loss = _loss(network, [each.to(device, non_blocking=True) for each in batch], box_weights)
         optimiser.zero_grad()
         loss.backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 20.0)
         optimiser.step()
-        losses.append(loss.item())
+        losses.append(loss.detach())
         if step % CHECKPOINT_STEPS == 0 or step == steps:
-            logging.getLogger(__name__).info("step %d of %d: %.4f", step, steps, np.mean(losses))
+            mean = torch.stack(losses).mean()
+            logging.getLogger(__name__).info("step %d of %d: %.4f", step, steps, mean)
             losses.clear()
             states = {"network": network.state_dict(), "optimiser": optimiser.state_dict()}
             torch.save({**states, "steps": step}, checkpoint.with_suffix(".part"))
             checkpoint.with_suffix(".part").replace(checkpoint)
+    network.cpu()
 
 
-def _loss(network: SonarFishNetwork, batch: Batch) -> Tensor:
+def _batches(
+    examples: Sequence[Example], schedule: Schedule, done: int, device: torch.device
+) -> DataLoader[Batch]:
+    def drawn(step: int) -> list[Tensor]:
+        batch = draw_batch(examples, schedule.batch, np.random.default_rng([schedule.seed, step]))
+        return [torch.from_numpy(array) for array in vars(batch).values()]
+
+    # A GPU needs the other cores to feed it. Forked workers share the examples.
+    feeding = device.type == "cuda" and sys.platform == "linux"
+    return DataLoader(
+        range(done + 1, schedule.steps + 1),
+        batch_size=None,
+        collate_fn=drawn,
+        num_workers=usable_threads() - 1 if feeding else 0,
+        multiprocessing_context="fork" if feeding and usable_threads() > 1 else None,
+        worker_init_fn=lambda _: cv2.setNumThreads(1),
+        pin_memory=feeding,
+    )
+
+
+def _loss(network: SonarFishNetwork, batch: list[Tensor], box_weights: Tensor) -> Tensor:
     """Cross-entropy on the bumps and absolute error on the boxes."""
-    output = network(torch.from_numpy(batch.pictures))
+    pictures, heat, weight, at, boxes = batch
+    output = network(pictures)
     count, _, rows, columns = output.shape
     planes = output.permute(0, 2, 3, 1).reshape(count, rows, columns, PLANES, 2, 2)
     cells = planes.permute(0, 1, 4, 2, 5, 3).reshape(-1, PLANES)
-    heat, weight = torch.from_numpy(batch.heat), torch.from_numpy(batch.weight)
     finding = functional.binary_cross_entropy_with_logits(
         cells[:, 0], heat, weight, reduction="sum"
     )
-    at = torch.from_numpy(batch.box_cells)
-    errors = (cells[at, 1:] - torch.from_numpy(batch.boxes)).abs() @ _BOX_WEIGHTS
-    return (finding + errors @ (heat * weight)[at]) / 100
+    errors = (cells[at, 1:] - boxes).abs() @ box_weights
+    return (finding + errors @ (heat * weight)[at]) / (8 * count)
