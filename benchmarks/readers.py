@@ -31,6 +31,7 @@ print(1e3 * (time.process_time() - start) / count, int(peak_kb) / 1024)
 SHAPES = {"aris": (2000, 128), "didson-4": (512, 96)}
 PING_SHAPE = (700, 512)
 LARGE = ("oculus-log", "oculus-raw", "oculus-sqlite", "aris", "mcap-own", "mcap-killed", "db3")
+LARGE += ("didson-4",)
 
 
 def run(*arguments):

@@ -5,6 +5,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -22,9 +23,10 @@ _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 
 
 def bag_files(folder: Path) -> list[Path]:
-    files = [path for path in folder.iterdir() if not path.name.startswith(".")]
-    stored = [path for path in files if path.suffix.lower() in (".mcap", ".db3")]
-    if not stored and any(path.name.endswith((".mcap.zstd", ".db3.zstd")) for path in files):
+    with os.scandir(folder) as entries:
+        names = [entry.name for entry in entries if entry.name[0] != "."]
+    stored = [folder / name for name in names if name.lower().endswith((".mcap", ".db3"))]
+    if not stored and any(name.endswith((".mcap.zstd", ".db3.zstd")) for name in names):
         raise FileError(folder, "is a compressed bag; unpack its files with 'zstd -d' first")
     return sorted(stored, key=natural_order)
 

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import io
+import os
 import re
 import warnings
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -24,6 +26,7 @@ from aqua_sensing.formats.reader import Extent, Losses
 
 SUFFIXES = {".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".pgm", ".ppm", ".webp"}
 _DECODERS = ("PNG", "JPEG", "BMP", "TIFF", "PPM", "WEBP")
+_NUMBERS = re.compile(r"(\d+)")
 _SIGNATURE = re.compile(
     rb"\x89PNG|\xff\xd8\xff|BM....\0\0\0\0|II\*\0|MM\0\*|P[56]\s+[#\d]|RIFF....WEBP", re.DOTALL
 )
@@ -31,21 +34,33 @@ _SIGNATURE = re.compile(
 
 def natural_order(path: Path) -> list[str | int]:
     """A sort key that puts frame_2 before frame_10."""
-    parts = re.split(r"(\d+)", path.stem.casefold())
-    return [int(part) if index % 2 else part for index, part in enumerate(parts)]
+    return _numbered(path.stem)
+
+
+def _numbered(stem: str) -> list[str | int]:
+    parts: list[Any] = _NUMBERS.split(stem.casefold())
+    parts[1::2] = map(int, parts[1::2])
+    return parts
 
 
 def image_files(folder: Path) -> Iterator[Path]:
-    # macOS leaves a hidden "._" twin beside every file it copies to a stick.
-    for path in folder.iterdir():
-        if path.suffix.lower() in SUFFIXES and not path.name.startswith("."):
-            yield path
+    return map(folder.joinpath, _image_names(folder))
+
+
+def _image_names(folder: Path) -> Iterator[str]:
+    """Plain text, since paths are slow by the ten thousand."""
+    with os.scandir(folder) as entries:
+        for name in (entry.name for entry in entries):
+            # macOS leaves a hidden "._" twin beside every file it copies to a stick.
+            if name[name.rfind(".") :].lower() in SUFFIXES and name[0] != ".":
+                yield name
 
 
 def decode_image(source: Path | bytes) -> Pixels:
     """8-bit BGR, or grey as uint8, uint16 or float32."""
     from PIL import Image, ImageOps
 
+    Image.preinit()  # Otherwise a JPEG loads every one of Pillow's decoders.
     stored = io.BytesIO(source) if isinstance(source, bytes) else source
     try:
         # Pillow's own warning about size comes before the limit here can.
@@ -78,7 +93,8 @@ class Images(PictureRecording):
     def files(self) -> list[Path]:
         if not self.path.is_dir():
             return [self.path]
-        return sorted(image_files(self.path), key=lambda path: (natural_order(path), path.name))
+        names = sorted((_numbered(n.rpartition(".")[0]), n) for n in _image_names(self.path))
+        return [self.path / name for _, name in names]
 
     def start(self) -> Start | None:
         return date_in(self.files[0].name) or super().start()
