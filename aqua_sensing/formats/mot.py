@@ -159,7 +159,9 @@ def _row(cells: list[str]) -> Row:
         try:
             values.append(float(text))
         except ValueError:
-            plainly = " without a thousands separator" * bool(re.search(r"\d[\s,.]\d{3}", text))
+            plainly = "; write it without a thousands separator" * bool(
+                re.search(r"\d[\s,.]\d{3}", text)
+            )
             raise ValueError(f"'{text:.30}' is not a number{plainly}") from None
     frame, left, top, width, height, score = values
     if not (0 <= frame <= MAX_FRAME and frame.is_integer()):

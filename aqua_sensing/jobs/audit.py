@@ -54,7 +54,9 @@ def audit(
         picks = _pick(context_stage(source.settings, source.site).run(pings), frames)
         if not picks:
             raise FileError(survey, "has no frame in a tier")
-        page = _instructions(source.site, survey, Path(out) / SHEET)
+        command = ["aqua", "audit", survey, "--counts", Path(out) / SHEET]
+        command += ["--site", site] if site else []
+        page = _instructions(source.site, shlex.join(map(str, command)))
         sheet = folder.table(SHEET, COLUMNS)
         for earlier, frame in picks:
             info, name = frame.info, f"frames/frame_{frame.info.sequence:06d}.png"
@@ -104,7 +106,7 @@ def _picture(frame: SonarFrame, site: Site, label: str) -> Pixels:
     return plain_fan(stretched, fan.grid, frame.info.geometry, label)
 
 
-def _instructions(site: Site, survey: str | Path, sheet: Path) -> Page:
+def _instructions(site: Site, command: str) -> Page:
     page = Page("Count by eye", site.name)
     page.answer(
         "Count the fish in each frame",
@@ -114,8 +116,8 @@ def _instructions(site: Site, survey: str | Path, sheet: Path) -> Page:
         [
             "Count every fish whose middle is inside the fan, faint and overlapping ones too.",
             "Leave out pipes, brackets and bubbles: they stay put in the earlier picture.",
-            f"Write each number in the count column of {sheet.name}. A blank skips the frame.",
-            f"Then run: aqua audit {shlex.quote(str(survey))} --counts {shlex.quote(str(sheet))}",
+            f"Write each number in the count column of {SHEET}. A blank skips the frame.",
+            f"Then run: {command}",
         ]
     )
     return page

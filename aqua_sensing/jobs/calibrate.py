@@ -121,7 +121,8 @@ def _take_census(
     survey = open_survey(path, Path(site) if site else None)
     settings = settings or survey.settings
     detection = detection_for(survey, settings)
-    estimator = StockEstimator(settings, survey.site, detector=detection and detection.describe())
+    described = detection.describe() if detection else None
+    estimator = StockEstimator(settings, survey.site, detector=described)
     feed(survey, settings, detection, estimator, _Tallying(estimator, sheet), progress)
     assessment = estimator.conclude(sheet.counts if sheet else None)
     reading, estimate = assessment.reading, assessment.estimate

@@ -58,7 +58,7 @@ def stock(
         settings,
         source.site,
         inputs=[*source.inputs, *filter(None, [calibration, audit])],
-        model=detection and detection.describe(),
+        model=detection.describe() if detection else None,
         calibration=calibration_of(source, calibration),
         method=method,
         audit=read_audit_sheet(Path(audit)) if audit else None,

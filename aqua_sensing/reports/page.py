@@ -28,7 +28,7 @@ Tone = Literal["good", "caution", "bad"]
 # The style is global to matplotlib, and a cluster's worker may run jobs in several threads.
 _PLOTTING = threading.RLock()
 _COLUMN_IN = 4.5
-_LAYOUT = "constrained"
+_LAYOUT: Literal["constrained"] | None = "constrained"
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
     autoescape=True,

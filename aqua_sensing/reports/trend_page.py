@@ -108,3 +108,6 @@ def _plot(page: Page, visits: list[Visit], label: str, figure: Callable[[Visit],
         days = [(visit.date - visits[0].date).days for visit in visits]
         axes.errorbar(days, value, [value - low, high - value], marker="o", capsize=3)
         axes.set(xlabel=f"Days since {visits[0].date}", ylabel=label, ylim=(0, None))
+        # Every plot spans all the surveys, also where some lack this figure.
+        axes.set_xlim(np.array([-0.05, 1.05]) * max(days[-1], 1))
+        axes.xaxis.get_major_locator().set_params(integer=True)

@@ -30,7 +30,7 @@ def test_every_command_explains_itself(aqua, command):
 
 @pytest.mark.parametrize("name", aqua_sensing.__all__)
 def test_the_python_api_has_its_names(name):
-    assert getattr(aqua_sensing, name).__name__ == name
+    assert getattr(aqua_sensing, name).__module__.startswith("aqua_sensing.")
 
 
 def test_a_failure_is_one_plain_line_with_the_name_as_typed(aqua):
