@@ -88,7 +88,7 @@ class Sighting:
     subsidence_m2: float | None
     """The area of the pit around it: 0 for none, None where this ping cannot tell."""
     picture: Pixels | None = None
-    """A small grey uint8 cut-out with the seabed level and up at the top."""
+    """A small grey uint8 cut-out with the seabed level and up at the top. Not in every ping."""
 
 
 @dataclass(frozen=True, eq=False)

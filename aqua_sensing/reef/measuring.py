@@ -64,11 +64,16 @@ class ReefMeasurer(Stage[MarkedPing, ReefPing]):
         pits = _distinct_pits(list(placed[kinds == PIT]))
         told = _signed((view[0], min(view[1], PITS_AHEAD * seabed.distance_m)), seabed)
         areas = subsidences([square.span for square, _ in found], pits, told)
+        # Pictures are dear. The nearest unit gives the best one, and the others take turns.
+        by_range = np.argsort([abs(square.centre.real) for square, _ in found])
+        pictured = (
+            {found[i][1] for i in by_range[[0, item.info.sequence % len(found)]]} if found else ()
+        )
         units = tuple(
             replace(
                 _sighting(square, seabed, CLASSES[kinds[row]], float(marks.scores[row])),
                 subsidence_m2=area,
-                picture=_picture(sampler, seabed, square),
+                picture=_picture(sampler, seabed, square) if row in pictured else None,
             )
             for (square, row), area in zip(found, areas, strict=True)
         )

@@ -13,6 +13,7 @@ from aqua_sensing.core.reefs import Seabed
 
 BEAMS, ROWS = 96, 192
 ONSET_ROWS = 3
+QUIET_ROWS, MAX_BEFORE = 3, 0.5
 PEAKS_PER_BEAM = 3
 TURNS_RAD = np.radians(np.arange(-110.0, 110.5, 1.5))
 # Nearer lines are the sea surface, the hull or the transducer's ringing.
@@ -86,11 +87,15 @@ def _onsets(frame: SonarFrame) -> tuple[Floats, Floats, Floats]:
     small = cv2.resize(whole, (beams, rows), interpolation=cv2.INTER_AREA).astype(np.float32)
     # Side lobes draw an arc through every strong echo.
     small -= np.sort(small[:, ::3], axis=1)[:, [beams // 12]]
-    smooth = cv2.blur(np.sqrt(np.maximum(small, 0) + 0.1 * small.max()), (1, ONSET_ROWS))
+    floor = 0.1 * float(small.max())
+    smooth = cv2.blur(np.sqrt(np.maximum(small, 0) + floor), (1, ONSET_ROWS))
     if rows <= 4 * ONSET_ROWS:
         return np.zeros(0), np.zeros(0), np.zeros(0)
     rise = smooth[ONSET_ROWS + 1 :] - smooth[: -ONSET_ROWS - 1]
     usual = max(float(np.median(np.abs(rise[::3, ::3]))), 0.01 * float(rise.max()), 1e-9)
+    # Open water comes before an onset. Other rises are the texture of sediment.
+    before = cv2.blur(small, (3, QUIET_ROWS), anchor=(1, QUIET_ROWS - 1))[: len(rise)]
+    rise[before > MAX_BEFORE * (smooth[ONSET_ROWS + 1 :] ** 2 - floor)] = 0
     rise[rise < cv2.dilate(rise, np.ones((2 * ONSET_ROWS + 1, 1), np.uint8))] = 0
     columns, found = np.arange(beams), []
     for _ in range(PEAKS_PER_BEAM):

@@ -34,7 +34,11 @@ def subsidences(
     areas = [0.0] * len(units)
     for pit in pits:
         first, last = pit.real.min(), pit.real.max()
-        inside = [i for i, (start, end) in enumerate(units) if start < last and end > first]
+        inside = [i for i, unit in enumerate(units) if first < sum(unit) / 2 < last]
+        if units and not inside:
+            # A pit may lie beside the unit that scoured it.
+            gaps = [max(first - end, start - last) / (end - start) for start, end in units]
+            inside = [int(np.argmin(gaps))] * (min(gaps) < 0.5)
         middles = np.array([sum(units[i]) / 2 for i in inside])
         cuts = [-np.inf, *(middles[1:] + middles[:-1]) / 2, np.inf]
         for place, index in enumerate(inside):

@@ -78,7 +78,8 @@ def seabed_section(
     rows = int(np.clip(depth_m * 40, 4, 50))
     shares = (np.arange(rows)[:, None] + random.random((rows, len(stations)))) / rows
     spread = random.random(shares.shape) * step_m
-    below = depth_m * np.log(1 - 0.97 * shares)
+    crust = site.scene.look.crust
+    below = depth_m * np.log(1 - 0.97 * np.maximum(shares - crust, 0) / (1.001 - crust))
     flat = seabed.to_sonar(np.stack([stations + spread, height + below], axis=-1))
     normals = (seabed.up - slope[:, None] * seabed.along) / np.hypot(1, slope)[:, None]
     # A deep band is fainter than a thin line, but not in proportion.

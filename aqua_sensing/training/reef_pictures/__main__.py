@@ -17,7 +17,7 @@ from aqua_sensing.datasets.yolo import yolo_text
 from aqua_sensing.detection.onnx_session import usable_threads
 from aqua_sensing.training.reef_pictures.examples import survey_examples, varied_examples
 
-FIRST_SEEDS = {"train": 1_000_000, "test": 100}
+FIRST_TRAINING_SEED, FIRST_TEST_SEED = 1_000_000, 100
 """No reef that is trained on can be had from a small seed."""
 
 
@@ -32,8 +32,9 @@ def write_scene(out: Path, split: str, seed: int) -> None:
 
 def main(
     out: Annotated[Path, typer.Argument(help="A new folder for the dataset.")],
-    train: Annotated[int, typer.Option(min=0, help="Varied scenes, of five strips each.")] = 7000,
+    train: Annotated[int, typer.Option(min=0, help="Varied scenes, of five strips each.")] = 5500,
     test: Annotated[int, typer.Option(min=0, help="Surveys of `aqua simulate reef`.")] = 60,
+    seed: Annotated[int, typer.Option(min=0, help="Another gives other training scenes.")] = 0,
 ) -> None:
     if out.exists():
         raise typer.BadParameter(f"{out} exists already")
@@ -44,7 +45,8 @@ def main(
         for split, count in counts.items():
             for tree in ("images", "labels"):
                 (out / tree / split).mkdir(parents=True)
-            seeds = range(FIRST_SEEDS[split], FIRST_SEEDS[split] + count)
+            first = FIRST_TRAINING_SEED * (seed + 1) if split == "train" else FIRST_TEST_SEED
+            seeds = range(first, first + count)
             list(pool.map(partial(write_scene, out, split), seeds, chunksize=8))
     dataset = Dataset(out.name, [], list(CLASSES), "pose", list(KEYPOINTS), sensor="sonar")
     (out / "data.yaml").write_bytes(data_yaml_text(dataset, list(counts)))
