@@ -12,8 +12,10 @@ from aqua_sensing.core.arrays import Flags, Floats
 from aqua_sensing.tracking.fixtures import PARALLAX
 from aqua_sensing.tracking.paths import Paths
 
-# Distances are in body lengths. A stroke is a step from one frame to the next that is this
-# brisk, beyond parallax, and this close to the track's course.
+# Distances are in body lengths. Slower than this, the sonar only sways.
+SWAY_PER_S = 0.12
+# A stroke is a step from one frame to the next that is this brisk, beyond parallax,
+# and this close to the track's course.
 BRISK_PER_S, OFF_COURSE = 0.25, 0.15
 HEAD_FIRST_COSINE = 0.88
 # The strokes and the way that make a fish: head first, and sideways, as in a current.
@@ -25,7 +27,7 @@ NEAR_S = 1.0
 def may_be_ground(paths: Paths, body: Floats) -> Flags:
     """Which rows the ground sweeps past, without their being seen to swim over it."""
     ground_m_s = paths.ground_speed(paths.smooth)
-    swept: Flags = ground_m_s * paths.times_s[-1] > body
+    swept: Flags = ground_m_s > SWAY_PER_S * body
     if not swept.any():
         return swept
     speed = np.abs(paths.velocity)

@@ -64,6 +64,25 @@ def test_resting_fish_count_beside_swimming_ones(detections, confirm):
     assert counted(published, slice(3)) < 0.1 and counted(published, slice(3, None)) == 1
 
 
+def test_most_resting_fish_count_in_a_tier_of_twelve_pings(detections, confirm):
+    places = [(1.5 + at // 6 * 0.4, at % 6 * 0.4 - 1) for at in range(30)]
+    frames = ([fish(n, x, y, 0.025, 5 * x + y) for x, y in places] for n in range(12))
+    assert counted(confirm(detections(frames))) > 0.85
+
+
+def test_a_bubble_stream_is_found_where_fish_outnumber_it(detections, confirm):
+    rng = np.random.default_rng(3)
+    starts = rng.uniform((-1.5, -0.4), (3, 0.4), (70, 2))
+
+    def frame(number):
+        bubble = *rng.normal((2.0, 0), 0.04), 0.13, 0.03, rng.uniform(-1.5, 1.5)
+        swimming = (fish(number, *at) for at in starts)
+        return [bubble, (bubble[0], 0.06, *bubble[2:]), *(f for f in swimming if 1 < f[0] < 3)]
+
+    tracks = confirm(detections(map(frame, range(80))))
+    assert counted(tracks, slice(2)) < 0.3 and counted(tracks, slice(2, None)) > 0.97
+
+
 def test_the_published_rules_reject_an_odd_length(detections, confirm):
     frames = (
         [fish(n, 1, 0), fish(n, 1, 0.5), (1 + n / 40, -0.5, 0.03, 0.02, 0)] for n in range(20)
@@ -97,6 +116,23 @@ def test_on_a_moving_sonar_rocks_are_still_and_a_fish_that_keeps_pace_is_not(det
     tracks = confirm(detections(frames, motion=motion))
     assert {tuple(each.verdicts) for each in tracks} == {(Verdict.STATIC, Verdict.FISH)}
     assert tracks[20].velocities[1] == pytest.approx((0.4, 0), abs=0.03)
+
+
+def test_on_a_moving_sonar_only_what_swims_is_a_fish(detections, confirm):
+    rng = np.random.default_rng(2)
+
+    def frame(number):
+        lagging_rock = fish(number, 3.4, 1.0, speed=0.13)
+        swimming, carried = fish(number, 2.8, 0.3), (*fish(number, 2.8, -0.4)[:4], 1.5)
+        flicker = *rng.normal((3.2, -1.2 + 0.02 * number), 0.04), 0.15, 0.03, rng.uniform(0, 3)
+        return [
+            (x - 0.04 * number, *rest) for x, *rest in (lagging_rock, flicker, swimming, carried)
+        ]
+
+    motion = np.array([[1, 0, -0.04], [0, 1, 0.0]])
+    tracks = confirm(detections(map(frame, range(40)), motion=motion))
+    assert not (verdicts(tracks, slice(2)) == Verdict.FISH).any()
+    assert (verdicts(tracks, slice(2, None)) == Verdict.FISH).all()
 
 
 @pytest.mark.parametrize("heading", [0, 0.8, 1.57])

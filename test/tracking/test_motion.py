@@ -42,6 +42,19 @@ def test_follows_the_seabed_and_not_the_edge_of_the_fan():
     assert np.mean(found[1:], axis=0) == pytest.approx(SAILING, abs=0.003)
 
 
+def test_follows_a_bed_that_wide_beams_smear_into_streaks():
+    ahead = np.array([[1, 0, -0.05], [0, 1, 0.0]])
+    bed = np.exp(cv2.GaussianBlur(seabed() - 80, (0, 0), sigmaX=5, sigmaY=0.1) / 14) * 45
+    assert np.mean(watch(bed, [ahead] * 15)[2:], axis=0) == pytest.approx(ahead, abs=0.005)
+
+
+def test_follows_a_few_rocks_on_a_blank_bed():
+    bed = np.full((200, 260), 40.0)
+    for turn, (u, v) in enumerate([(70, 50), (130, 30), (190, 60), (110, 100), (150, 120)]):
+        cv2.ellipse(bed, ((u, v), (6, 12), 70 * turn), 120, -1)
+    assert np.mean(watch(bed, [SAILING] * 15)[2:], axis=0) == pytest.approx(SAILING, abs=0.005)
+
+
 def test_notices_the_start_and_the_end_of_a_move():
     found = watch(seabed(), [STILL] * 25 + [SAILING] * 10 + [STILL] * 30)
     moving = [motion is not None for motion in found]

@@ -7,10 +7,10 @@ import pytest
 
 from aqua_sensing.core.tracks import Verdict
 from aqua_sensing.formats.recording import open_recording
-from aqua_sensing.jobs.sonar_pipeline import analyse
+from aqua_sensing.jobs.sonar_pipeline import analyse, imaging_stage
 from aqua_sensing.settings import Settings
 from aqua_sensing.settings.site import Enclosure, Site, Sonar
-from aqua_sensing.simulation.clips import Clip
+from aqua_sensing.simulation.clips import Clip, random_clip
 from aqua_sensing.simulation.echo import Echo
 from aqua_sensing.simulation.scene import Head, Scene
 from aqua_sensing.simulation.scenery import Bed, Scenery
@@ -54,6 +54,19 @@ def test_a_fishless_pass_over_rocks_counts_nothing():
     tracks = run((frame for frame, _ in clip.frames(40)), Site())
     assert all(each.ground_motion is not None for each in tracks[1:])
     assert not any(len(each.fish()) for each in tracks)
+
+
+@pytest.mark.parametrize("seed", [90044, 90051])
+def test_a_lens_sonar_that_sails_over_a_streaky_bed_counts_nothing(seed):
+    tracks = run((frame for frame, _ in random_clip(seed, coverage=0).frames(30)), Site())
+    assert all(each.ground_motion is not None for each in tracks[3:])
+    assert not any(len(each.fish()) for each in tracks)
+
+
+def test_fish_do_not_make_a_still_sonar_seem_to_move():
+    frames = (frame for frame, _ in random_clip(5034, coverage=0.04).frames(24))
+    images = imaging_stage(Settings(), Site()).run(frames)
+    assert all(each.ground_motion is None for each in images)
 
 
 def test_follows_the_two_lampreys_and_counts_no_riverbed(shared_data):
