@@ -25,7 +25,6 @@ from aqua_sensing.detection.stage import DetectionStage
 from aqua_sensing.detection.temporal import temporal_picture
 from aqua_sensing.formats.recording import open_pictures
 from aqua_sensing.jobs.progress import Progress, reported
-from aqua_sensing.jobs.reef_input import ReefInput
 from aqua_sensing.jobs.sonar_input import open_sonar
 from aqua_sensing.jobs.sonar_pipeline import context_stage, imaging_stage
 from aqua_sensing.reef.marking import finds_reefs, view_for
@@ -85,6 +84,8 @@ class Labeller:
             yield _Frame(picture, partial(self._model.detect, picture, self._min_score))
 
     def _reef_views(self, path: Path, progress: Progress | None) -> Iterator[_Frame]:
+        from aqua_sensing.jobs.reef_input import ReefInput  # Brings all of navigation.
+
         assert self._model is not None
         source, shown = ReefInput(path, **self._opening), False
         for ping in reported(source.frames(), source.frame_count, progress):

@@ -38,7 +38,7 @@ def subsidences(
         if units and not inside:
             # A pit may lie beside the unit that scoured it.
             gaps = [max(first - end, start - last) / (end - start) for start, end in units]
-            inside = [int(np.argmin(gaps))] * (min(gaps) < 0.5)
+            inside = [int(np.argmin(gaps))] * bool(min(gaps) < 0.5)
         middles = np.array([sum(units[i]) / 2 for i in inside])
         cuts = [-np.inf, *(middles[1:] + middles[:-1]) / 2, np.inf]
         for place, index in enumerate(inside):
