@@ -48,6 +48,10 @@ def fit(
     _check_task(name, task, dataset)
     weights |= _backbone_weights(name, plan)
     card = _card(dataset, plan, preset, task, start, name)
+    if preset.collage and (task, card.recipe, card.levelled) != ("detect", "picture", False):
+        raise AquaError(
+            "the preset underwater is for upright boxes in plain pictures; name another"
+        )
 
     def network() -> nn.Module:
         made = build(structure, task, len(card.classes), len(card.keypoints))
@@ -124,6 +128,7 @@ def _card(
         recipe=recipe,
         size=(size, size),
         levelled=(start or preset).levelled if plan.level is None else plan.level,
+        min_score=preset.min_score,
         max_overlap=STRIP_OVERLAP if recipe == "seabed" else preset.max_overlap,
         keypoint_sigma=preset.keypoint_sigma if task == "pose" else None,
         network=start.network if start else name,
