@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -45,21 +46,25 @@ class Seabed:
     from_network: bool = True
     """False where the network missed it, and the echoes alone gave it."""
 
-    @property
+    @cached_property
     def up(self) -> Floats:
         return -np.array([math.cos(self.bearing_rad), math.sin(self.bearing_rad)])
 
-    @property
+    @cached_property
     def along(self) -> Floats:
         """`up` turned a quarter clockwise, so that (along, up) is right-handed like (x, y)."""
         return np.array([-math.sin(self.bearing_rad), math.cos(self.bearing_rad)])
 
+    @cached_property
+    def _axes(self) -> Floats:
+        return np.array([self.along, self.up])
+
     def to_bed(self, points: Floats) -> Floats:
         """(x, y) as distance along the seabed from its nearest point, and height above it."""
-        return np.stack([points @ self.along, points @ self.up + self.distance_m], axis=-1)
+        return points @ self._axes.T + (0.0, self.distance_m)
 
     def to_sonar(self, points: Floats) -> Floats:
-        return points[..., :1] * self.along + (points[..., 1:] - self.distance_m) * self.up
+        return (points - (0.0, self.distance_m)) @ self._axes
 
 
 @dataclass(frozen=True, eq=False)

@@ -48,12 +48,7 @@ class ReefMeasurer(Stage[MarkedPing, ReefPing]):
             return [ReefPing(item.info, None)]
 
         sampler = Sampler(item.frame, STEP_M)
-        taken = [
-            (float(along.min()), float(along.max()))
-            for kind, along in zip(kinds, points @ seabed.along, strict=True)
-            if kind != BOTTOM
-            for along in [along[: 3 if kind == ANGLE else 4]]
-        ]
+        taken = list(map(_extent, points[kinds != BOTTOM] @ seabed.along, kinds[kinds != BOTTOM]))
         view = searched(item.info.geometry, seabed)
         seabed = refine_seabed(sampler, seabed, _signed(view, seabed), taken)
 
@@ -64,20 +59,27 @@ class ReefMeasurer(Stage[MarkedPing, ReefPing]):
         pits = _distinct_pits(list(placed[kinds == PIT]))
         told = _signed((view[0], min(view[1], PITS_AHEAD * seabed.distance_m)), seabed)
         areas = subsidences([square.span for square, _ in found], pits, told)
-        # Pictures are dear. The nearest unit gives the best one, and the others take turns.
-        by_range = np.argsort([abs(square.centre.real) for square, _ in found])
-        pictured = (
-            {found[i][1] for i in by_range[[0, item.info.sequence % len(found)]]} if found else ()
-        )
+        pictured = _pictured([square for square, _ in found], item.info.sequence)
         units = tuple(
             replace(
                 _sighting(square, seabed, CLASSES[kinds[row]], float(marks.scores[row])),
                 subsidence_m2=area,
-                picture=_picture(sampler, seabed, square) if row in pictured else None,
+                picture=_picture(sampler, seabed, square) if square in pictured else None,
             )
             for (square, row), area in zip(found, areas, strict=True)
         )
         return [ReefPing(item.info, seabed, units, tuple(_in_sonar(p, seabed) for p in pits))]
+
+
+def _extent(along: Floats, kind: int) -> Span:
+    given = along[: 3 if kind == ANGLE else 4].tolist()
+    return min(given), max(given)
+
+
+def _pictured(squares: list[Square], sequence: int) -> list[Square]:
+    """Pictures are dear. The nearest unit gives the best one, and the others take turns."""
+    by_range = sorted(squares, key=lambda square: abs(square.centre.real))
+    return by_range and [by_range[0], by_range[sequence % len(by_range)]]
 
 
 def _signed(ahead: Span, seabed: Seabed) -> Span:
@@ -114,7 +116,7 @@ def _within(pit: np.ndarray, other: np.ndarray) -> bool:
 
 
 def _in_sonar(points: np.ndarray, seabed: Seabed) -> Floats:
-    return seabed.to_sonar(np.stack([points.real, points.imag], axis=-1))
+    return seabed.to_sonar(np.array([points.real, points.imag]).T)
 
 
 def _sighting(square: Square, seabed: Seabed, kind: str, score: float) -> Sighting:

@@ -16,6 +16,7 @@ ONSET_ROWS = 3
 QUIET_ROWS, MAX_BEFORE = 3, 0.5
 PEAKS_PER_BEAM = 3
 TURNS_RAD = np.radians(np.arange(-110.0, 110.5, 1.5))
+_NORMALS = np.column_stack([np.cos(TURNS_RAD), np.sin(TURNS_RAD)])
 # Nearer lines are the sea surface, the hull or the transducer's ringing.
 MIN_DISTANCE_SHARE, MIN_DISTANCE_M = 0.1, 2.5
 MIN_BEAMS = 8
@@ -32,8 +33,8 @@ def find_seabed(frame: SonarFrame) -> Seabed | None:
     if len(ranges) < MIN_BEAMS:
         return None
     cell_m = fan.far_m / ROWS * 1.5
-    distances = ranges * np.cos(bearings - TURNS_RAD[:, None])
-    cells = np.clip(distances / cell_m, 0, None).astype(np.intp)
+    points = ranges[:, None] * np.column_stack([np.cos(bearings), np.sin(bearings)])
+    cells = np.maximum(_NORMALS @ (points.T / cell_m), 0).astype(np.intp)
     width = int(fan.far_m / cell_m) + 2
     cells += np.arange(len(TURNS_RAD))[:, None] * width
     counts = np.bincount(cells.ravel(), np.tile(weights, len(TURNS_RAD)), len(TURNS_RAD) * width)
@@ -48,13 +49,15 @@ def find_seabed(frame: SonarFrame) -> Seabed | None:
     votes[:, : int(max(MIN_DISTANCE_SHARE * fan.far_m, MIN_DISTANCE_M) / cell_m)] = -np.inf
     turn, cell = np.unravel_index(votes.argmax(), votes.shape)
     seabed = Seabed(float(cell + 1) * cell_m, float(TURNS_RAD[turn]), from_network=False)
-    points = ranges[:, None] * np.column_stack([np.cos(bearings), np.sin(bearings)])
-    for reach_m in (1.5 * cell_m, cell_m, 0.7 * cell_m):
+    for reach_m in (1.4 * cell_m, 0.8 * cell_m):
         along, height = seabed.to_bed(points).T
         near = np.abs(height) < reach_m
-        if near.sum() < MIN_BEAMS or np.ptp(along[near]) < 4 * cell_m:
+        if np.count_nonzero(near) < MIN_BEAMS:
             return None
-        seabed = refitted(seabed, along[near], height[near], weights[near])
+        height_m, slope, spread_m = fit_line(along, height, weights * near)
+        if spread_m < 1.2 * cell_m:
+            return None
+        seabed = moved(seabed, height_m, slope)
     return seabed if seabed.distance_m > MIN_DISTANCE_M / 2 else None
 
 
@@ -67,14 +70,26 @@ def line_through(first: Floats, second: Floats) -> Seabed | None:
     return Seabed(abs(side) / length_m, math.atan2(-x * side, y * side))
 
 
-def refitted(seabed: Seabed, along: Floats, height: Floats, weights: Floats) -> Seabed:
-    """The least-squares line through points that are given against `seabed`."""
+def middle_of(values: Floats) -> float:
+    """The median, at a fifth of NumPy's cost for so few values."""
+    return float(np.partition(values, values.size // 2, axis=None)[values.size // 2])
+
+
+def fit_line(along: Floats, height: Floats, weights: Floats) -> tuple[float, float, float]:
+    """Least squares: the height at 0, the slope, and the standard deviation of `along`."""
     shares = weights / weights.sum()
-    middle, level = shares @ along, shares @ height
-    slope = shares @ ((along - middle) * height) / max(shares @ (along - middle) ** 2, 1e-9)
+    middle, level = float(shares @ along), float(shares @ height)
+    moments = shares * (along - middle)
+    variance = max(float(moments @ along), 1e-9)
+    slope = float(moments @ height) / variance
+    return level - slope * middle, slope, math.sqrt(variance)
+
+
+def moved(seabed: Seabed, height_m: float, slope: float) -> Seabed:
+    """The line that has this height and slope against `seabed`."""
     turn = math.atan(slope)
-    distance_m = (seabed.distance_m - level + slope * middle) * math.cos(turn)
-    return Seabed(float(distance_m), seabed.bearing_rad + turn, seabed.from_network)
+    distance_m = (seabed.distance_m - height_m) * math.cos(turn)
+    return Seabed(distance_m, seabed.bearing_rad + turn, seabed.from_network)
 
 
 def _onsets(frame: SonarFrame) -> tuple[Floats, Floats, Floats]:
@@ -92,7 +107,7 @@ def _onsets(frame: SonarFrame) -> tuple[Floats, Floats, Floats]:
     if rows <= 4 * ONSET_ROWS:
         return np.zeros(0), np.zeros(0), np.zeros(0)
     rise = smooth[ONSET_ROWS + 1 :] - smooth[: -ONSET_ROWS - 1]
-    usual = max(float(np.median(np.abs(rise[::3, ::3]))), 0.01 * float(rise.max()), 1e-9)
+    usual = max(middle_of(np.abs(rise[::3, ::3])), 0.01 * float(rise.max()), 1e-9)
     # Open water comes before an onset. Other rises are the texture of sediment.
     before = cv2.blur(small, (3, QUIET_ROWS), anchor=(1, QUIET_ROWS - 1))[: len(rise)]
     rise[before > MAX_BEFORE * (smooth[ONSET_ROWS + 1 :] ** 2 - floor)] = 0

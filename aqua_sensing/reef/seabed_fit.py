@@ -7,7 +7,7 @@ import numpy as np
 
 from aqua_sensing.core.reefs import Seabed
 from aqua_sensing.reef.edges import STEP_M, peak, read
-from aqua_sensing.reef.seabed import refitted
+from aqua_sensing.reef.seabed import fit_line, middle_of, moved
 from aqua_sensing.reef.squares import BLUR_M
 from aqua_sensing.reef.subsidence import Span
 from aqua_sensing.reef.view import Sampler
@@ -25,8 +25,8 @@ def refine_seabed(sampler: Sampler, seabed: Seabed, span: Span, taken: list[Span
     profiles = values.reshape(BLOCKS, COLUMNS, -1).mean(axis=1)
     along = along.reshape(BLOCKS, COLUMNS).mean(axis=1)
     free = ~np.isnan(profiles).any(axis=1)
-    for start, end in taken:
-        free &= (along < start - 0.3) | (along > end + 0.3)
+    starts, ends = np.reshape(taken, (-1, 2, 1)).transpose(1, 0, 2)
+    free &= ((along < starts - 0.3) | (along > ends + 0.3)).all(axis=0)
     if free.sum() < MIN_BLOCKS:
         return seabed
     along, smooth = along[free], cv2.GaussianBlur(profiles[free], (7, 1), 1.3)
@@ -35,16 +35,13 @@ def refine_seabed(sampler: Sampler, seabed: Seabed, span: Span, taken: list[Span
     heights = HEIGHTS_M[1] - places * STEP_M - BLUR_M
     # Shadowed stretches hold only noise.
     strengths = np.maximum(rises.max(axis=1), 0) * inside
-    strengths = np.minimum(strengths / max(float(np.median(strengths)), 1e-20), 1) ** 2
-    points = seabed.to_sonar(np.column_stack([along, heights]))
-    fitted, errors = seabed, heights - np.median(heights)
+    strengths = np.minimum(strengths / max(middle_of(strengths), 1e-20), 1) ** 2
+    errors = heights - middle_of(heights)
     for tolerance_m in TOLERANCES_M:
         weights = strengths / (1 + (errors / tolerance_m) ** 2) ** 2
         if weights.sum() < MIN_BLOCKS / 2:
-            break
-        placed = fitted.to_bed(points)
-        fitted = refitted(fitted, placed[:, 0], placed[:, 1], weights)
-        errors = fitted.to_bed(points)[:, 1]
-    # A short stretch fixes the line's height, but not its direction.
-    spread_m = np.sqrt(np.cov(along, aweights=weights + 1e-9, bias=True))
-    return fitted if spread_m > 0.1 * (span[1] - span[0]) else seabed
+            return seabed
+        height_m, slope, spread_m = fit_line(along, heights, weights)
+        errors = heights - height_m - slope * along
+    # A short stretch does not fix the line's direction.
+    return moved(seabed, height_m, slope) if spread_m > 0.1 * (span[1] - span[0]) else seabed

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Sequence
 
 import numpy as np
 
 RIM_TOLERANCE_M = 0.25
 """A rim this near the seabed's line is on it, and the difference is the line's error."""
-# In a unit's sides: how far its pit may reach past it, and so the gap within one pit's cluster.
-PIT_REACH = 1.3
+# In a unit's sides: how far its pit may reach past it, and the widest gap within one pit.
+PIT_REACH, CLUSTER_GAP = 1.0, 0.7
 Span = tuple[float, float]
 
 
@@ -43,16 +44,18 @@ def subsidences(
         cuts = [-np.inf, *(middles[1:] + middles[:-1]) / 2, np.inf]
         for place, index in enumerate(inside):
             areas[index] += pit_area(pit, (cuts[place], cuts[place + 1]))
-    reaches = [PIT_REACH * (end - start) for start, end in units]
-    open_ended = [
-        start - reach < told[0] or end + reach > told[1]
-        for (start, end), reach in zip(units, reaches, strict=True)
+    doubted = [
+        start - PIT_REACH * (end - start) < told[0] or end + PIT_REACH * (end - start) > told[1]
+        for start, end in units
     ]
-    doubted = list(open_ended)
-    neighbours = [i for i in range(len(units) - 1) if units[i + 1][0] - units[i][1] < reaches[i]]
+    neighbours = [
+        index
+        for index, ((start, end), (following, _)) in enumerate(itertools.pairwise(units))
+        if following - end < CLUSTER_GAP * (end - start)
+    ]
     for index in neighbours + neighbours[::-1]:
         doubted[index] = doubted[index + 1] = doubted[index] or doubted[index + 1]
     return [
-        None if (edge if area else doubt) else area
-        for area, edge, doubt in zip(areas, open_ended, doubted, strict=True)
+        area if told[0] < sum(unit) / 2 < told[1] and (area or not doubt) else None
+        for unit, area, doubt in zip(units, areas, doubted, strict=True)
     ]

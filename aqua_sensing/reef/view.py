@@ -53,14 +53,16 @@ class Sampler:
     def at(self, x_m: Floats, y_m: Floats) -> Floats:
         """Float32 for a 2D grid of float32 points, with NaN outside the fan."""
         fan = self._fan
-        rows = cv2.magnitude(x_m, y_m) * np.float32(1 / fan.step_m)
-        rows -= np.float32(fan.near_m / fan.step_m + 0.5)
-        beams = _beams(np.arctan2(y_m, x_m), fan)
+        # Turned half round, so that the angle does not wrap inside the fan.
+        rows, turns = cv2.cartToPolar(-x_m, -y_m)
+        rows *= 1 / fan.step_m
+        rows -= fan.near_m / fan.step_m + 0.5
+        turns *= -FINE_BEAMS / fan.fov_rad
+        turns += (float(fan.bearings_rad[0]) + math.pi) * FINE_BEAMS / fan.fov_rad + 1.5
+        beams = _beam_table(fan).take(turns.astype(np.intp), mode="clip")
         read = cv2.remap(self._echo, beams, rows, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
         values = read.astype(np.float32, copy=False)
-        values[(beams < 0) | (beams > fan.beams - 1) | (rows < -0.5) | (rows > fan.samples)] = (
-            np.nan
-        )
+        np.putmask(values, (beams < 0) | (rows < -0.5) | (rows > fan.samples), np.nan)
         return values
 
     def view(self, corner: Floats, steps: Floats, size: tuple[int, int]) -> View:
@@ -71,24 +73,20 @@ class Sampler:
             for start, right, down in zip(corner.tolist(), *steps.tolist(), strict=True)
         )
         values = self.at(x_m, y_m)
-        some = values[::2, ::3]
-        some = np.sort(some[some == some]) if (some == some).any() else np.zeros(1)
+        some = values[::2, ::3].ravel()
+        some = some[some == some]
+        some = np.sort(some) if len(some) else np.zeros(1)
         low, high = some[int(0.15 * len(some))], some[int(0.997 * len(some))]
         shares = np.fmax(values - np.float32(low), 0)
         picture = cv2.convertScaleAbs(shares, alpha=255 / max(float(high - low), 1e-20))
         return View(cv2.LUT(picture, _GREYS), corner, steps)
 
 
-def _beams(bearings: Floats, fan: FanGeometry) -> Floats:
-    """Columns, by a table on even bearings: an Oculus spaces its beams unevenly."""
-    index = (float(fan.bearings_rad[0]) - bearings) * (FINE_BEAMS / fan.fov_rad) + 1.5
-    return np.asarray(_beam_table(fan).take(index.astype(np.intp), mode="clip"))
-
-
 @lru_cache(maxsize=4)
 def _beam_table(fan: FanGeometry) -> Floats:
+    """Columns at even bearings, and -1 outside: an Oculus spaces its beams unevenly."""
     even = fan.bearings_rad[0] - fan.fov_rad * np.arange(-1, FINE_BEAMS + 2) / FINE_BEAMS
-    columns = np.interp(-even, -fan.bearings_rad, np.arange(fan.beams), -1, fan.beams)
+    columns = np.interp(-even, -fan.bearings_rad, np.arange(fan.beams), -1, -1)
     return np.asarray(columns, np.float32)
 
 

@@ -13,7 +13,7 @@ from aqua_sensing.core.detections import Boxes
 from aqua_sensing.core.frames import SonarFrame
 from aqua_sensing.core.reefs import BOTTOM, Seabed
 from aqua_sensing.datasets.shapes import VISIBLE
-from aqua_sensing.reef.seabed import find_seabed, refitted
+from aqua_sensing.reef.seabed import find_seabed, fit_line, moved
 from aqua_sensing.reef.view import PIXELS_PER_M, View, covered, facing, strip_view
 from aqua_sensing.simulation.reef.labels import labels
 from aqua_sensing.simulation.reef.outlines import PingTruth
@@ -41,7 +41,7 @@ def varied_examples(seed: int) -> Iterator[Example]:
             seabed = truth.seabed
         if random.random() < 0.3:
             ends = np.array(covered(frame.info.geometry, seabed)) * facing(seabed)
-            seabed = refitted(seabed, ends, random.normal(0, 0.3, 2), np.ones(2))
+            seabed = moved(seabed, *fit_line(ends, random.normal(0, 0.3, 2), np.ones(2))[:2])
         view = strip_view(frame, seabed)
         yield _worn(view.picture, random), _boxes(view, frame, truth)
     if random.random() < CLUTTERED_SHARE:
