@@ -20,6 +20,10 @@ SEARCH = 0.6
 MIN_ECHOES = 3
 # A fixture is seen over at least this long, or most of a shorter window.
 MIN_STAY_S = 2.0
+# In any crowd, echoes in this share of the frames are enough: of a shorter window, and a longer.
+CROWDED_SHARE = (0.75, 0.5)
+# In body lengths a second. No jitter makes a fixture seem this fast.
+PLAIN_DRIFT = 0.3
 # A real drift passes a chi-squared of two degrees of freedom: the first if it covers this share
 # of a body in the window, and the second if less, since a wobbling bubble goes that far too.
 REAL_DRIFT, SHORT_DRIFT = (16.0, 25.0), 0.3
@@ -48,8 +52,9 @@ def fixtures(
     # In a school some echoes fall on any place by chance.
     others = density.around(seeds, paths.seen) / stride - count
     chance = others * STRAY_ALONG * STRAY_ACROSS * np.pi * places.size**2 / density.area
-    half_the_time = max(len(paths.times_s) / stride / 2, MIN_ECHOES)
-    often = count >= np.clip(MIN_ECHOES + 2.5 * chance, MIN_ECHOES, half_the_time)
+    crowded_share = CROWDED_SHARE[bool(paths.times_s[-1] > MIN_STAY_S)]
+    enough = max(crowded_share * len(paths.times_s) / stride, MIN_ECHOES)
+    often = count >= np.clip(MIN_ECHOES + 2.5 * chance, MIN_ECHOES, enough)
     kept = often[place]
     found = (often & places.stay(place[kept], rows[kept], still_m_s)).nonzero()[0]
     if len(found):
@@ -131,7 +136,8 @@ class _Places:
         stay_s = np.sqrt(12 * spread / total)
         least = (still_m_s + PARALLAX * paths.ground_speed(self._centre)) / self.size
         far = drift * paths.times_s[-1] ** 2 > SHORT_DRIFT**2
-        drifts = (surprise > np.where(far, *REAL_DRIFT)) & (drift > least**2)
+        real = (surprise > np.where(far, *REAL_DRIFT)) | (drift > PLAIN_DRIFT**2)
+        drifts = real & (drift > least**2)
         stays: Flags = ~drifts & (stay_s >= min(MIN_STAY_S, 0.55 * paths.times_s[-1]))
         return stays
 

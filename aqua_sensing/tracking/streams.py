@@ -16,6 +16,8 @@ STREAM_RATE, MIN_STRAYS = 0.12, 4
 STANDS_OUT, STREAM_SHARE = 4.0, (0.3, 0.5)
 # In a shorter window any fish may look like a stray, so only the plainest streams are found.
 PATIENT_S = 2.5
+# Unlike resting fish whose echoes touch, strays appear or jump this often, or last only so long.
+APPEARANCES, BUBBLE_FRAMES = 8, 6
 # A fish passes through at this many body lengths a second, over this long on either side.
 THROUGH_PER_S, THROUGH_S = 0.4, 0.8
 
@@ -45,6 +47,11 @@ def streams(
     share = np.clip(STANDS_OUT * elsewhere, *STREAM_SHARE) if patient else STREAM_SHARE[1]
     many = strays >= max(MIN_STRAYS, STREAM_RATE * len(paths.times_s))
     many &= strays > share * (echoes + np.sqrt(echoes))
+    if patient and many.any():
+        appears = stray & ~np.roll(stray, 1)
+        appears[paths.first] = stray[paths.first]
+        appears |= stray & ~traits.steady[track]
+        many &= density.around(rows, appears) >= np.minimum(strays / BUBBLE_FRAMES, APPEARANCES)
     rows, strays = rows[many], strays[many]
     if not len(rows):
         return rows

@@ -28,6 +28,10 @@ SCENES = {
     "no fish, 12 ping tiers": Scene(fish={"count": 0}, plan=SHORT, scenery=CLUTTER),
     "4,000 fish, 30% resting": Scene(fish={"count": 4000, "resting_share": 0.3}, plan=LONG),
     "4,000 fish, 12 ping tiers": Scene(fish={"count": 4000}, plan=SHORT),
+    "4,000 fish, 30% at rest, 12 ping tiers": Scene(
+        fish={"count": 4000, "resting_share": 0.3}, plan=SHORT
+    ),
+    "4,000 fish and the clutter": Scene(fish={"count": 4000}, plan=LONG, scenery=CLUTTER),
     "20,000 fish, schools of 100": Scene(fish={"count": 20000, "school_size": 100}, plan=LONG),
 }
 PUBLISHED = ("proximity-iou", "bot-sort", "strong-sort")
@@ -50,8 +54,8 @@ def compare(frames: list, truths: tuple) -> str:
     for tracks, truth in zip(frames, truths, strict=True):
         tracks, truth = tracks[tracks.observed], truth[truth.level_db > 0]
         kept = np.isin(tracks.verdicts, (Verdict.FISH, Verdict.BRIEF))
-        tally.update(echoes=len(tracks), kept=int(kept.sum()))
         apart = np.hypot(*(tracks.boxes.xylwa[:, None, :2] - truth.xylwa[:, :2]).transpose(2, 0, 1))
+        tally["false"] += (kept & (apart > 2 * SAME_FISH_M).all(axis=1)).sum()
         for row, fish in zip(*linear_sum_assignment(np.minimum(apart, SAME_FISH_M)), strict=True):
             if apart[row, fish] >= SAME_FISH_M:
                 continue
@@ -64,13 +68,14 @@ def compare(frames: list, truths: tuple) -> str:
                 last[key] = tracks.ids[row]
                 found = tracks.boxes.xylwa[row, 2], np.hypot(*tracks.velocities[row])
                 measures.append((*found, truth.length_m[fish], speed))
+    false = f"{tally['false'] / len(frames):.2f} false echoes counted a frame"
     if not measures:
-        return f"{tally['kept']} of {tally['echoes']} echoes counted"
+        return false
     length, speed, true_length, true_speed = np.mean(measures, axis=0)
     kinds = [kind for kind in ("swimming", "resting") if tally[kind] > 50]
     shares = ", ".join(f"{tally[f'{kind} kept'] / tally[kind]:.1%} of {kind}" for kind in kinds)
     errors = f"length {length / true_length - 1:+.1%}, speed {speed / true_speed - 1:+.1%}"
-    return f"{shares} kept; {errors}; {tally['switches']} switches"
+    return f"{shares} kept; {errors}; {tally['switches']} switches; {false}"
 
 
 def main() -> None:
