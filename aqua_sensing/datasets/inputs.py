@@ -29,7 +29,7 @@ class ModelInputs:
         if card.recipe == "seabed" and not dataset.shows_strips:
             self.notes.append(
                 "this model knows only level strips along the seabed, which these pictures are "
-                "not; pick frames from the recordings with `aqua dataset` instead"
+                "not; cut them with `aqua dataset --model MODEL --range-m N`"
             )
         self._zoom = self._survey_zoom = None
         if card.size is None and card.length_px:

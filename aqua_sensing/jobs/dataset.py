@@ -13,13 +13,18 @@ from aqua_sensing.datasets.axis import along_axis
 from aqua_sensing.datasets.dataset import SPLITS, Dataset, Sample, assemble
 from aqua_sensing.datasets.reading import is_dataset, read_dataset
 from aqua_sensing.datasets.splitting import regroup, split_by_recording
+from aqua_sensing.datasets.strips import as_strips
 from aqua_sensing.datasets.writing import unused, write_dataset
+from aqua_sensing.detection.runtime import Model
 from aqua_sensing.jobs.prelabel import Labeller
 from aqua_sensing.jobs.progress import Progress
+from aqua_sensing.jobs.sonar_input import with_sonar
 from aqua_sensing.reports.dataset_page import dataset_page
 from aqua_sensing.reports.folder import ResultsFolder
 from aqua_sensing.reports.summary import Summary, write_summary
 from aqua_sensing.settings import Settings
+from aqua_sensing.settings.detection import ECHO
+from aqua_sensing.settings.site import load_site
 
 
 def make_dataset(
@@ -48,6 +53,12 @@ def make_dataset(
         parts = {path: _labelled(path) for path in paths if is_dataset(path)}
         names = {sample.recording.casefold() for part in parts.values() for sample in part.samples}
         detector = None
+        whole = [path for path, part in parts.items() if not part.shows_strips]
+        if whole and model not in (None, ECHO) and Model(str(model)).card.recipe == "seabed":
+            given = {key: opening.get(key) for key in ("range_m", "near_m", "fov_deg")}
+            sonar = with_sonar(load_site(opening.get("site")), **given).sonar
+            for number, path in enumerate(whole):
+                parts[path] = as_strips(parts[path], sonar, Path(scratch, f"strips.{number}"))
         if recordings := [path for path in paths if path not in parts]:
             labeller = Labeller(model, camera, settings, opening)
             detector = labeller.description

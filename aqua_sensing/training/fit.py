@@ -19,7 +19,13 @@ from aqua_sensing.training.networks.build import build, structure_of
 from aqua_sensing.training.networks.names import BACKBONES, parse_network
 from aqua_sensing.training.networks.pretrained import backbone
 from aqua_sensing.training.plan import TrainingPlan
-from aqua_sensing.training.presets import PRESETS, STRIP_ARGUMENTS, STRIP_OVERLAP, Preset
+from aqua_sensing.training.presets import (
+    PRESETS,
+    STRIP_ARGUMENTS,
+    STRIP_MIN_SCORE,
+    STRIP_OVERLAP,
+    Preset,
+)
 from aqua_sensing.training.trainer import Trainer
 from aqua_sensing.training.weights import card_of, read_checkpoint, read_start
 
@@ -117,6 +123,12 @@ def _card(
         recipe = "seabed"
     elif recipe == "seabed":
         recipe = "picture"
+        logging.getLogger(__name__).warning(
+            "%s knows strips along the seabed, and has to learn whole frames anew; to keep what "
+            "it knows, first cut them with `aqua dataset --model %s --range-m N`",
+            name,
+            name,
+        )
     longest = max(max(sample.size) for sample in dataset.split("train"))
     own = min(max(32 * math.ceil(longest / 32), 64), LARGEST_DEFAULT_SIZE)
     size = plan.size or (max(start.size) if start and start.size else own)
@@ -128,7 +140,7 @@ def _card(
         recipe=recipe,
         size=(size, size),
         levelled=(start or preset).levelled if plan.level is None else plan.level,
-        min_score=preset.min_score,
+        min_score=STRIP_MIN_SCORE if recipe == "seabed" else preset.min_score,
         max_overlap=STRIP_OVERLAP if recipe == "seabed" else preset.max_overlap,
         keypoint_sigma=preset.keypoint_sigma if task == "pose" else None,
         network=start.network if start else name,

@@ -35,7 +35,7 @@ _ADAMW = {"optimizer": "AdamW", "lr0": 0.002, "momentum": 0.9, "warmup_bias_lr":
 STRIP_ARGUMENTS = {"rect": True, "translate": 0.03, "scale": 0.12, "hsv_v": 0.3} | dict.fromkeys(
     ("mosaic", "mixup", "degrees", "fliplr", "hsv_h", "hsv_s"), 0.0
 )
-STRIP_OVERLAP = 0.45
+STRIP_MIN_SCORE, STRIP_OVERLAP = 0.5, 0.45
 
 PRESETS = {
     "general": Preset(_ADAMW, max_overlap=0.6),

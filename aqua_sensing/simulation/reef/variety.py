@@ -38,7 +38,7 @@ def random_scene(random: Random) -> ReefScene:
             "ripple_m": _spread(random, 0.003, 0.06),
             "patches_db": uniform(0, 4.5),
             "rocks": uniform(0, 8),
-            "schools": uniform(0, 6),
+            "schools": uniform(0, 14),
         },
         "reef": {
             "units_per_line": 12,

@@ -8,13 +8,14 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from aqua_sensing.core.arrays import Floats, Pixels
+from aqua_sensing.core.arrays import Pixels
 from aqua_sensing.core.detections import Boxes
 from aqua_sensing.core.frames import SonarFrame
-from aqua_sensing.core.reefs import BOTTOM, Seabed
-from aqua_sensing.datasets.shapes import VISIBLE
+from aqua_sensing.core.reefs import CLASSES, KEYPOINTS, Seabed
+from aqua_sensing.datasets.shapes import Shape, to_boxes
+from aqua_sensing.datasets.strips import strip_shapes
 from aqua_sensing.reef.seabed import find_seabed, fit_line, moved
-from aqua_sensing.reef.view import PIXELS_PER_M, View, covered, facing, strip_view
+from aqua_sensing.reef.view import View, covered, facing, strip_view
 from aqua_sensing.simulation.reef.labels import labels
 from aqua_sensing.simulation.reef.outlines import PingTruth
 from aqua_sensing.simulation.reef.scene import ReefScene
@@ -23,7 +24,6 @@ from aqua_sensing.simulation.reef.variety import cluttered, random_scene
 
 Example = tuple[Pixels, Boxes]
 PINGS_PER_SCENE = 5
-MARGIN_PX = 0.15 * PIXELS_PER_M
 CLUTTERED_SHARE = 0.3
 """Of scenes, that add one ping without a reef or a seabed line."""
 STOCK_SHARE = 0.2
@@ -82,26 +82,10 @@ def _worn(picture: Pixels, random: np.random.Generator) -> Pixels:
 
 
 def _boxes(view: View, frame: SonarFrame, truth: PingTruth) -> Boxes:
-    size = np.array(view.picture.shape[::-1])
-    rows = [(BOTTOM, np.array([(0, 0), size]), _seabed_ends(view, frame, truth.seabed))]
-    for label in labels(truth, frame.info.geometry):
-        points, enclosed = view.to_pixels(label.keypoints), view.to_pixels(label.enclosed)
-        if ((points >= 0) & (points <= size)).all():
-            span = enclosed.min(axis=0) - MARGIN_PX, enclosed.max(axis=0) + MARGIN_PX
-            rows.append((label.kind, np.clip(span, 0, size), points))
-    return _as_boxes(rows)
+    fan = frame.info.geometry
+    marks = [(label.kind, label.keypoints, label.enclosed) for label in labels(truth, fan)]
+    return _as_boxes(strip_shapes(view, fan, truth.seabed, marks))
 
 
-def _seabed_ends(view: View, frame: SonarFrame, seabed: Seabed) -> Floats:
-    along = np.array(covered(frame.info.geometry, seabed)) * facing(seabed)
-    u, v = view.to_pixels(seabed.to_sonar(np.column_stack([along, (0, 0)]))).T
-    inside = np.clip(u, 0, view.picture.shape[1])
-    return np.column_stack([inside, np.interp(inside, u, v).clip(0, len(view.picture))])
-
-
-def _as_boxes(rows: list[tuple[int, Floats, Floats]]) -> Boxes:
-    xylwa, keypoints = np.zeros((len(rows), 5)), np.zeros((len(rows), 4, 3))
-    for row, (_, (low, high), points) in enumerate(rows):
-        xylwa[row, :4] = *(low + high) / 2, *(high - low)
-        keypoints[row, : len(points)] = np.column_stack([points, np.full(len(points), VISIBLE)])
-    return Boxes(xylwa, np.ones(len(rows)), np.array([row[0] for row in rows], int), keypoints)
+def _as_boxes(shapes: list[Shape]) -> Boxes:
+    return to_boxes(shapes, list(CLASSES), "pose", list(KEYPOINTS))
