@@ -14,15 +14,18 @@ from aqua_sensing.core.stage import Stage
 THUMBNAIL_PX = 320
 # Levels are those of an 8-bit thumbnail.
 BLACK_BAR, DARKEST = 3, 28
-LEAST_DETAIL, MOST_NOISE = 0.7, 3.0
+# The fine detail that compression, and at most the sensor, adds to a smooth picture.
+BLOCKINESS, MOST_NOISE = 0.7, 3.0
 # Fine detail over coarse detail. A sharp scene gives 0.3 to 1, however murky the water.
-LEAST_SHARPNESS = 0.24
+LEAST_SHARPNESS = 0.19
+EDGES = 0.998
+# Coarse detail beyond this is the glow of a lamp, which is soft in any camera.
+LAMP = 22
 # A fault ends only well clear of its limit, so that dusk does not flicker.
 RECOVERY = 1.1
 FROZEN_S, FROZEN_FRAMES = 2.0, 4
 # What compression does to a picture that repeats: on average and at worst, and at a key frame.
-REPEAT_MEAN, REPEAT_PEAK = 0.02, 8
-KEY_MEAN, KEY_PEAK = 0.3, 40
+REPEAT_MEAN, REPEAT_PEAK, KEY_PEAK = 0.02, 8, 40
 KEY_EVERY_S, KEY_EVERY_FRAMES, SETTLING_FRAMES = 0.35, 4, 12
 
 
@@ -51,19 +54,20 @@ def judge(grey: Pixels, before: Health = Health.OK) -> Health:
     if _quantiles(grey, 0.99)[0] < DARKEST * (RECOVERY if before == Health.DARK else 1):
         return Health.DARK
     levels = grey.astype(np.float32)
-    usual, fine = _detail(cv2.GaussianBlur(levels, (3, 3), 0))
-    _, coarse = _detail(cv2.pyrDown(cv2.pyrDown(levels)))
+    sixteenths = cv2.convertScaleAbs(_detail(cv2.GaussianBlur(levels, (3, 3), 0)), alpha=16)
+    usual, fine = _quantiles(sixteenths, 0.5, EDGES) / 16
+    quarters = cv2.convertScaleAbs(_detail(cv2.pyrDown(cv2.pyrDown(levels))), alpha=4)
+    coarse = min(_quantiles(quarters, EDGES)[0] / 4, LAMP)
     # Gaussian noise peaks at 4.6 times its median.
     only_noise = fine < min(5.2 * usual, MOST_NOISE)
     fine /= RECOVERY if before == Health.BLURRED else 1
-    soft = fine < max(LEAST_DETAIL, LEAST_SHARPNESS * coarse)
+    soft = fine < BLOCKINESS + LEAST_SHARPNESS * coarse
     return Health.BLURRED if soft or only_noise else Health.OK
 
 
-def _detail(levels: Pixels) -> Floats:
-    """What more smoothing would take away: typically, and at the strongest edges."""
-    lost = cv2.convertScaleAbs(levels - cv2.GaussianBlur(levels, (5, 5), 0), alpha=16)
-    return _quantiles(lost, 0.5, 0.998) / 16
+def _detail(levels: Pixels) -> Pixels:
+    """What more smoothing would take away."""
+    return cv2.subtract(levels, cv2.GaussianBlur(levels, (5, 5), 0))
 
 
 def _quantiles(values: Pixels, *shares: float) -> Floats:
@@ -85,14 +89,16 @@ class _Still:
     def goes_on(self, time_s: float, grey: Pixels) -> bool:
         if grey.shape != self._key.shape:
             return False
-        step = cv2.norm(grey, self._previous, cv2.NORM_L1) / grey.size
+        noisy = cv2.norm(grey, self._previous, cv2.NORM_L1) > REPEAT_MEAN * grey.size
+        sudden = cv2.norm(grey, self._previous, cv2.NORM_INF) > REPEAT_PEAK
         peak = cv2.norm(grey, self._key, cv2.NORM_INF)
-        sudden = step > KEY_MEAN or cv2.norm(grey, self._previous, cv2.NORM_INF) > REPEAT_PEAK
         self._previous, self._since_key = grey, self._since_key + 1
         # An encoder soon settles on a picture. A working sensor never does.
-        self._noisy = max(self._noisy + (1 if step > REPEAT_MEAN else -1), 0)
+        self._noisy = max(self._noisy + (1 if noisy else -1), 0)
+        if self._noisy > SETTLING_FRAMES:
+            return False
         if not sudden:
-            return peak <= REPEAT_PEAK and self._noisy <= SETTLING_FRAMES
+            return peak <= REPEAT_PEAK
         due = self._since_key >= KEY_EVERY_FRAMES and time_s - self._key_s >= KEY_EVERY_S
         self._key, self._key_s, self._since_key = grey, time_s, 0
         return due and peak <= KEY_PEAK
@@ -108,7 +114,7 @@ class HealthCheck(Stage[CameraFrame, CameraFrame]):
         self._health = Health.OK
         self._held: list[CameraFrame] = []
         self._still: _Still | None = None
-        self._frozen = self._ever_changed = False
+        self._frozen, self._frames = False, 0
 
     def step(self, item: CameraFrame) -> list[CameraFrame]:
         if item.info.health == Health.OFFLINE:
@@ -116,19 +122,21 @@ class HealthCheck(Stage[CameraFrame, CameraFrame]):
         time_s, grey, released = item.info.time_s, thumbnail(item.picture), []
         if not (self._still and self._still.goes_on(time_s, grey)):
             released = self._release()
-            self._frozen, self._ever_changed = False, self._still is not None
+            self._frozen = False
             self._still, self._health = _Still(time_s, grey), judge(grey, self._health)
-        elif self._held:
-            # One picture serves them all, so waiting takes no memory.
-            item = replace(item, picture=self._held[0].picture)
+        elif len(self._held) > SETTLING_FRAMES:
+            # One picture serves them all, so waiting takes little memory.
+            item = replace(item, picture=self._held[-1].picture)
         self._held.append(item)
+        self._frames += 1
         waited_s = time_s - self._held[0].info.time_s
         long_enough = len(self._held) >= FROZEN_FRAMES and waited_s >= FROZEN_S
         self._frozen |= long_enough and self._still.settled
         return released + self._release() if self._frozen else released
 
     def flush(self) -> list[CameraFrame]:
-        if self._still and not self._ever_changed:
+        # A recording too short for the wait is frozen if most of it is one picture.
+        if self._still and 3 * len(self._held) > 2 * self._frames:
             self._frozen |= len(self._held) >= FROZEN_FRAMES and self._still.settled
         return self._release()
 

@@ -116,6 +116,8 @@ def watch(
                 # Soon at first, for someone who is setting up a camera.
                 now = time.monotonic()
                 report_at = now + min(now - began, REPORT_EVERY_S)
+    if stop.is_set() and not live:
+        raise AquaError("stopped before the end of the recording, so there are no results")
     if not job.health.frames:
         raise AquaError("stopped before any camera had sent a picture")
     job.health.finish()

@@ -46,7 +46,11 @@ def examine() -> Iterator[Finding]:
         ("Video export", False, _video),
         ("GPU", False, _gpu),
         ("ROS 2 (aqua launch)", False, _ros),
-        ("Training (aqua train)", False, lambda: _extra("train", "torch", "ultralytics", "onnx")),
+        (
+            "Training (aqua train)",
+            False,
+            lambda: _extra("train", "torch", "ultralytics", "timm", "onnx"),
+        ),
         ("Dask (aqua batch)", False, lambda: _extra("cluster", "distributed", "cryptography")),
         ("Serial ports (rig, GNSS)", False, _serial_ports),
         ("Disk space here", False, _disk),

@@ -93,14 +93,13 @@ class CameraFish:
         if self._timeline.frames > 1:
             self._plot(page)
         if self._fullest:
+            self._tracks.counts.show_zones(page)
             at = _moment(self._fullest.info, self._since_start(self._fullest.info))
             caption = f"The fullest frame, {at}. Check that its boxes are fish."
             page.picture(annotated(self._fullest, self._counting), caption)
         if self._latest and self._latest.info.health != Health.OFFLINE:
             at = _moment(self._latest.info, self._since_start(self._latest.info))
             page.picture(annotated(self._latest, self._counting), f"The latest frame, {at}.")
-        if self._fullest:
-            self._tracks.counts.show_zones(page)
 
     def _since_start(self, info: CameraInfo) -> float:
         assert self._first is not None

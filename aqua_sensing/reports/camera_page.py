@@ -14,7 +14,7 @@ from aqua_sensing.reports.summary import Summary
 def headline(summary: Summary) -> tuple[str, str]:
     cameras = summary["cameras"]
     faults = " ".join(
-        f"Camera {name} was {own['status']}{'' if cameras[name]['max_n'] is None else ' mostly'}."
+        f"Camera {name} was {'' if cameras[name]['max_n'] is None else 'mostly '}{own['status']}."
         for name, own in summary["health"].items()
         if own["status"] != "ok"
     )

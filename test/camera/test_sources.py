@@ -97,9 +97,10 @@ def test_a_time_lapse_takes_its_times_from_its_names_and_deep_pictures_stay_dark
     assert not camera.notes()
 
 
-def test_a_bag_is_dated_by_its_stamps(shared_data):
+def test_a_real_bag_gives_a_frame_for_each_picture(shared_data):
     bag = next((shared_data / "rosbag2-samples").rglob("images.bag"))
-    assert len(list(open_cameras(bag, Site())[0].frames())) > 0
+    (camera,) = open_cameras(bag, Site())
+    assert len(list(camera.frames())) == camera.frame_count > 0
 
 
 @pytest.mark.parametrize(
