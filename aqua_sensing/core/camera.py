@@ -49,4 +49,4 @@ class CameraInfo:
 class CameraFrame:
     info: CameraInfo
     picture: Pixels
-    """8-bit BGR or grey, which may be read-only. A small black one while `OFFLINE`."""
+    """8-bit BGR or grey, which may be read-only. A black one while `OFFLINE`."""

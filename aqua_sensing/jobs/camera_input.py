@@ -21,7 +21,7 @@ from aqua_sensing.reports.style import utc_time
 from aqua_sensing.settings.cameras import Camera
 
 log = logging.getLogger(__name__)
-_NO_PICTURE = np.zeros((36, 64), np.uint8)
+_NO_PICTURE = np.zeros((360, 640), np.uint8)
 
 
 class CameraInput:
