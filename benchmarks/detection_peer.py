@@ -2,11 +2,13 @@
 
 python benchmarks/detection_peer.py DATA OUT --minutes 5
 
-OUT/yolo11n.onnx then goes to `detection.py --model`. Crops are enlarged so that a pond's fan is
-about 600 px wide: at their own scale the fish are thinner than YOLO's finest cell.
+OUT/yolo11n.onnx then goes to `detection.py --model`, and OUT/yolo11n.pt to `peers/compare.py`.
+Crops are enlarged so that a pond's fan is about 600 px wide: at their own scale the fish are
+thinner than YOLO's finest cell.
 """
 
 import argparse
+import shutil
 from pathlib import Path
 
 import cv2
@@ -50,6 +52,7 @@ def train_peer(examples, out, minutes):
     plan = TrainingPlan(minutes=minutes, batch=BATCH, sensor="sonar", arguments=plain)
     model = out / "yolo11n.onnx"
     fit(dataset, plan, out / "run", model)
+    shutil.copy(out / "run/weights/best.pt", model.with_suffix(".pt"))
     stored = onnx.load(model)
     metadata = {entry.key: entry.value for entry in stored.metadata_props}
     changes = {"size": None, "length_px": BODY_PX * ZOOM, "max_overlap": 0.4, "min_score": 0.3}
