@@ -26,14 +26,15 @@
   <include file="$(dirname)/replay.launch.xml" unless="$(var live)"/>
 
   <let name="sonar" value="$(if $(equals x$(var sonar_topic) x) sonar_driver sonar_bridge)"/>
-  <let name="wait_for" value="recorder navigation" if="$(var live)"/>
+  <let name="wait_for" value="recorder" if="$(var live)"/>
+  <!-- Navigation is kept from the detector, behind which its many small messages would queue. -->
   <include file="$(dirname)/process.xml" if="$(var live)">
-    <arg name="nodes" value="$(if $(var sim) reef_stand_ins) $(var sonar) context gnss"/>
+    <arg name="nodes" value="$(if $(var sim) reef_stand_ins) $(var sonar) context gnss navigation"/>
   </include>
   <include file="$(dirname)/process.xml" if="$(var live)">
     <arg name="nodes" value="reef_recorder"/>
   </include>
   <include file="$(dirname)/process.xml" if="$(var live)">
-    <arg name="nodes" value="navigation reef_detection reef_inventory reef_display reef_operator"/>
+    <arg name="nodes" value="reef_detection reef_inventory reef_display reef_operator"/>
   </include>
 </launch>

@@ -138,12 +138,13 @@ class ReefResults(JobResults):
             notes += self._earlier.notes
         elif self._earlier:
             notes.append("Without positions, the earlier survey could not be compared.")
+        left_out = {"fleeting": inventory.follower.fleeting, "doubtful": inventory.doubtful}
         with self.folder as folder:
             reef_files.write_survey(folder, units, inventory, origin)
             write_tables(folder, units, changes)
             summary = self.write_summary(
                 inventory.frames,
-                reefs=_figures(units) | {"fleeting": inventory.follower.fleeting},
+                reefs=_figures(units) | left_out,
                 changes=comparison,
                 navigation={
                     "frames_positioned": inventory.with_pose,

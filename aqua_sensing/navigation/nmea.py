@@ -9,8 +9,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-import pynmea2
-
 from aqua_sensing.navigation.readings import Kind, Reading, Values, direction
 
 # Whatever a logger puts before or after a sentence is left out.
@@ -67,6 +65,8 @@ class NmeaParser:
 
 
 def _parse(text: str, *, check: bool) -> Any:
+    import pynmea2
+
     try:
         return pynmea2.parse(text, check=check)
     except pynmea2.SentenceTypeError:  # Its checksum is good, but pynmea2 does not know THS.

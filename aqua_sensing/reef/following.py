@@ -31,6 +31,7 @@ SPEED_MEMORY_S = 3.0
 LEAST_PRESENCE, LEAST_S = 0.2, 1.0
 # Beside a unit with so many times its sightings, it is a second reading of that one.
 ECHO_RATIO, ECHO_REACH = 3.0, 0.9
+TWIN_REACH = 0.5
 
 
 class _Spot:
@@ -41,6 +42,13 @@ class _Spot:
         self.first_ping = self.last_ping = ping
         self.track = 0
         self.axis: Floats | None = None
+
+    @property
+    def presence(self) -> float:
+        return self.seen.sightings / (self.last_ping - self.first_ping + 1)
+
+    def sides_from(self, other: _Spot) -> float:
+        return math.dist(self.mean[:2], other.mean[:2]) / min(self.mean[2], other.mean[2])
 
 
 class UnitFollower:
@@ -87,10 +95,11 @@ class UnitFollower:
             if cut and spot.axis is None:
                 spot.axis = cut.along
             numbers.append(spot.seen.number)
+        self._drop_twins()
         return numbers
 
     def in_view(self) -> list[Pass]:
-        return [spot.seen.summary() for spot in self._spots if self._is_unit(spot)]
+        return [spot.seen.summary(spot.presence) for spot in self._spots if self._is_unit(spot)]
 
     def close(self) -> None:
         """The line has ended."""
@@ -143,6 +152,14 @@ class UnitFollower:
             matched[columns[pair]] = self._spots[rows[pair]]
         return matched
 
+    def _drop_twins(self) -> None:
+        """Two cubes cannot stand in one place, so the less seen is a second reading."""
+        kept: list[_Spot] = []
+        for spot in sorted(self._spots, key=lambda spot: -spot.seen.sightings):
+            if all(spot.sides_from(other) > TWIN_REACH for other in kept):
+                kept.append(spot)
+        self._spots = [spot for spot in self._spots if spot in kept]
+
     def _is_lost(self, spot: _Spot, cut: Cut | None) -> bool:
         patience_s = LOST_S if spot.seen.sightings > 2 else LOST_S / 4
         turned = cut and spot.axis is not None and spot.axis @ cut.along < TURNED
@@ -153,18 +170,18 @@ class UnitFollower:
         return (
             seen.sightings >= self._settings.min_sightings
             and seen.end_s - seen.start_s >= LEAST_S
-            and seen.sightings >= LEAST_PRESENCE * (spot.last_ping - spot.first_ping)
+            and spot.presence >= LEAST_PRESENCE
             and not any(
                 other.seen.sightings > ECHO_RATIO * seen.sightings
                 and other.seen.end_s >= seen.start_s
-                and abs(other.mean[0] - spot.mean[0]) < ECHO_REACH * other.mean[2]
+                and math.dist(spot.mean[:2], other.mean[:2]) < ECHO_REACH * other.mean[2]
                 for other in (*self._spots, *self._gone)
             )
         )
 
     def _close(self, spot: _Spot) -> None:
         if self._is_unit(spot):
-            self.passes.append(spot.seen.summary())
+            self.passes.append(spot.seen.summary(spot.presence))
             self._gone.append(spot)
         else:
             self.fleeting += 1

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from itertools import compress
+from statistics import median
+
 from aqua_sensing.core.errors import AquaError
 from aqua_sensing.core.reefs import ReefPing
 from aqua_sensing.navigation.local_frame import LocalFrame
@@ -10,25 +13,30 @@ from aqua_sensing.reef.coverage import Lines, swath_point
 from aqua_sensing.reef.following import UnitFollower
 from aqua_sensing.reef.locating import STEEPEST_DEG, Locator
 from aqua_sensing.reef.merging import lag_m, merge
+from aqua_sensing.reef.passes import Pass
 from aqua_sensing.reef.units import Errors, ReefUnit, describe
 from aqua_sensing.settings.reef import ReefSettings
 from aqua_sensing.settings.site import Site
 
 # An Oculus's at its low frequency. It only sizes position errors and the swath.
 USUAL_APERTURE_DEG = 20.0
+# Shares of the survey's usual score and usual number of sightings, and of a pass's own pings.
+FAINT, BRIEF, PATCHY = 0.6, 0.3, 0.6
 
 
 class Inventory:
     """Keeps a small record and a picture for each pass over a unit, and nothing for a ping."""
 
     def __init__(self, settings: ReefSettings, site: Site) -> None:
-        self._site = site
+        self._site, self._sure_score = site, settings.sure_score
         self.errors = Errors(settings.gnss_error_m, USUAL_APERTURE_DEG)
         self.locator = Locator()
         self.follower = UnitFollower(settings)
         self.track, self.swath = Lines(), Lines()
         self.frames = self.with_seabed = self.with_pose = 0
         self._lag_m = 0.0
+        self.doubtful = 0
+        """How many the latest list of units left out, as too faint beside the others."""
 
     def add(self, ping: ReefPing) -> list[int]:
         """Gives each of the ping's units a number, which it keeps while it stays in view."""
@@ -53,6 +61,8 @@ class Inventory:
         merged = merge([each.corrected(ahead_m=self._lag_m) for each in located], self.errors)
         found = [(unit.passes, unit.doubt_m) for unit in merged]
         found += [([each], 0.0) for each in passes if not each.place]
+        sure = _convincing([seen for seen, _ in found], self._sure_score)
+        found, self.doubtful = list(compress(found, sure)), sure.count(False)
         draft_m = self._site.vessel.draft_m
         return [
             describe(number, seen, self.errors, origin, draft_m=draft_m, doubt_m=doubt_m)
@@ -97,6 +107,11 @@ class Inventory:
                 f"further {'down' if error_deg > 0 else 'up'} than its mounting says. If so, "
                 "units are misplaced along each line."
             )
+        if self.doubtful:
+            notes.append(
+                f"Objects left out as much fainter or briefer than the units: {self.doubtful:,}. "
+                "Most are rocks; --set reef.sure_score=0 lists them."
+            )
         if self._lag_m:
             notes.append(
                 f"Lines sailed both ways disagreed, so every unit was moved {abs(self._lag_m):.1f} "
@@ -110,3 +125,20 @@ class Inventory:
             return self._site.sonar.aperture_deg(mode)
         except AquaError:
             return USUAL_APERTURE_DEG
+
+
+def _convincing(units: list[list[Pass]], sure_score: float) -> list[bool]:
+    """Judged against the survey's other units, since scores fall in unfamiliar water."""
+    best = [max(passes, key=lambda each: each.score * each.sightings) for passes in units]
+    if not (best and sure_score):
+        return [True] * len(best)
+    usual = [each for each in best if each.score >= sure_score] or best
+    score, count = median(p.score for p in usual), median(p.sightings for p in usual)
+    return [
+        each.score >= min(sure_score, FAINT * score)
+        and (
+            each.sightings >= BRIEF * count
+            or (each.score >= sure_score and each.presence >= PATCHY)
+        )
+        for each in best
+    ]

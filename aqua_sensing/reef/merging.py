@@ -43,13 +43,17 @@ class Merged:
 
     def gains(self, seen: Pass, shifts_m: Floats) -> Floats:
         """The log odds that the pass is of this unit, for each shift along its axis."""
+        if math.dist(_place(seen).top[:2], self.position) > SEARCH_M:
+            return np.zeros_like(shifts_m)
         if any(min(seen.end_s, p.end_s) > max(seen.start_s, p.start_s) for p in self.passes):
             return np.zeros_like(shifts_m)  # They were in view side by side.
         place = _place(seen)
         spread = self.covariance + ellipse(place.axis, RELATIVE_M, self._errors.across_m(seen))
         misses = place.top[:2] + shifts_m[:, None] * place.axis - self.position
         distances = (misses @ np.linalg.inv(spread) * misses).sum(axis=1)
-        unlike = np.mean([_unlikeness(seen, other) for other in self.passes])
+        if distances.min() > 2 * AGREEMENT:
+            return np.zeros_like(shifts_m)
+        unlike = sum(_unlikeness(seen, other) for other in self.passes) / len(self.passes)
         return np.maximum(AGREEMENT - distances / 2 - unlike, 0)
 
 

@@ -61,6 +61,8 @@ class Pass:
     start_s: float
     end_s: float
     sightings: int
+    presence: float
+    """The share of the pings from its first sighting to its last that show it."""
     score: float
     nearest_m: float
     """The least range at which it was seen, where the fan is thinnest."""
@@ -110,7 +112,7 @@ class OpenPass:
         self._scores += unit.score
         self.end_s = ping.info.time_s
 
-    def summary(self) -> Pass:
+    def summary(self, presence: float) -> Pass:
         rows = np.array(self._rows)
         weights = rows[:, WEIGHT]
         looks = math.copysign(1, rows[:, LOOKS].sum())
@@ -123,6 +125,7 @@ class OpenPass:
             self.start_s,
             self.end_s,
             self.sightings,
+            presence,
             self._scores / self.sightings,
             float(np.quantile(rows[:, RANGE], 0.03)),
             Measure.of(rows[:, SIZE], weights),

@@ -131,6 +131,13 @@ def test_a_unit_that_is_hidden_for_a_while_stays_one():
     assert len(listed(hidden + hidden)) == 4  # A stamp that goes back starts afresh.
 
 
+def test_a_second_reading_and_a_faint_rock_are_left_out():
+    pings = [ping(t, 15, 15.5, 25) for t in TICKS]
+    faint = [replace(p, units=(*p.units[:2], replace(p.units[2], score=0.3))) for p in pings]
+    assert (len(listed(pings)), len(listed(faint))) == (2, 1)
+    assert len(listed(replace(each, units=each.units[2:]) for each in faint)) == 1
+
+
 def test_a_cube_on_its_edge_does_not_average_to_level():
     (unit,) = listed(ping(t, 15, tilt_rad=0.775 * (-1) ** n) for n, t in enumerate(TICKS))
     assert unit.tilt_deg == pytest.approx(45, abs=1)
