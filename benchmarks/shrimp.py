@@ -8,6 +8,7 @@ python benchmarks/shrimp.py pictures    mAP50
 import argparse
 import csv
 import json
+import logging
 import tempfile
 import time
 from collections import Counter, defaultdict
@@ -81,9 +82,7 @@ def clips(scene, settings, work, options):
         )
     for name, own in zip(("count", "mean length", "mean width"), np.transpose(errors), strict=True):
         size = np.abs(own)
-        print(
-            f"{name}: error {size.mean():.1%} a clip, {size.max():.1%} at worst, bias {own.mean():+.1%}"
-        )
+        print(f"{name}: {size.mean():.1%} off, {size.max():.1%} at worst, bias {own.mean():+.1%}")
     pairs = [(row, true) for row, true in pairs if true]
     guts = [(row, true) for row, true in pairs if row["gut"] != "unknown"]
     print(f"gut read in {len(guts)} of {sum(true['whole'] for _, true in pairs)} whole animals")
@@ -123,6 +122,7 @@ if __name__ == "__main__":
     parser.add_argument("--set", action="append", help="changes the scene, as in aqua simulate")
     parser.add_argument("--keep", type=Path, help="a folder that keeps the scene for the next run")
     options = parser.parse_args()
+    logging.disable(logging.WARNING)
     with tempfile.TemporaryDirectory() as scratch:
         settings = Settings(detection={"model": options.model})
         scene = load(ShrimpScene, None, options.set)

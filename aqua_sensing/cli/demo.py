@@ -15,6 +15,7 @@ class Demo(str, Enum):
     pond = "pond"
     cage = "cage"
     reef = "reef"
+    shrimp = "shrimp"
 
 
 def demo(
@@ -29,6 +30,9 @@ def demo(
     """Simulate a survey, analyse it, and show the result beside the truth."""
     if scene is Demo.reef:
         _demo_reef(options.out_folder(out, "demo", "reef"), overwrite, seed, overrides)
+        return
+    if scene is Demo.shrimp:
+        _demo_shrimp(options.out_folder(out, "demo", "shrimp"), overwrite, seed, overrides)
         return
     from aqua_sensing.jobs import demo as job
     from aqua_sensing.reports.stock_page import headline
@@ -72,4 +76,19 @@ def _demo_reef(out: Path, overwrite: bool, seed: int, overrides: list[str] | Non
             f"Errors: tilt {errors['tilt_deg']:.1f} degrees, position "
             f"{errors['position_m']:.2f} m{pits} (medians)."
         )
+    options.show_report(out)
+
+
+def _demo_shrimp(out: Path, overwrite: bool, seed: int, overrides: list[str] | None) -> None:
+    from aqua_sensing.jobs.demo_shrimp import MODEL, demo_shrimp
+    from aqua_sensing.reports.shrimp_page import headline
+
+    typer.echo(f"Simulating a shrimp tray over three weeks, then measuring it with {MODEL}.")
+    summary, truth = demo_shrimp(
+        out, seed=seed, overrides=overrides, overwrite=overwrite, steps=progress_bar
+    )
+    typer.echo(f"Found:  {headline(summary)[0]}")
+    length = f", {truth['mean_length_mm']:.1f} mm long on average" if truth["whole"] else ""
+    guts = "" if truth["full_share"] is None else f"; {truth['full_share']:.0%} have a full gut"
+    typer.echo(f"Truth:  {truth['count']:,} shrimp{length}{guts}.")
     options.show_report(out)

@@ -28,7 +28,7 @@ def full_by_hour(page: Page, hours: Groups) -> None:
     with page.plot(caption) as axes:
         margins = np.maximum([share - low, high - share], 0)
         axes.bar(
-            np.add(list(guts), 0.5), share, 0.9, yerr=margins, color=style.GREEN, ecolor=style.GREY
+            np.add(list(guts), 0.5), share, 0.9, yerr=margins, color=style.GREEN, ecolor=style.INK
         )
         axes.set(xlim=(0, 24), ylim=(0, 100), xticks=range(0, 25, 3))
         axes.set(xlabel="Hour of the day", ylabel="Full guts (%)")

@@ -111,13 +111,13 @@ def annotated(view: ShrimpView, widest_px: int = WIDEST_PX) -> Pixels:
     for animal, outline in zip(view.animals, zoom * box_corners(view.boxes.xylwa), strict=True):
         colour, label = _COLOURS[animal.gut.state], f"#{animal.track_id}"
         if math.isfinite(animal.length_px):
-            label += f" {animal.length_px * scale:.0f} {unit}"
+            label += f", {animal.length_px * scale:.0f} {unit}"
         if animal.gut.state is not Gut.UNKNOWN:
-            label += f" gut {animal.gut.fullness:.0%}"
+            label += f", gut {animal.gut.fullness:.0%}"
         drawing.draw_lines(bgr, outline[None] - 0.5, colour, closed=True)
         top = outline[outline[:, 1].argmin()] - (0, 5)
         drawing.draw_text(
-            bgr, label + " motionless" * animal.motionless, top.tolist(), colour, 0.45
+            bgr, label + ", motionless" * animal.motionless, top.tolist(), colour, 0.45
         )
     health, counts = view.info.health, f"{len(view.animals)} in view, {view.counted} counted"
     drawing.draw_text(bgr, f"Camera {health.name.lower()}" if health else counts, (6, 18))

@@ -96,6 +96,8 @@ def _figures(page: Page, summary: Summary, tally: Tally) -> None:
         ),
     }
     if growth:
+        latest = [day for day in summary["days"] if day["length_mm"]][-1]
+        tiles[f"Length on {latest['date']}"] = _mean(latest, "length")
         tiles["Growth a day"] = style.number(growth["rate"], "mm", 2)
     page.tiles(tiles)
     shrimp_charts.full_by_hour(page, summary["hours"])

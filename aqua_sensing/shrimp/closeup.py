@@ -8,11 +8,12 @@ import numpy as np
 
 from aqua_sensing.core.arrays import Floats, Pixels
 from aqua_sensing.imaging.illumination import DARKNESS
-from aqua_sensing.shrimp.straightening import ALONG, LENGTH, MARGIN, SECTIONS, straighten
+from aqua_sensing.shrimp.straightening import ALONG, LENGTH, MARGIN, SECTIONS, WIDEST, straighten
 
 # The inner box spans this share of the length, which leaves out the eyes and the tail fan.
 INNER = np.abs(ALONG) < 0.6
 WIDEST_SECTIONS = 12
+CLEAR_STEP = 0.4
 NARROWEST_PX = 7.0
 # Murk takes away the contrast between shell and tray, and spreads the edge between them.
 LEAST_CONTRAST, LEAST_CONTRAST_TO_NOISE, WIDEST_EDGE = 0.13, 5.0, 0.8
@@ -87,13 +88,17 @@ def _outline(profile: Floats, rough: float) -> tuple[float, int, float]:
     """The body's half width, a level place between gut and edge, and the edge's slope."""
     side = np.sign(profile[round(0.6 * rough) : round(0.9 * rough) + 1].mean())
     falls = -side * np.diff(profile)
-    first = round(0.6 * rough)
-    edge = first + int(falls[first : round(1.3 * rough) + 1].argmax())
+    first, last = round(0.55 * rough), round(WIDEST * rough)
+    within = falls[first : last + 1]
+    # The outermost clear step, since a gut's own may be steeper.
+    steps = (within >= falls[first - 1 : last]) & (within >= CLEAR_STEP * within.max())
+    steps &= side * profile[first : last + 1] >= CLEAR_STEP * side * profile[first]
+    edge = first + int(max(np.flatnonzero(steps), default=within.argmax()))
     around = np.maximum(falls[edge - 1 : edge + 2], 1e-9)
     half = edge + 0.5 + float((around[2] - around[0]) / around.sum())
     first = round(0.45 * half)
     flank = first + int(np.abs(np.gradient(profile))[first : round(0.7 * half) + 1].argmin())
-    return half, flank, float(around[1])
+    return half, flank, float(around.mean())
 
 
 def _departures(inner: Floats, folded: Floats, shell: float) -> Floats:

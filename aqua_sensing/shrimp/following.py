@@ -15,7 +15,7 @@ from aqua_sensing.core.shrimp import Shrimp, ShrimpView
 from aqua_sensing.settings import Settings
 from aqua_sensing.shrimp.closeup import closeup
 from aqua_sensing.shrimp.gut import GutJudge
-from aqua_sensing.shrimp.register import ARRIVAL_S, Register
+from aqua_sensing.shrimp.register import ARRIVAL_S, BLINK_S, Register
 from aqua_sensing.shrimp.visit import Visit
 from aqua_sensing.tracking.appearance import Appearance
 from aqua_sensing.tracking.engine import Tracker
@@ -41,7 +41,8 @@ class ShrimpFollower:
 
     def __init__(self, settings: Settings, mm_per_px: float | None) -> None:
         self._settings, self._mm_per_px = settings.shrimp, mm_per_px
-        self._tracking = settings.tracking.model_copy(update={"method": settings.shrimp.tracker})
+        own = {"method": settings.shrimp.tracker, "max_gap_s": BLINK_S}
+        self._tracking = settings.tracking.model_copy(update=own)
         self._appearance, self._tracker = Appearance(self._tracking), Tracker(self._tracking)
         self._register, self._judge = Register(self._tracking), GutJudge(settings.shrimp)
         self._waiting: deque[_Waiting] = deque()

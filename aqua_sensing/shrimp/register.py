@@ -5,19 +5,24 @@ from __future__ import annotations
 
 import math
 
-from aqua_sensing.core.arrays import Flags, Ints
+from aqua_sensing.core.arrays import Flags, Floats, Ints
 from aqua_sensing.core.camera import CameraInfo
 from aqua_sensing.core.detections import Boxes
 from aqua_sensing.settings.tracking import TrackingSettings
 from aqua_sensing.shrimp.visit import Visit
+from aqua_sensing.tracking.engine import GRACE_FRAMES
 
-# How long a track must last to be counted: at an edge, and where no animal should appear.
-ARRIVAL_S, APPARITION_S = 0.13, 1.0
-LEAST_MEAN_SCORE = 0.45
+# How long a track must last to be counted: one that comes in from an edge, and any other.
+ARRIVAL_S, APPARITION_S = 0.13, 0.8
+LEAST_MEAN_SCORE = 0.5
+# A box this stubby at an edge holds only a head or a tail.
+STUB = 3.5
 # Pictures this far apart cannot confirm one another.
 SPARSE_S = 1.0
-# How long a lost animal is waited for: one that was wholly in view, and one at an edge.
-HIDDEN_S, AT_EDGE_S = 8.0, 3.0
+# The tracker bridges only gaps this short, or it would give a leaver's id to the next arrival.
+BLINK_S = 0.3
+# How long an animal that has not walked out of view is waited for.
+HIDDEN_S = 8.0
 # Where it is looked for, in its lengths: at once, further each second, and at most.
 REACH, REACH_PER_S, FARTHEST = 0.6, 1.5, 2.5
 
@@ -32,14 +37,14 @@ class Register:
         self._by_track: dict[int, Visit] = {}
         self._present: list[Visit] = []
         self._start_s = self._time_s = math.nan
-        self._frames = 0
+        self._frames = self._sequence = 0
 
     def update(self, info: CameraInfo, boxes: Boxes, ids: Ints, whole: Flags) -> list[Visit]:
         """The visit of each box, whether counted yet or not."""
         sparse = info.time_s - self._time_s >= SPARSE_S
         self._start_s = self._start_s if self._frames else info.time_s
         self._time_s, self._frames = info.time_s, self._frames + 1
-        visits = []
+        self._sequence, visits = info.sequence, []
         rows = zip(ids.tolist(), boxes.xylwa, boxes.scores.tolist(), whole.tolist(), strict=True)
         for track, box, score, inside in rows:
             if track not in self._by_track:
@@ -83,30 +88,45 @@ class Register:
             lost.see(visit.last, visit.box, visit.total_score / visit.sightings, visit.whole)
             visit.continues = lost
             return
-        unexplained = visit.began_whole and visit.first.time_s > self._start_s + ARRIVAL_S
-        if at_once or visit.last.time_s - visit.first.time_s >= (
-            APPARITION_S if unexplained else ARRIVAL_S
-        ):
+        expected = visit.first.time_s <= self._start_s + ARRIVAL_S or _arrives(visit)
+        lasted_s = visit.last.time_s - visit.first.time_s
+        if at_once or lasted_s >= (ARRIVAL_S if expected else APPARITION_S):
             self.counted += 1
             visit.track_id = self.counted
             self._present.append(visit)
 
     def _is_awaited(self, visit: Visit) -> bool:
-        patience_s = HIDDEN_S if visit.whole else AT_EDGE_S
-        waited_s = self._time_s - visit.last.time_s
-        return waited_s <= (patience_s if visit.track_id else self._settings.max_gap_s)
+        patience_s = HIDDEN_S if visit.track_id and not _leaves(visit) else 2 * BLINK_S
+        unseen = self._sequence - visit.last.sequence
+        return unseen <= GRACE_FRAMES or self._time_s - visit.last.time_s <= patience_s
+
+
+def _is_stub(box: Floats, whole: bool) -> bool:
+    return not whole and bool(box[2] < STUB * box[3])
+
+
+def _arrives(visit: Visit) -> bool:
+    return _is_stub(visit.first_box, visit.began_whole)
+
+
+def _leaves(visit: Visit) -> bool:
+    """Whether it was last seen as a stub at an edge, having been seen larger just before."""
+    return _is_stub(visit.box, visit.whole) and visit.shrinking
 
 
 def _distance(lost: Visit, found: Visit) -> float:
     """As a share of how far the lost animal could have got."""
     gap_s = found.first.time_s - lost.last.time_s
-    if gap_s <= 0:
+    # One animal can have two tracks for a moment, before the first is dropped.
+    if gap_s <= 0 and (gap_s < -APPARITION_S or found.last.time_s - lost.last.time_s < BLINK_S):
         return math.inf
-    lengths = math.dist(lost.box[:2], found.first_box[:2]) / max(
-        lost.size_px, found.size_px, 4 * lost.box[3]
-    )
-    if lost.whole and found.began_whole:
-        return lengths / min(REACH + REACH_PER_S * gap_s, FARTHEST)
-    if lost.whole or found.began_whole:
-        return lengths / min(REACH + REACH_PER_S * gap_s, 1.0)
-    return lengths / (REACH / 2)
+    size_px = max(lost.size_px, found.size_px, 5 * lost.box[3])
+    lengths = math.dist(lost.box[:2], found.first_box[:2]) / size_px
+    stubs = _is_stub(lost.box, lost.whole), _arrives(found)
+    if _leaves(lost) and gap_s > BLINK_S:
+        return math.inf
+    if all(stubs):
+        return lengths / (REACH / 4)
+    if any(stubs):
+        return lengths / REACH if gap_s <= 2 * BLINK_S else lengths / (REACH / 3)
+    return lengths / min(REACH + REACH_PER_S * max(gap_s, 0), FARTHEST)

@@ -63,7 +63,8 @@ def _parsed(text: str, day_first: bool) -> datetime.date | None:
         # A part that is missing would be taken from the default.
         defaults = datetime.datetime(2000, 1, 1), datetime.datetime(2004, 3, 3)
         day, other = (
-            parse(text[:40], one, ignoretz=True, dayfirst=day_first).date() for one in defaults
+            parse(text[:40], default=one, ignoretz=True, dayfirst=day_first).date()
+            for one in defaults
         )
     except (ValueError, OverflowError):
         return None

@@ -14,7 +14,9 @@ from aqua_sensing.core.arrays import Floats, Pixels
 # A box's length becomes this many units, and half as many sections.
 LENGTH = 128
 SECTIONS = LENGTH // 2
-MARGIN = 12
+MARGIN = 14
+# A body may be this many times as wide as its box suggests.
+WIDEST = 1.5
 ALONG = (np.arange(SECTIONS) + 0.5) / SECTIONS * 2 - 1
 _FITTED = slice(5, -5, 2)
 # Candidate midlines: shifted, turned and bowed, in units.
@@ -39,8 +41,8 @@ def straighten(picture: Pixels, box: Floats) -> Straight:
     half_width = min(box[3] / box[2], 0.5) * LENGTH / 2
     crop = _crop(picture, box, round(half_width) + MARGIN)
     midline = _midline(crop)
-    half_width = max(half_width - 0.3 * np.ptp(midline), 0.55 * half_width, 3.0)
-    reach = round(1.3 * half_width) + MARGIN // 2
+    half_width = max(half_width - 0.15 * np.ptp(midline), 0.7 * half_width, 4.0)
+    reach = round(WIDEST * half_width) + MARGIN // 2
     across = (crop.shape[1] // 2 + midline[:, None] + np.arange(-reach, reach + 1)).astype(
         np.float32
     )

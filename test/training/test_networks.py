@@ -14,6 +14,7 @@ LEARNERS = [
     ("yolov8n-pose-rfsa", 0.25),
     ("yolov8n-pose-msa", 0.25),
     ("ar-yolov5n", 0.5),
+    ("slender-obb", 1.0),
 ]
 
 

@@ -76,9 +76,11 @@ class Body:
         spots = cv2.resize(random.standard_normal((10, 24), np.float32), trunk.shape[::-1])
         tone = shade * (1 - look.banding * self._joints(x) + look.mottling * spots)
         tone = tone + look.rim * shade * flank**3
-        alpha = opacity * np.maximum(
-            trunk * (1 - look.rounding * flank), within(self._ends(x)) * random.uniform(0.7, 1)
-        )
+        spread = y / np.maximum(self._ends(x), 1e-4)
+        lobes = 1 - look.fork * (x < self._waist) * np.sin(np.pi * spread / 0.85) ** 2
+        ends = within(self._ends(x)) * lobes * random.uniform(0.7, 1)
+        alpha = opacity * np.maximum(trunk * (1 - look.rounding * flank), ends)
+        alpha = alpha * (1 - look.fade * np.clip(0.2 - x, 0, 0.7) / 0.7)
         layers = [tone * alpha, alpha]
 
         def overlay(cover: Floats, colour: float) -> None:

@@ -14,6 +14,8 @@ OUTLINES = {
     "ellipse": tuple(np.sqrt(1.0001 - np.linspace(-1, 1, 41) ** 2)),
     "spindle": tuple(np.sin(np.linspace(0.1, 3.04, 21))),
     "capsule": (0.3, 0.8, 0.95, *[1.0] * 25, 0.95, 0.8, 0.3),
+    "bar": (0.9, *[1.0] * 25, 0.9),
+    "wedge": (0.4, 0.48, 0.56, 0.65, 0.73, 0.82, 0.9, 1.0, 0.97, 0.93, 0.88, 0.8, 0.5),
     "club": (0.3, 0.45, 0.5, 0.55, 0.6, 0.62, 0.65, 0.68, 0.95, 1.0, 1.0, 0.85, 0.3),
 }
 
@@ -31,6 +33,10 @@ class Look:
     """The tail fan's length; 0 for none."""
     fan_width: float
     """As a share of the body's width."""
+    fork: float
+    """How deeply the fan is split into three lobes."""
+    fade: float
+    """How much of its opacity the body loses towards the tail."""
     segments: int
     banding: float
     beading: float
@@ -75,6 +81,8 @@ def natural_look(random: Generator) -> Look:
         rostrum=between(0.06, 0.11),
         fan=between(0.12, 0.16),
         fan_width=between(0.7, 1.1),
+        fork=0.0,
+        fade=0.0,
         segments=6,
         banding=between(0.04, 0.14),
         beading=between(0.02, 0.08),
@@ -106,7 +114,7 @@ def any_look(random: Generator) -> Look:
     def sometimes(chance: float, low: float, high: float) -> float:
         return between(low, high) if random.random() < chance else 0.0
 
-    contrast = float(np.exp(between(np.log(0.12), np.log(0.65))))
+    contrast = float(np.exp(between(np.log(0.17), np.log(0.65))))
     darker = between(0.04, 0.85 - contrast)
     floor, body = (darker, darker + contrast)[:: 1 if random.random() < 0.62 else -1]
     look = replace(
@@ -123,11 +131,13 @@ def any_look(random: Generator) -> Look:
     return replace(
         look,
         opacity=min(between(0.5, 1.3), 1.0),
-        outline=str(random.choice([*OUTLINES, "ellipse", "teardrop"])),
+        outline=str(random.choice([*OUTLINES, "ellipse", "teardrop", "wedge"])),
         width=between(0.1, 0.28),
         rostrum=sometimes(0.45, 0.03, 0.15),
         fan=sometimes(0.65, 0.07, 0.2),
-        fan_width=between(0.5, 1.4),
+        fan_width=between(0.5, 1.6),
+        fork=sometimes(0.5, 0.4, 1),
+        fade=sometimes(0.35, 0.2, 0.6),
         segments=int(random.integers(4, 13)),
         banding=sometimes(0.6, -0.2, 0.4),
         beading=sometimes(0.4, 0.05, 0.35),
@@ -143,7 +153,7 @@ def any_look(random: Generator) -> Look:
         antennae=sometimes(0.75, 0.15, 1.3),
         limb_opacity=between(0.2, 1),
         limb_width=between(0.004, 0.013),
-        bend_rad=sometimes(0.7, 0.1, 0.6),
+        bend_rad=sometimes(0.7, 0.1, 0.8),
         stiff_head=random.random() < 0.5,
         shadow=sometimes(0.3, 0.1, 0.5),
     )

@@ -20,6 +20,8 @@ class Optics:
         between, shape = random.uniform, (scene.height_px, scene.width_px)
         self._random, self._length_px, murk = random, length_px, scene.turbidity
         self._blur_px = float(np.hypot(between(0.3, 0.8), 0.03 * murk**2 * length_px))
+        if scene.varied and random.random() < 0.2:
+            self._blur_px += between(0, 0.02) * length_px
         light = _lamp(shape, scene.uneven_light, random)
         veil = 0.85 * murk * np.clip(1 + 0.12 * clouds(shape, 2 * length_px, random), 0, 1.1)
         haze = (look.floor + look.body) / 2 * between(0.8, 1.2)

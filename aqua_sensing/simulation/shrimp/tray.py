@@ -107,7 +107,7 @@ class Tray:
             body=Body(look, length, fullness, opaque, random),
             place=0j,
             heading=random.uniform(0, 2 * np.pi),
-            usual_bend=float(np.clip(random.normal(0, 2 * look.bend_rad), -1.4, 1.4)),
+            usual_bend=float(np.clip(random.normal(0, 2 * look.bend_rad), -2.0, 2.0)),
             front_bend=0.0 if look.stiff_head else 0.7,
             stride=random.uniform(0, 100),
         )

@@ -1,0 +1,75 @@
+import math
+import pickle
+
+import numpy as np
+import pytest
+
+from aqua_sensing.core.camera import CameraFrame, CameraInfo
+from aqua_sensing.core.detections import Boxes
+from aqua_sensing.settings import Settings
+from aqua_sensing.shrimp.following import ShrimpFollower
+
+
+def seen_at(*centres):
+    """A frame with the visible part of a level animal, 100 long, at each (u, v)."""
+    spans = [(max(u - 50, 0), min(u + 50, 400), v) for u, v in centres]
+    return None, [((a + b) / 2, v, b - a, 16, 0) for a, b, v in spans if b - a >= 20]
+
+
+def animals(views):
+    return [animal for view in views for animal in view.left]
+
+
+def test_a_crossing_animal_is_counted_and_measured_once_from_its_first_frame(follow):
+    frames = [seen_at((u, 100)) for u in range(-50, 500, 8)]
+    views = follow(frames)
+    assert [len(view.animals) for view in views] == [len(boxes) for _, boxes in frames]
+    (animal,) = animals(views)
+    assert animal.length_px == pytest.approx(100, rel=0.02)
+    assert animal.speed_px_s == pytest.approx(72, rel=0.1)
+    assert not animal.motionless
+
+
+def test_one_that_only_looks_in_is_counted_but_not_measured(follow):
+    (animal,) = animals(follow([seen_at((10 - 5 * abs(n), 100)) for n in range(-12, 13)]))
+    assert math.isnan(animal.length_px)
+    assert animal.gut.doubt == "not seen whole"
+
+
+def test_an_animal_hidden_for_seconds_is_not_counted_again(follow):
+    frames = [seen_at((150, 100))] * 10 + [seen_at()] * 50 + [seen_at((190, 130))] * 20
+    assert len(animals(follow(frames))) == 1
+
+
+def test_an_arrival_where_another_left_is_a_new_animal(follow):
+    out = [seen_at((u, 100)) for u in range(100, -40, -8)]
+    assert len(animals(follow(out + [seen_at()] * 5 + out[::-1]))) == 2
+
+
+def test_a_flicker_in_the_middle_is_no_animal(follow):
+    assert follow([seen_at()] * 10 + [seen_at((200, 100))] * 4 + [seen_at()] * 10)[-1].counted == 0
+
+
+def test_a_single_picture_is_counted_as_it_is(follow):
+    (view,) = follow([seen_at((100, 50), (250, 150))])
+    assert len(view.animals) == len(view.left) == 2
+
+
+def test_only_the_animal_that_stays_put_is_flagged(follow):
+    jitter = np.random.default_rng(0).normal(0, 1.5, 40)
+    frames = [seen_at((100 + jitter[n], 50), (100 + 2 * n, 150)) for n in range(40)]
+    still, walking = animals(follow(frames, motionless_s=3))
+    assert (still.motionless, still.speed_px_s, walking.motionless) == (True, 0, False)
+
+
+def test_memory_does_not_grow_with_the_animals_that_have_passed():
+    follower, sizes = ShrimpFollower(Settings(), None), []
+    picture = np.zeros((240, 400), np.uint8)
+    for number in range(900):
+        xylwa = np.array(seen_at((20 - 8 * abs(number % 30 - 10), 100))[1]).reshape(-1, 5)
+        frame = CameraFrame(CameraInfo("tray", number / 10, sequence=number), picture)
+        views = follower.step(frame, Boxes(xylwa, np.ones(len(xylwa))))
+        if number % 300 == 299:
+            sizes.append(len(pickle.dumps(follower)))
+    assert views[-1].counted == 30
+    assert sizes[2] < sizes[1] + 100

@@ -1,0 +1,144 @@
+import csv
+import json
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+
+import aqua_sensing
+from aqua_sensing.cli import main
+
+pytestmark = pytest.mark.usefixtures("unfitted_plots")
+
+PAGE = Path(__file__).resolve().parents[2] / "docs" / "shrimp.md"
+SMALL = ["width_px=480", "height_px=320", "view_mm=400", "fps=8", "duration_s=3", "in_view=5"]
+SMALL = [word for change in SMALL for word in ("--set", change)]
+MODEL = ["--model", "shrimp-simulated"]
+
+
+def rows(path):
+    with Path(path).open() as file:
+        return list(csv.DictReader(file))
+
+
+def read(path):
+    return json.loads(Path(path).read_text())
+
+
+@pytest.fixture(scope="module")
+def trays(tmp_path_factory):
+    out = tmp_path_factory.mktemp("shrimp") / "trays"
+    more = ["--set", "cameras=2", "--set", "days=2", "--set", "days_apart=20"]
+    assert main(["simulate", "shrimp", "--seed", "3", "--out", str(out), *SMALL, *more]) == 0
+    return out
+
+
+@pytest.fixture(autouse=True)
+def in_scratch(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def test_cameras_and_days_agree_with_the_truth(trays):
+    truth = read(trays / "truth.json")
+    lengths = [
+        (clip["start"][:10], one["length_mm"]) for clip in truth["clips"] for one in clip["animals"]
+    ]
+    Path("ruler.csv").write_text("date,length_mm\n" + "".join(f"{a},{b}\n" for a, b in lengths))
+    assert (
+        main(["shrimp", str(trays), *MODEL, "--ruler", "ruler.csv", "--mot", "--out", "out"]) == 0
+    )
+    summary, animals = read("out/summary.json"), rows("out/shrimp.csv")
+    assert summary["frames"] == truth["frames"] == len(rows("out/counts.csv"))
+    assert summary["count"] == len(animals) == pytest.approx(truth["count"], abs=2)
+    assert summary["length_mm"]["mean"] == pytest.approx(truth["mean_length_mm"], rel=0.03)
+    assert summary["gut"]["full_share"] == pytest.approx(truth["full_share"], abs=0.15)
+    assert summary["growth_mm_per_day"]["low"] < 0.9 < summary["growth_mm_per_day"]["high"]
+    assert all(day["p_value"] > 0.05 for day in summary["ruler"]["days"])
+    assert [day["date"] for day in rows("out/days.csv")] == ["2026-08-03", "2026-08-23"]
+    assert [hour["hour"] for hour in rows("out/hours.csv")] == ["10"]
+    assert all(bool(one["length_mm"]) == (one["whole"] == "1") for one in animals)
+    mot = [
+        line
+        for name in summary["cameras"]
+        for line in Path(f"out/{name}.tracks.mot.txt").read_text().split()
+    ]
+    assert len(mot) == len(rows("out/tracks.csv"))
+
+
+def test_pixels_without_a_scale_and_millimetres_from_a_ruler_in_the_picture(trays):
+    name = "=<img src=x>"
+    video = shutil.copy(next(trays.glob("*.mp4")), f"{name}.mp4")
+    plain = aqua_sensing.measure_shrimp(video, "px", model="shrimp-simulated", video=True)
+    assert plain["length_mm"] is None
+    assert cv2.VideoCapture("px/annotated.mp4").get(cv2.CAP_PROP_FRAME_COUNT) == plain["frames"]
+    assert name not in Path("px/report.html").read_text()
+    assert rows("px/shrimp.csv")[0]["camera"] == f"'{name}"
+    Path("site.yaml").write_text("cameras: {a: {ruler_px: [[0, 0], [300, 400]], ruler_mm: 250}}")
+    scaled = aqua_sensing.measure_shrimp(video, "mm", model="shrimp-simulated", site="site.yaml")
+    assert scaled["length_mm"]["mean"] == pytest.approx(plain["length_px"]["mean"] / 2)
+
+
+def test_a_dark_camera_gives_no_count(capsys):
+    Path("night").mkdir()
+    for number, picture in enumerate(np.random.default_rng(0).integers(0, 9, (6, 90, 160), "u1")):
+        cv2.imwrite(f"night/{number}.png", picture)
+    assert main(["shrimp", "night", *MODEL, "--out", "out"]) == 0
+    assert "No count. Camera night was dark." in capsys.readouterr().out
+    assert read("out/summary.json")["count"] is None
+    assert {row["in_view"] for row in rows("out/counts.csv")} == {""}
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ([], "name a detector"),
+        ([*MODEL, "--mm-per-px", "0"], "above 0"),
+        ([*MODEL, "--ruler", "ruler.csv"], "needs a scale"),
+    ],
+)
+def test_refusals_leave_nothing(trays, capsys, words, cause):
+    Path("ruler.csv").write_text("length_mm\n70\n80\n")
+    assert main(["shrimp", str(next(trays.glob("*.mp4"))), *words, "--out", "out"]) == 1
+    assert cause in capsys.readouterr().err
+    assert not Path("out").exists()
+
+
+def test_the_model_finds_shrimp_in_unseen_pictures():
+    assert (
+        main(["simulate", "shrimp", "--pictures", "18", "--seed", "77", "--out", "set", *SMALL])
+        == 0
+    )
+    assert main(["evaluate", "shrimp-simulated", "set", "--out", "out"]) == 0
+    assert read("out/summary.json")["map50"] > 0.95
+
+
+def test_the_pages_first_commands_run(capsys):
+    for line in re.search(r"```sh\n(.*?)```", PAGE.read_text(), re.DOTALL)[1].splitlines():
+        _, *words = shlex.split(line, comments=True)
+        brief = [*SMALL, "--set", "duration_s=0.6", "--set", "days=1"]
+        assert main(words + brief * (words[0] != "shrimp")) == 0, line
+    assert "Truth:" in capsys.readouterr().out
+
+
+def test_the_same_seed_gives_the_same_tray():
+    for out in ("a", "b"):
+        main(
+            [
+                "simulate",
+                "shrimp",
+                "--out",
+                out,
+                *SMALL,
+                "--set",
+                "duration_s=0.5",
+                "--set",
+                "varied=true",
+            ]
+        )
+    assert [path.read_bytes() for path in sorted(Path("a").iterdir())] == [
+        path.read_bytes() for path in sorted(Path("b").iterdir())
+    ]
