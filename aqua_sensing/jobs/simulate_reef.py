@@ -7,6 +7,7 @@ import json
 from pathlib import Path
 from typing import Any
 
+from aqua_sensing.core.errors import AquaError
 from aqua_sensing.core.frames import SonarFrame
 from aqua_sensing.formats.oculus_log import write_oculus_log
 from aqua_sensing.jobs.progress import Progress
@@ -29,6 +30,8 @@ def simulate_reef(
         survey = ReefSurvey(scene, seed)
         total, done = survey.frame_count, itertools.count(1)
         check_room(total, scene.sonar, folder.out)
+        if survey.runs_aground():
+            raise AquaError("the vessel runs aground: raise seabed.depth_m or lower its slope_deg")
         write_site(survey.site, folder)
         truth = survey.truth()
         folder.write_text("truth.json", json.dumps(truth, indent=2) + "\n")

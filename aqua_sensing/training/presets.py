@@ -98,7 +98,7 @@ PRESETS = {
             "momentum": 0.9,
             "warmup_epochs": 0.3,
             "warmup_bias_lr": 0.0,
-            "epochs": 20,
+            "epochs": 10,
             "batch": 160,
             "nbs": 16,
             "weight_decay": 0.0,

@@ -23,7 +23,7 @@ def _stations(fan: FanGeometry, seabed: Seabed) -> Floats:
     """Distances along the seabed that cover the fan."""
     reach_m = math.sqrt(max((1.1 * fan.far_m) ** 2 - seabed.distance_m**2, 1))
     angles = np.clip(fan.bearings_rad[[-1, 0]] - seabed.bearing_rad, -1.5, 1.5)
-    first, last = np.clip(seabed.distance_m * np.tan(angles), -reach_m, reach_m)
+    first, last = np.sort(np.clip(seabed.distance_m * np.tan(angles), -reach_m, reach_m))
     step_m = max(SEABED_STEP_M, (last - first) / 1500)
     return np.arange(first - 1, last + 1, step_m, dtype=np.float32)
 
@@ -78,8 +78,7 @@ def seabed_section(
     rows = int(np.clip(depth_m * 40, 4, 50))
     shares = (np.arange(rows)[:, None] + random.random((rows, len(stations)))) / rows
     spread = random.random(shares.shape) * step_m
-    crust = site.scene.look.crust
-    below = depth_m * np.log(1 - 0.97 * np.maximum(shares - crust, 0) / (1.001 - crust))
+    below = depth_m * np.log(1 - 0.97 * shares)
     flat = seabed.to_sonar(np.stack([stations + spread, height + below], axis=-1))
     normals = (seabed.up - slope[:, None] * seabed.along) / np.hypot(1, slope)[:, None]
     # A deep band is fainter than a thin line, but not in proportion.

@@ -66,10 +66,6 @@ class Layout(Group):
     scoured: Share = 0.4
     """The share of places that stand in a pit."""
     pit_depth_m: Lengths = (0.3, 0.8)
-    pit_walls: Lengths = (1.5, 3.0)
-    """How wide a pit's wall is, in its depths."""
-    shared_pits: bool = True
-    """A cluster stands in one pit. Otherwise each of its units may have its own."""
     pit_shift: float = Field(0.0, ge=0, le=2)
     """The most that a pit lies ahead of or behind its units, in their sides."""
     overgrown: Share = 0.6
@@ -127,8 +123,6 @@ class Look(Group):
     """The share of sound that reaches the seabed behind a unit."""
     penetration_m: float = Field(0.1, ge=0.01, le=10)
     """How far echoes carry on below the seabed."""
-    crust: Share = 0.0
-    """In a section, the share of the seabed's echo that comes from its very surface."""
     fade_db: float = Field(4.0, ge=-10, le=30)
     """The loss from no range to the far range that the sonar's gain leaves."""
     beam_width_deg: float = Field(0.5, ge=0.05, le=3)

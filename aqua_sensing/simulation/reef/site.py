@@ -150,7 +150,7 @@ class ReefSite:
         layout, random = self.scene.reef, self._random
         size_m = random.uniform(*layout.size_m)
         across_m = row_m + random.normal(0, layout.scatter_m)
-        pit = self._pit(size_m, shared=count > 1 and layout.shared_pits)
+        pit = self._pit(size_m, shared=count > 1)
         edge_m = None
         for _ in range(count):
             leaning = self._chance(layout.tilted)
@@ -168,7 +168,6 @@ class ReefSite:
             along_m = along_m if edge_m is None else edge_m + random.uniform(*layout.gap_m) + half_m
             self.units.append(replace(unit, along_m=along_m))
             edge_m = along_m + half_m
-            pit = pit if layout.shared_pits else self._pit(size_m, shared=False)
         return edge_m or along_m
 
     def _pit(self, size_m: float, *, shared: bool) -> Pit | None:
@@ -178,9 +177,7 @@ class ReefSite:
         floor_m = size_m * random.uniform(0.75 if shared else 0.35, 0.95)
         depth_m = min(random.uniform(*layout.pit_depth_m), 0.4 * size_m)
         shift_m = size_m * layout.pit_shift * random.uniform(-1, 1)
-        wall_m = depth_m * random.uniform(*layout.pit_walls)
-        # A gentle wall takes its room from the floor.
-        floor_m = max(floor_m - max(wall_m - 3 * depth_m, 0), 0.1 * size_m)
+        wall_m = max(depth_m * random.uniform(1.5, 3), 0.01)
         return Pit(shift_m, floor_m, max(floor_m + wall_m, 0.5 * size_m + 0.6), depth_m)
 
     def _chance(self, share: float) -> bool:

@@ -44,6 +44,11 @@ class ReefSurvey:
     def frame_count(self) -> int:
         return sum(len(self.times_s(line)) for line in self.voyage.lines)
 
+    def runs_aground(self) -> bool:
+        ends_s = [time_s for line in self.voyage.lines for time_s in (line.start_s, line.end_s)]
+        places = [self.voyage.stance(time_s).position for time_s in ends_s]
+        return any(z < self.reef.level(x, y) + 1 for x, y, z in places)
+
     def ping(self, time_s: float) -> tuple[SonarFrame, PingTruth]:
         random = np.random.default_rng([self.seed, 5, self.scene.visit, round(time_s * 1000)])
         echo, truth = self.renderer.render(self.voyage.stance(time_s), random)

@@ -34,7 +34,6 @@ def main(
     out: Annotated[Path, typer.Argument(help="A new folder for the dataset.")],
     train: Annotated[int, typer.Option(min=0, help="Varied scenes, of five strips each.")] = 5500,
     test: Annotated[int, typer.Option(min=0, help="Surveys of `aqua simulate reef`.")] = 60,
-    seed: Annotated[int, typer.Option(min=0, help="Another gives other training scenes.")] = 0,
 ) -> None:
     if out.exists():
         raise typer.BadParameter(f"{out} exists already")
@@ -45,7 +44,7 @@ def main(
         for split, count in counts.items():
             for tree in ("images", "labels"):
                 (out / tree / split).mkdir(parents=True)
-            first = FIRST_TRAINING_SEED * (seed + 1) if split == "train" else FIRST_TEST_SEED
+            first = FIRST_TRAINING_SEED if split == "train" else FIRST_TEST_SEED
             seeds = range(first, first + count)
             list(pool.map(partial(write_scene, out, split), seeds, chunksize=8))
     dataset = Dataset(out.name, [], list(CLASSES), "pose", list(KEYPOINTS), sensor="sonar")
