@@ -16,10 +16,10 @@ from aqua_sensing.tracking.paths import Paths
 SWAY_PER_S = 0.12
 # A stroke is a step from one frame to the next that is this brisk, beyond parallax,
 # and this close to the track's course.
-BRISK_PER_S, OFF_COURSE = 0.25, 0.15
+BRISK_PER_S, OFF_COURSE = 0.18, 0.15
 HEAD_FIRST_COSINE = 0.88
 # The strokes and the way that make a fish: head first, and sideways, as in a current.
-HEAD_FIRST, SIDEWAYS = (6, 1.0), (15, 2.0)
+HEAD_FIRST, SIDEWAYS = (5, 0.8), (15, 3.0)
 # A track may pass from a fish to a rock, so it counts only this near in time to its strokes.
 NEAR_S = 1.0
 
