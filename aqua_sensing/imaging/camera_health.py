@@ -11,7 +11,7 @@ from aqua_sensing.core.arrays import Floats, Pixels
 from aqua_sensing.core.camera import CameraFrame, Health
 from aqua_sensing.core.stage import Stage
 
-THUMBNAIL_PX = 320
+THUMBNAIL_PX = 240
 # Levels are those of an 8-bit thumbnail.
 BLACK_BAR, DARKEST = 3, 28
 # The fine detail that compression, and at most the sensor, adds to a smooth picture.
@@ -29,19 +29,23 @@ REPEAT_MEAN, REPEAT_PEAK, KEY_PEAK = 0.02, 8, 40
 KEY_EVERY_S, KEY_EVERY_FRAMES, SETTLING_FRAMES = 0.35, 4, 12
 
 
-def shrunk(picture: Pixels, factor: int) -> Pixels:
-    """By a whole factor, which is several times faster than by any other."""
-    height, width = (max(side // factor, 1) for side in picture.shape[:2])
-    if factor <= 1:
-        return picture
-    whole = picture[: height * factor, : width * factor]
-    return cv2.resize(whole, (width, height), interpolation=cv2.INTER_AREA)
+def halved(picture: Pixels, least_px: int) -> tuple[Pixels, int]:
+    """As often as leaves it that long, with the factor. No other shrinking is nearly as fast."""
+    factor = 1
+    while max(picture.shape[:2]) >= 2 * least_px and min(picture.shape[:2]) > 1:
+        height, width = (side // 2 for side in picture.shape[:2])
+        even = picture[: 2 * height, : 2 * width]
+        picture, factor = (
+            cv2.resize(even, (width, height), interpolation=cv2.INTER_AREA),
+            2 * factor,
+        )
+    return picture, factor
 
 
 def thumbnail(picture: Pixels) -> Pixels:
     """Grey, without black bars, and without the margins where cameras write the time."""
-    grey = picture if picture.ndim == 2 else cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY)
-    grey = shrunk(grey, max(round(max(grey.shape) / THUMBNAIL_PX), 1))
+    small, _ = halved(picture, THUMBNAIL_PX)
+    grey = small if small.ndim == 2 else cv2.cvtColor(small, cv2.COLOR_BGR2GRAY)
     _, _, width, height = box = cv2.boundingRect((grey > BLACK_BAR).view(np.uint8))
     if 4 * width * height > grey.size:
         grey = grey[box[1] :, box[0] :][:height, :width]

@@ -13,7 +13,7 @@ from aqua_sensing.core.detections import Boxes
 from aqua_sensing.core.stage import InParallel, Stage
 from aqua_sensing.detection.onnx_session import usable_threads
 from aqua_sensing.detection.runtime import Model
-from aqua_sensing.imaging.camera_health import shrunk
+from aqua_sensing.imaging.camera_health import halved
 from aqua_sensing.settings import Settings
 from aqua_sensing.tracking.appearance import Appearance
 from aqua_sensing.tracking.follower import Follower
@@ -55,7 +55,7 @@ class FishStage(Stage[CameraFrame, FishView]):
             fish = Targets(
                 item.info.time_s, nothing, np.zeros(0, int), np.zeros((0, 2)), np.zeros(0, bool)
             )
-            return [FishView(item.info, nothing, *_halved(item.picture, self._kept_px), fish)]
+            return [FishView(item.info, nothing, *halved(item.picture, self._kept_px), fish)]
         return self._follow(self._detector.step(item))
 
     def flush(self) -> list[FishView]:
@@ -68,14 +68,14 @@ class FishStage(Stage[CameraFrame, FishView]):
         # Plain interpolation from a much larger picture would skip most of a small fish.
         size = self._model.card.size
         network_px = max(size or frame.picture.shape)
-        small, factor = _halved(frame.picture, network_px)
+        small, factor = halved(frame.picture, network_px)
         boxes = self._model.detect(small, self._min_score)
         xylwa = boxes.xylwa * np.array([factor] * 4 + [1], np.float32)
         boxes = replace(boxes, xylwa=xylwa, keypoints=None)
         if self._appearance.wanted:
             boxes = self._appearance.describe(frame.picture, boxes)
         if max(small.shape) < self._kept_px or network_px > self._kept_px:
-            small, factor = _halved(frame.picture, self._kept_px)
+            small, factor = halved(frame.picture, self._kept_px)
         return Sighting(frame.info, boxes, small, factor)
 
     def _follow(self, sightings: list[Sighting]) -> list[FishView]:
@@ -91,11 +91,3 @@ class FishStage(Stage[CameraFrame, FishView]):
 
     def _views(self, followed: list[Targets]) -> list[FishView]:
         return [FishView(**vars(self._waiting.popleft()), fish=fish) for fish in followed]
-
-
-def _halved(picture: Pixels, least_px: int) -> tuple[Pixels, int]:
-    """The picture and the factor. Halving is three times faster than any other shrinking."""
-    factor = 1
-    while max(picture.shape) >= 2 * least_px:
-        picture, factor = shrunk(picture, 2), 2 * factor
-    return picture, factor
