@@ -9,29 +9,33 @@ from __future__ import annotations
 import numpy as np
 
 from aqua_sensing.core.arrays import Flags, Floats
-from aqua_sensing.tracking.fixtures import PARALLAX
 from aqua_sensing.tracking.paths import Paths
 
 # Distances are in body lengths. Slower than this, the sonar only sways.
 SWAY_PER_S = 0.12
 # A stroke is a step from one frame to the next that is this brisk, beyond parallax,
 # and this close to the track's course.
-BRISK_PER_S, OFF_COURSE = 0.18, 0.15
+BRISK_PER_S, OFF_COURSE = 0.2, 0.15
+# Rocks depart from the ground's motion by a share that grows as altitude over range, squared.
+# The altitude is unknown, and is taken to be this share of the fan's range.
+FAR_PARALLAX, ALTITUDE = 0.1, 0.25
 HEAD_FIRST_COSINE = 0.88
 # The strokes and the way that make a fish: head first, and sideways, as in a current.
-HEAD_FIRST, SIDEWAYS = (5, 0.8), (15, 3.0)
+HEAD_FIRST, SIDEWAYS = (6, 0.8), (15, 3.0)
 # A track may pass from a fish to a rock, so it counts only this near in time to its strokes.
 NEAR_S = 1.0
 
 
-def may_be_ground(paths: Paths, body: Floats) -> Flags:
+def may_be_ground(paths: Paths, body: Floats, far_m: float) -> Flags:
     """Which rows the ground sweeps past, without their being seen to swim over it."""
     ground_m_s = paths.ground_speed(paths.smooth)
     swept: Flags = ground_m_s > SWAY_PER_S * body
     if not swept.any():
         return swept
     speed = np.abs(paths.velocity)
-    brisk = speed > BRISK_PER_S * body + PARALLAX * ground_m_s
+    range_m = np.abs(paths.sightings.in_view[paths.source])
+    parallax = FAR_PARALLAX + (ALTITUDE * far_m / np.maximum(range_m, ALTITUDE * far_m)) ** 2
+    brisk = speed > BRISK_PER_S * body + parallax * ground_m_s
     miss = np.diff(paths.centre, prepend=0) - paths.velocity * np.diff(paths.time_s, prepend=0)
     stroke = brisk & paths.seen & np.roll(paths.seen, 1) & (np.abs(miss) < OFF_COURSE * body)
     stroke[paths.first] = False

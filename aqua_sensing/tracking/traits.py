@@ -26,7 +26,7 @@ class Traits:
     """Every attribute has one value for each track."""
 
     def __init__(self, paths: Paths, fan: FanGeometry, stock_m: float | None) -> None:
-        self._paths = paths
+        self._paths, self.fan = paths, fan
         rows = paths.seen.nonzero()[0]
         self._track = track = paths.track[rows]
         self.sightings = np.bincount(track)

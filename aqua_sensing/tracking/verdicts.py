@@ -40,7 +40,7 @@ def by_places(
     density = Density(paths.centre, STREAM_SIDE * (stock_m or float(paths.length.mean())))
 
     verdicts = np.full(len(track), Verdict.BRIEF, np.uint8)
-    verdicts[confirmed[track] & ~may_be_ground(paths, body[track])] = Verdict.FISH
+    verdicts[confirmed[track] & ~may_be_ground(paths, body[track], traits.fan.far_m)] = Verdict.FISH
     verdicts[wrong_size[track]] = Verdict.WRONG_SIZE
     verdicts[streams(paths, traits, sound, confirmed, swimming, density)] = Verdict.BUBBLES
     fixed = fixtures(paths, paths.seen & ~swimming, body[track], density, settings.still_m_s)

@@ -71,7 +71,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, nargs="?", help="holds oculus-objects-yolo")
     parser.add_argument("--passes", type=int, default=4, help="of each kind")
-    parser.add_argument("--seed", type=int, default=97000)
+    parser.add_argument("--seed", type=int, default=101000)
     arguments = parser.parse_args()
     kinds = {
         "Simulator, no fish": partial(simulated, coverage=0),

@@ -122,8 +122,8 @@ def test_on_a_moving_sonar_only_what_swims_is_a_fish(detections, confirm):
     rng = np.random.default_rng(2)
 
     def frame(number):
-        lagging_rock = fish(number, 3.4, 1.0, speed=0.13)
-        swimming, carried = fish(number, 2.8, 0.3), (*fish(number, 2.8, -0.4)[:4], 1.5)
+        lagging_rock = fish(number, 2.2, 0.0, speed=0.13)
+        swimming, carried = fish(number, 2.8, 0.7), (*fish(number, 2.8, -0.4)[:4], 1.5)
         flicker = *rng.normal((3.2, -1.2 + 0.02 * number), 0.04), 0.15, 0.03, rng.uniform(0, 3)
         return [
             (x - 0.04 * number, *rest) for x, *rest in (lagging_rock, flicker, swimming, carried)
