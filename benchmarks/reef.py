@@ -96,7 +96,7 @@ def real_frames(model: str, folder: Path, data: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default=MODEL)
-    parser.add_argument("--surveys", type=int, default=1, help="of each scene; 20 s each")
+    parser.add_argument("--surveys", type=int, default=1, help="of each scene")
     parser.add_argument("--scene", action="append", choices=SCENES, help="default: standard")
     parser.add_argument("--data", type=Path)
     given = parser.parse_args()
