@@ -108,6 +108,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", action="append")
     parser.add_argument("--scenes", type=int, default=10, help="for each density")
+    parser.add_argument("--pond-only", action="store_true")
     parser.add_argument("--speed-only", action="store_true")
     arguments = parser.parse_args()
     detectors = {
@@ -117,7 +118,7 @@ def main():
     if arguments.speed_only:
         speed(detectors)
     else:
-        for family in (pond, anywhere):
+        for family in (pond,) if arguments.pond_only else (pond, anywhere):
             accuracy(detectors, family, arguments.scenes)
 
 
