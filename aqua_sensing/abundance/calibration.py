@@ -91,11 +91,16 @@ class Calibration(Group):
         growth = min(abs(_log_ratio(length_m, then)) for then in lengths)
         if not difference and growth > math.log(MAX_GROWTH):
             difference = f"the fish are now {length_m:.2f} m long, and were {lengths[-1]:.2f} m"
-        if difference:
-            raise CalibrationError(
-                f"the calibration does not apply to this survey: {difference}. "
-                "Survey as it was made, or calibrate again"
-            )
+        if not difference:
+            return
+        advice = "Survey as it was made, or calibrate again"
+        same_source = self.conditions.get("source") == conditions.get("source")
+        if same_source and difference.startswith("counting_version"):
+            difference = f"release {self.software_version}, which made it, counted fish otherwise"
+            advice = "Run aqua calibrate again on its census recordings; no new census is needed"
+        raise CalibrationError(
+            f"the calibration does not apply to this survey: {difference}. {advice}"
+        )
 
     def apply(self, reading: Reading) -> tuple[float, list[ErrorSource]]:
         """The factor on a reading, and its errors. Censuses most like it count most."""

@@ -15,7 +15,7 @@ Conditions = dict[str, list[Value]]
 """Each fact by its dotted name, with every value that it took."""
 
 # Raised by any change of code that moves counts, since old calibrations then no longer hold.
-COUNTING_VERSION = 2
+COUNTING_VERSIONS = {"recordings": 2, "counts.csv": 1}
 # Range and frequency wander a little with the speed of sound.
 TOLERANCE = 0.02
 _DETECTOR_KEYS = ("name", "sha256", "version")
@@ -24,11 +24,11 @@ _DETECTOR_KEYS = ("name", "sha256", "version")
 def survey_conditions(
     tally: Tally, tiers: list[Tier], settings: Settings, detector: Mapping[str, Any]
 ) -> Conditions:
-    site = tally.site
+    site, source = tally.site, "recordings" if tally.has_positions else "counts.csv"
     facts: list[dict[str, Any]] = [
         {
-            "counting_version": COUNTING_VERSION,
-            "source": "recordings" if tally.has_positions else "counts.csv",
+            "source": source,
+            "counting_version": COUNTING_VERSIONS[source],
             "detector": {key: detector[key] for key in _DETECTOR_KEYS if key in detector},
             "enclosure": tally.water.enclosure.model_dump(exclude={"depth_m"}),
             "masks": str([mask.polygon_m for mask in site.masks]),

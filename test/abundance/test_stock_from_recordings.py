@@ -4,6 +4,7 @@ import json
 import cv2
 import numpy as np
 import pytest
+import yaml
 
 from aqua_sensing.abundance.probes import ProbingStage
 from aqua_sensing.cli import main
@@ -77,7 +78,7 @@ def test_test_echoes_are_found_less_often_in_a_crowd_and_change_no_box():
     assert 0.2 < dense < sparse - 0.15
 
 
-def test_a_calibration_is_refused_with_another_detector_or_range(survey, tmp_path):
+def test_a_calibration_is_refused_with_another_detector_range_or_release(survey, tmp_path):
     calibrate(survey, 4000, tmp_path / "calibration.yaml")
     one_tier = short_survey(tmp_path / "far", "sonar.range_m=3", "plan.tiers=1", "plan.dwell_s=1")
     with pytest.raises(AquaError, match=r"sonar\.range_m is now 3, and was 2"):
@@ -89,6 +90,11 @@ def test_a_calibration_is_refused_with_another_detector_or_range(survey, tmp_pat
             calibration=tmp_path / "calibration.yaml",
             settings=Settings(detection={"model": "echo"}),
         )
+    earlier = yaml.safe_load((tmp_path / "calibration.yaml").read_text())
+    earlier["conditions"]["counting_version"], earlier["software_version"] = [1], "0.1.0"
+    (tmp_path / "earlier.yaml").write_text(yaml.safe_dump(earlier))
+    with pytest.raises(AquaError, match=r"release 0\.1\.0.*no new census is needed"):
+        stock(survey, tmp_path / "out", calibration=tmp_path / "earlier.yaml")
 
 
 def test_an_audit_sheet_goes_out_blank_and_comes_back_into_the_estimate(
