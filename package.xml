@@ -1,8 +1,8 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>aqua_sensing</name>
-  <version>0.1.0</version>
-  <description>Imaging sonar in, fish counts and stock estimates out.</description>
+  <version>0.2.0</version>
+  <description>Fish stocks, reef units and shrimp, from imaging sonar and underwater cameras.</description>
   <maintainer email="aqua_sensing@example.org">The aqua_sensing project</maintainer>
   <license file="LICENSE">AGPL-3.0-only</license>
 

@@ -1,11 +1,11 @@
-"""Imaging sonar in, fish counts and stock estimates out. docs/python.md shows these names."""
+"""Fish stocks, reefs and shrimp from sonar and cameras. docs/python.md shows these names."""
 
 from __future__ import annotations
 
 import importlib
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 if TYPE_CHECKING:
     from aqua_sensing.core.errors import AquaError as AquaError

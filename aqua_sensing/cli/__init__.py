@@ -55,7 +55,7 @@ def _aqua(
         bool, typer.Option("--version", callback=_show_version, help="Show the version.")
     ] = False,
 ) -> None:
-    """Imaging sonar in, fish counts and stock estimates out. New here? Try: aqua demo"""
+    """Fish stocks, reefs and shrimp from sonar and cameras. New here? Try: aqua demo"""
 
 
 def build_app(names: Sequence[str] = COMMANDS) -> typer.Typer:
