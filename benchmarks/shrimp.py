@@ -23,7 +23,8 @@ from aqua_sensing.settings import Settings
 from aqua_sensing.settings.base import load
 from aqua_sensing.simulation.shrimp.scene import ShrimpScene
 
-FIRST_SEED = 1000
+# No rule or threshold was tuned on these.
+FIRST_SEED = 2000
 
 
 def rows(path):
@@ -118,7 +119,7 @@ if __name__ == "__main__":
     parser.add_argument("part", choices=parts, nargs="?", default="speed")
     parser.add_argument("--model", default="shrimp-simulated")
     parser.add_argument("--seed", type=int, default=FIRST_SEED)
-    parser.add_argument("--count", type=int, default=10, help="clips, or tens of trays")
+    parser.add_argument("--count", type=int, default=16, help="clips, or tens of trays")
     parser.add_argument("--set", action="append", help="changes the scene, as in aqua simulate")
     parser.add_argument("--keep", type=Path, help="a folder that keeps the scene for the next run")
     options = parser.parse_args()

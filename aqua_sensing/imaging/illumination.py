@@ -28,6 +28,11 @@ def level(picture: Pixels, size: tuple[int, int]) -> Pixels:
     small. Dividing by the low pass gives dim and bright corners the same contrast.
     """
     picture = shrink(picture, size)
+    if picture.ndim == 3:
+        blue, green, red = cv2.split(picture)[:3]
+        # Infrared video comes as three equal channels, and one is a third of the work.
+        if np.array_equal(blue, green) and np.array_equal(green, red):
+            return cv2.cvtColor(level(green, size), cv2.COLOR_GRAY2BGR)
     light = cv2.resize(_low_pass(picture), size[::-1], interpolation=cv2.INTER_LINEAR)
     detail = cv2.subtract(picture, light, dtype=cv2.CV_32F)
     light += DARKNESS

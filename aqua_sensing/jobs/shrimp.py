@@ -147,10 +147,9 @@ class ShrimpJob(CameraJob[ShrimpView]):
         if self._model.card.trained_on.startswith("simulated"):
             yield "This detector has seen only simulated shrimp. Check its boxes in the pictures."
         if unscaled := [name for name, scale in self._scales.items() if not scale]:
-            apart = " and are kept apart from the others" if any(self._scales.values()) else ""
+            apart = " and kept apart" if any(self._scales.values()) else ""
             yield (
-                f"No scale is known for {', '.join(unscaled)}, so sizes there are in pixels"
-                f"{apart}. "
+                f"Sizes from {', '.join(unscaled)} are in pixels{apart}, for want of a scale. "
                 "Give --mm-per-px, or a scale or a ruler under cameras in site.yaml."
             )
         for name, frames in self._frames.items():

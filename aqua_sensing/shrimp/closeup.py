@@ -8,12 +8,21 @@ import numpy as np
 
 from aqua_sensing.core.arrays import Floats, Pixels
 from aqua_sensing.imaging.illumination import DARKNESS
-from aqua_sensing.shrimp.straightening import ALONG, LENGTH, MARGIN, SECTIONS, WIDEST, straighten
+from aqua_sensing.shrimp.straightening import (
+    ALONG,
+    BEYOND,
+    LENGTH,
+    MARGIN,
+    SECTIONS,
+    WIDEST,
+    straighten,
+)
 
 # The inner box spans this share of the length, which leaves out the eyes and the tail fan.
 INNER = np.abs(ALONG) < 0.6
 WIDEST_SECTIONS = 12
-CLEAR_STEP = 0.4
+# As shares of the strongest: a step that may be the body's edge, and the tone of its tips.
+CLEAR_STEP, TIP = 0.4, 0.35
 NARROWEST_PX = 7.0
 # Murk takes away the contrast between shell and tray, and spreads the edge between them.
 LEAST_CONTRAST, LEAST_CONTRAST_TO_NOISE, WIDEST_EDGE = 0.13, 5.0, 0.8
@@ -27,7 +36,8 @@ class Closeup:
     faint: bool
     """The shell hardly shows: it is either glassy or veiled by murk."""
     width_px: float
-    stretch: float
+    length_px: float
+    """Along the midline, from tip to tip."""
     shell: float
     """The log of the shell's brightness over the tray's."""
     inner: Floats
@@ -67,7 +77,7 @@ def closeup(picture: Pixels, box: Floats, gut_width: float) -> Closeup:
         doubt="too small" if width_px < NARROWEST_PX else "murky" if murky else "",
         faint=faint,
         width_px=width_px,
-        stretch=straight.stretch,
+        length_px=float(box[2]) * straight.stretch * _span(straight.spine, tray, shell),
         shell=float(np.log1p(max(shell, -0.99))),
         inner=_departures(tone[gut, inside], folded[gut, : flank + 1], shell) / contrast,
         contrast=contrast,
@@ -82,6 +92,19 @@ def _tray(grey: Floats) -> Floats:
     front, back = np.median(beside.reshape(2, SECTIONS // 2, -1), axis=(1, 2))
     tray: Floats = np.maximum((front + back) / 2 + (back - front) * ALONG, 0)
     return tray
+
+
+def _span(spine: Floats, tray: Floats, shell: float) -> float:
+    """From tip to tip, as a share of the box. A detector sees a thin rostrum less well."""
+    tray = np.pad(tray, BEYOND, "edge")[:, None]
+    above = (np.sign(shell) * (spine - tray) / (tray + DARKNESS)).max(axis=1) - TIP * abs(shell)
+    sections = float(SECTIONS)
+    for outwards in (above[2 * BEYOND - 1 :: -1], above[-2 * BEYOND :]):
+        past = int((outwards < 0).argmax())
+        if past:  # Otherwise no tip shows near the box's end.
+            inside, outside = outwards[past - 1 : past + 1]
+            sections += past - 0.5 + inside / (inside - outside) - BEYOND
+    return sections / SECTIONS
 
 
 def _outline(profile: Floats, rough: float) -> tuple[float, int, float]:

@@ -22,8 +22,8 @@ from aqua_sensing.tracking.engine import Tracker
 from aqua_sensing.tracking.methods import overlap
 
 # A box around a cut-off animal ends near the edge too, so a whole one keeps this share of its
-# length away from it.
-EDGE_MARGIN = 0.03
+# length, and of its width, away from it.
+EDGE_MARGIN = (0.03, 0.25)
 MOST_OVERLAP = 0.02
 MOST_WAITING_FRAMES = 30
 
@@ -113,7 +113,7 @@ class ShrimpFollower:
 def _is_whole(xylwa: Floats, picture: Pixels) -> Flags:
     corners = box_corners(xylwa)
     room = np.minimum(corners, picture.shape[1::-1] - corners).min(axis=(1, 2))
-    whole: Flags = room > EDGE_MARGIN * xylwa[:, 2]
+    whole: Flags = room > (xylwa[:, 2:4] * EDGE_MARGIN).max(axis=1)
     return whole
 
 

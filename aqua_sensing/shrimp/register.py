@@ -12,11 +12,15 @@ from aqua_sensing.settings.tracking import TrackingSettings
 from aqua_sensing.shrimp.visit import Visit
 from aqua_sensing.tracking.engine import GRACE_FRAMES
 
-# How long a track must last to be counted: one that comes in from an edge, and any other.
-ARRIVAL_S, APPARITION_S = 0.13, 0.8
-LEAST_MEAN_SCORE = 0.5
+# How long a track must last to be counted: one that comes in head first, any other at an edge,
+# and one in the middle.
+ARRIVAL_S, SIDLING_S, APPARITION_S = 0.13, 0.3, 0.8
+# The mean score that it needs. Litter and the tray's rim score weakly, and never move.
+LEAST_SCORE, LEAST_SCORE_UNMOVED = 0.45, 0.55
+# Two whole boxes whose lengths differ by this factor are not of one animal.
+UNLIKE = 1.5
 # A box this stubby at an edge holds only a head or a tail.
-STUB = 3.5
+STUB = 4.5
 # Pictures this far apart cannot confirm one another.
 SPARSE_S = 1.0
 # The tracker bridges only gaps this short, or it would give a leaver's id to the next arrival.
@@ -80,17 +84,19 @@ class Register:
         return present
 
     def _settle(self, visit: Visit, *, at_once: bool) -> None:
-        if visit.total_score < LEAST_MEAN_SCORE * visit.sightings:
+        score = visit.total_score / visit.sightings
+        if score < LEAST_SCORE:
             return
         distances = ((_distance(lost, visit), lost) for lost in self._present)
         distance, lost = min(distances, key=lambda pair: pair[0], default=(math.inf, visit))
         if distance <= 1:
-            lost.see(visit.last, visit.box, visit.total_score / visit.sightings, visit.whole)
+            lost.see(visit.last, visit.box, score, visit.whole)
             visit.continues = lost
             return
         expected = visit.first.time_s <= self._start_s + ARRIVAL_S or _arrives(visit)
         lasted_s = visit.last.time_s - visit.first.time_s
-        if at_once or lasted_s >= (ARRIVAL_S if expected else APPARITION_S):
+        needed_s = ARRIVAL_S if expected else APPARITION_S if visit.began_whole else SIDLING_S
+        if (at_once or lasted_s >= needed_s) and (visit.has_moved or score >= LEAST_SCORE_UNMOVED):
             self.counted += 1
             visit.track_id = self.counted
             self._present.append(visit)
@@ -110,8 +116,7 @@ def _arrives(visit: Visit) -> bool:
 
 
 def _leaves(visit: Visit) -> bool:
-    """Whether it was last seen as a stub at an edge, having been seen larger just before."""
-    return _is_stub(visit.box, visit.whole) and visit.shrinking
+    return not visit.whole and visit.shrinking
 
 
 def _distance(lost: Visit, found: Visit) -> float:
@@ -120,13 +125,16 @@ def _distance(lost: Visit, found: Visit) -> float:
     # One animal can have two tracks for a moment, before the first is dropped.
     if gap_s <= 0 and (gap_s < -APPARITION_S or found.last.time_s - lost.last.time_s < BLINK_S):
         return math.inf
+    if lost.whole and found.whole and not 1 / UNLIKE < found.size_px / lost.size_px < UNLIKE:
+        return math.inf
     size_px = max(lost.size_px, found.size_px, 5 * lost.box[3])
     lengths = math.dist(lost.box[:2], found.first_box[:2]) / size_px
     stubs = _is_stub(lost.box, lost.whole), _arrives(found)
-    if _leaves(lost) and gap_s > BLINK_S:
+    if _leaves(lost) and gap_s > (BLINK_S if any(stubs) else 2 * BLINK_S):
         return math.inf
     if all(stubs):
         return lengths / (REACH / 4)
     if any(stubs):
-        return lengths / REACH if gap_s <= 2 * BLINK_S else lengths / (REACH / 3)
-    return lengths / min(REACH + REACH_PER_S * max(gap_s, 0), FARTHEST)
+        return lengths / (REACH / 2)
+    farthest = FARTHEST if lost.whole and found.began_whole else 1.0
+    return lengths / min(REACH + REACH_PER_S * max(gap_s, 0), farthest)

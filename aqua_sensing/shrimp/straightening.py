@@ -14,7 +14,7 @@ from aqua_sensing.core.arrays import Floats, Pixels
 # A box's length becomes this many units, and half as many sections.
 LENGTH = 128
 SECTIONS = LENGTH // 2
-MARGIN = 14
+MARGIN, BEYOND, SPINE = 14, 7, 3
 # A body may be this many times as wide as its box suggests.
 WIDEST = 1.5
 ALONG = (np.arange(SECTIONS) + 0.5) / SECTIONS * 2 - 1
@@ -31,6 +31,8 @@ _HALF_STEPS = np.rint(2 * _MIDLINES).astype(np.intp)
 class Straight:
     grey: Floats
     """Sections x units across, with the midline in the middle."""
+    spine: Floats
+    """The few units around the midline, for `BEYOND` more sections at each end."""
     half_width: float
     """Roughly, in units: the box's, less the bend."""
     stretch: float
@@ -40,30 +42,30 @@ class Straight:
 def straighten(picture: Pixels, box: Floats) -> Straight:
     half_width = min(box[3] / box[2], 0.5) * LENGTH / 2
     crop = _crop(picture, box, round(half_width) + MARGIN)
-    midline = _midline(crop)
+    midline = _midline(crop[BEYOND:-BEYOND])
     half_width = max(half_width - 0.15 * np.ptp(midline), 0.7 * half_width, 4.0)
     reach = round(WIDEST * half_width) + MARGIN // 2
-    across = (crop.shape[1] // 2 + midline[:, None] + np.arange(-reach, reach + 1)).astype(
-        np.float32
-    )
-    along = np.repeat(np.arange(SECTIONS, dtype=np.float32)[:, None], across.shape[1], axis=1)
+    longer = np.pad(midline, BEYOND, "reflect", reflect_type="odd")
+    across = (crop.shape[1] // 2 + longer[:, None] + np.arange(-reach, reach + 1)).astype("f4")
+    along = np.indices(across.shape, np.float32)[0]
     grey = cv2.remap(crop, across, along, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    spine = grey[:, reach - SPINE : reach + SPINE + 1]
     stretch = np.hypot(1, np.diff(midline) * SECTIONS / LENGTH).mean()
-    return Straight(grey, float(half_width), float(stretch))
+    return Straight(grey[BEYOND:-BEYOND], spine, float(half_width), float(stretch))
 
 
 def _crop(picture: Pixels, box: Floats, reach: int) -> Floats:
     u, v, length, _, angle = box.tolist()
     down = complex(np.cos(angle), np.sin(angle)) * length / LENGTH
-    right = 1j * down
-    corner = complex(u - 0.5, v - 0.5) - right * reach - down * (LENGTH - 1) / 2
+    right, rows = 1j * down, LENGTH + 4 * BEYOND
+    corner = complex(u - 0.5, v - 0.5) - right * reach - down * (rows - 1) / 2
     to_picture = np.array(
         [[right.real, down.real, corner.real], [right.imag, down.imag, corner.imag]]
     )
-    flags, size = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, (2 * reach + 1, LENGTH)
+    flags, size = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, (2 * reach + 1, rows)
     crop = cv2.warpAffine(picture, to_picture, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
     grey = cv2.cvtColor(crop, cv2.COLOR_BGR2GRAY) if crop.ndim == 3 else crop
-    return cv2.resize(grey.astype(np.float32), (size[0], SECTIONS), interpolation=cv2.INTER_AREA)
+    return cv2.resize(grey.astype(np.float32), (size[0], rows // 2), interpolation=cv2.INTER_AREA)
 
 
 def _midline(crop: Floats) -> Floats:

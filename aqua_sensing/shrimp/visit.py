@@ -13,7 +13,8 @@ from aqua_sensing.shrimp.closeup import Closeup
 
 # A shift of this share of the length, or this turn, is a move and not the detector's jitter.
 MOVED, TURNED_RAD = 0.12, 0.3
-SHRUNK = 0.85
+# A box is shrinking below this share of its greatest length, which is soon forgotten.
+SHRUNK, HALF_LIFE_S = 0.85, 2.5
 # Only the latest measurements are kept, since a dead animal may stay for days.
 LENGTHS, LENGTH_EVERY_S = 60, 0.1
 CLOSEUPS, CLOSEUP_EVERY_S, LATER_CLOSEUP_EVERY_S = 7, 0.3, 3.0
@@ -34,7 +35,6 @@ class Visit:
         self._lengths: deque[float] = deque(maxlen=LENGTHS)
         self._length_s = self._closeup_s = -math.inf
         self._longest_px = float(box[2])
-        """Lately: it halves each second."""
         self._still_since_s, self._travelled_px = info.time_s, 0.0
 
     @property
@@ -43,11 +43,15 @@ class Visit:
         return median(self._lengths) if self._lengths else float(self.box[2])
 
     @property
+    def has_moved(self) -> bool:
+        return self._travelled_px > 0
+
+    @property
     def shrinking(self) -> bool:
         return bool(self.box[2] < SHRUNK * self._longest_px)
 
     def see(self, info: CameraInfo, box: Floats, score: float, whole: bool) -> None:
-        faded_px = self._longest_px * 0.5 ** (info.time_s - self.last.time_s)
+        faded_px = self._longest_px * 0.5 ** ((info.time_s - self.last.time_s) / HALF_LIFE_S)
         self._longest_px = max(faded_px, float(box[2]))
         self.last, self.box, self.whole = info, box, whole
         self.sightings += 1
@@ -78,7 +82,7 @@ class Visit:
         length = self.size_px if self._lengths else math.nan
         width = math.nan
         if outlined := [view for view in self.closeups if not view.faint]:
-            length *= median(view.stretch for view in outlined)
+            length = median(view.length_px for view in outlined)
             width = median(view.width_px for view in outlined)
         speed = self._travelled_px / duration_s if duration_s else math.nan
         motionless = still_s >= motionless_s

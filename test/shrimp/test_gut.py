@@ -50,7 +50,7 @@ def test_murk_hides_full_and_empty_guts_alike(read, murk):
 
 def test_sizes_come_from_the_picture(follow, drawn):
     picture, boxes = drawn([0.5])
-    narrow = [(*boxes[0][:3], 21, 0.03)]
+    narrow = [(*boxes[0][:2], 131, 21, 0.03)]
     (animal,) = follow([(picture, narrow)] * 4)[-1].left
-    assert animal.length_px == pytest.approx(140, rel=0.01)
+    assert animal.length_px == pytest.approx(141, rel=0.01)
     assert animal.width_px == pytest.approx(26, rel=0.06)
