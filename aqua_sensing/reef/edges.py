@@ -57,7 +57,8 @@ def fit_edges(sampler: Sampler, seabed: Seabed, edges: list[Edge]) -> EdgeFits:
     values = read(sampler, seabed, grid.reshape(len(edges), -1))
     whole = ~np.isnan(values).any(axis=1)
     values = np.sqrt(np.fmax(values, 0))
-    rises = (values @ _filters()).reshape(len(edges), len(SWINGS), len(SHIFTS))
+    # Not `@`: at this size BLAS wakes its threads, which then spin until the next ping.
+    rises = np.einsum("ij,jk", values, _filters()).reshape(len(edges), len(SWINGS), len(SHIFTS))
     scores = (np.maximum(rises, 0) ** 4).sum(axis=2)
     swing, inside = peak(scores)
     best = rises[np.arange(len(edges)), np.rint(swing).astype(int)]
