@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import NamedTuple
 
@@ -27,6 +28,8 @@ class Survey(NamedTuple):
     units: list[ReefUnit]
     swaths: list[Floats]
     """Paths of east, north and half width."""
+    names: Mapping[int, str] = {}
+    """By `id`, for units that their file knows by a text, such as R-12."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +37,7 @@ class Change:
     """A row of `changes.csv`, for a unit of either survey."""
 
     id: int | None
-    earlier_id: int | None
+    earlier_id: int | str | None
     change: str
     """Words of `CHANGED` or `UNKNOWN` with commas between them, or `unchanged`."""
     latitude: float
@@ -57,7 +60,8 @@ def compare(
     old, new = earlier.units, [unit for unit in units if unit.located]
     seen_now, seen_then = covered(swaths, _points(old)), covered(earlier.swaths, _points(new))
     pairs = _match(old, new, seen_now)
-    changes = [_between(old[was], new[now]) for was, now in pairs]
+    names = [earlier.names.get(unit.id) or unit.id for unit in old]
+    changes = [_between(old[was], new[now], names[was]) for was, now in pairs]
     kept, known = {was for was, _ in pairs}, {now for _, now in pairs}
     for place, unit in enumerate(new):
         if place not in known:
@@ -67,7 +71,7 @@ def compare(
     for place, unit in enumerate(old):
         if place not in kept:
             change = "vanished" if seen_now[place] else "not covered"
-            changes.append(Change(None, unit.id, change, unit.latitude, unit.longitude))
+            changes.append(Change(None, names[place], change, unit.latitude, unit.longitude))
     deeper = [new[now].depth_m - old[was].depth_m for was, now in pairs]
     return changes, float(np.median(deeper)) if deeper else NAN
 
@@ -101,7 +105,7 @@ def _match(old: list[ReefUnit], new: list[ReefUnit], seen_now: list[bool]) -> li
     return [(rows[pair], columns[pair]) for pair in assign(rows, columns, gains)]
 
 
-def _between(was: ReefUnit, now: ReefUnit) -> Change:
+def _between(was: ReefUnit, now: ReefUnit, name: int | str) -> Change:
     moved_m, surprise = _apart(was, now)
     tilted_deg, sank_m = _tilted_deg(was, now), was.height_m - now.height_m
     scoured_m2 = now.subsidence_m2 - was.subsidence_m2
@@ -114,7 +118,7 @@ def _between(was: ReefUnit, now: ReefUnit) -> Change:
     }
     words = ", ".join(word for word, sure in found.items() if sure) or "unchanged"
     place = now.latitude, now.longitude
-    return Change(now.id, was.id, words, *place, moved_m, tilted_deg, sank_m, scoured_m2)
+    return Change(now.id, name, words, *place, moved_m, tilted_deg, sank_m, scoured_m2)
 
 
 def _tilted_deg(was: ReefUnit, now: ReefUnit) -> float:

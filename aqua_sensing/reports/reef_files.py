@@ -104,10 +104,13 @@ class StoredSurvey:
         path = path / REEFS if path.is_dir() else path
         if not path.is_file():
             raise FileError(path, "no such file; name the results of an earlier 'aqua reef'")
-        features = _features(path, "Point")
+        features = list(_features(path, "Point"))
+        self._names = {
+            number: values.pop("id")
+            for number, (_, values) in enumerate(features, 1)
+            if isinstance(values.get("id"), str)
+        }
         self._units = [_unit(path, number, *each) for number, each in enumerate(features, 1)]
-        if not self._units and not (path.parent / TRACK).is_file():
-            raise FileError(path, "holds no unit with a position")
         self._swaths: list[tuple[Floats, float]] = []
         self.notes = []
         if (track := path.with_name(TRACK)).is_file():
@@ -119,6 +122,8 @@ class StoredSurvey:
                 f"No {TRACK} lies beside the earlier {path.name}, so what that survey covered "
                 "is unknown, and no unit can be said to have appeared."
             )
+        if not (self._units or self._swaths):
+            raise FileError(path, "holds no unit with a position, so nothing can be compared")
 
     def in_frame(self, origin: LocalFrame) -> Survey:
         units = []
@@ -129,7 +134,7 @@ class StoredSurvey:
             np.array([(*origin.to_metres(*point[::-1]), half_width_m) for point in line])
             for line, half_width_m in self._swaths
         ]
-        return Survey(units, swaths)
+        return Survey(units, swaths, self._names)
 
 
 def _features(path: Path, kind: str) -> Iterator[tuple[Floats, dict[str, Any]]]:

@@ -37,6 +37,8 @@ def headline(summary: Summary) -> tuple[str, str]:
         detail += f" Since the earlier survey: {', '.join(words) or 'no change found'}."
         if changes["not_covered"]:
             detail += f" Not covered this time: {changes['not_covered']:,}."
+        if changes["newly_covered"]:
+            detail += f" On seabed not covered before: {changes['newly_covered']:,}."
     return answer, detail
 
 

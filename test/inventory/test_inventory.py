@@ -170,5 +170,5 @@ def test_what_was_not_covered_has_not_vanished(sail):
         for run in (whole, half)
     ]
     for (earlier, later), word in ((surveys, "not covered"), (surveys[::-1], "newly covered")):
-        found = sorted(each.change for each in compare(earlier, *later)[0])
+        found = sorted(each.change for each in compare(earlier, later.units, later.swaths)[0])
         assert found == [word] * 6 + ["unchanged"] * 6

@@ -23,6 +23,7 @@ from aqua_sensing.jobs.finding import reef_surveys
 from aqua_sensing.jobs.reef_input import ReefInput
 from aqua_sensing.jobs.simulate_reef import simulate_reef
 from aqua_sensing.navigation.local_frame import LocalFrame
+from aqua_sensing.reef.changes import compare
 from aqua_sensing.reports.reef_files import StoredSurvey
 from aqua_sensing.reports.style import utc_time
 from aqua_sensing.settings.base import load
@@ -62,7 +63,7 @@ def survey(tmp_path_factory):
 
 
 @pytest.fixture(autouse=True)
-def here(tmp_path, monkeypatch):
+def here(tmp_path, monkeypatch, unfitted_plots):
     monkeypatch.chdir(tmp_path)
 
 
@@ -92,6 +93,8 @@ def test_without_navigation_units_have_no_position(survey):
     summary = aqua_sensing.map_reef(survey / "line_01.oculus", "out", model="reef-simulated")
     assert points("out") == [None] * 3
     assert summary["reefs"]["located"] == 0 and "--nav" in summary["notes"][0]
+    with pytest.raises(AquaError, match="nothing can be compared"):
+        StoredSurvey(Path("out"))
 
 
 def test_a_strangers_folder(survey):
@@ -120,10 +123,11 @@ def test_an_exported_video(survey):
     x, y = (side - v) * fan.far_m / (side - 10), (420 - u) * fan.far_m / (side - 10)
     rows = (np.hypot(x, y) / fan.step_m).astype(int).clip(0, fan.samples - 1)
     beams = np.searchsorted(-fan.bearings_rad, -np.arctan2(y, x)).clip(0, fan.beams - 1)
+    inside = fan.contains(x, y)
     with av.open("export.mp4", "w") as file:
         stream = file.add_stream("h264", 3, {"preset": "ultrafast"}, width=840, height=side)
         for frame in frames:
-            picture = np.maximum(frame.echo[rows, beams], 12) * fan.contains(x, y)
+            picture = np.maximum(frame.echo[rows, beams], 12) * inside
             file.mux(stream.encode(av.VideoFrame.from_ndarray(picture.astype("u1"), "gray")))
         file.mux(stream.encode())
     words = ["reef", "export.mp4", "--nav", survey / "nav.nmea", "--site", survey / "site.yaml"]
@@ -151,7 +155,7 @@ def test_another_vessels_bag(survey):
     mount = Rotation.from_euler("xyz", [90, 45, 0], degrees=True)
     z_forward = make("Quaternion", *(mount * Rotation.from_euler("y", np.pi / 2)).as_quat())
     with Writer("bag", version=9) as bag:
-        topics = {}
+        topics, beams = {}, []
         for frame in aqua_sensing.open_recording(survey / "line_01.oculus").frames():
             fan, time_ns = frame.info.geometry, round(frame.info.time_s * 1e9)
             stance = voyage.stance(frame.info.time_s - voyage.start_unix_s)
@@ -161,7 +165,7 @@ def test_another_vessels_bag(survey):
             def head(name, time_ns=time_ns):
                 return make("Header", make("Time", *divmod(time_ns, 10**9)), name)
 
-            beams = [make("Vector3", 0, -np.sin(each), np.cos(each)) for each in fan.bearings_rad]
+            beams = beams or [make("Vector3", 0, -np.sin(b), np.cos(b)) for b in fan.bearings_rad]
             about = make("PingInfo", 1.2e6, 1500.0, *np.zeros((2, 0), "f4"))
             image = make("SonarImageData", False, 0, fan.beams, frame.echo.ravel())
             place = make("NavSatStatus", 0, 1), *voyage.degrees(*antenna[:2]), 47.0
@@ -222,3 +226,12 @@ def test_an_earlier_survey_from_elsewhere(geometry, properties, cause):
     else:
         (unit,) = StoredSurvey(plan).in_frame(LocalFrame(39, 122.5)).units
         assert (unit.id, unit.east_m, unit.position_sd_m) == (1, 0, 1)
+
+
+def test_a_plan_keeps_its_own_names():
+    point = {"geometry": {"type": "Point", "coordinates": [1, 2]}, "properties": {"ID": "R-12"}}
+    Path("plan.geojson").write_text(json.dumps({"features": [point]}))
+    plan = StoredSurvey(Path("plan.geojson")).in_frame(LocalFrame(2, 1))
+    for found, word in (plan.units, "unchanged"), ([], "not covered"):
+        (change,), _ = compare(plan, found, [])
+        assert (change.earlier_id, change.change) == ("R-12", word)

@@ -18,6 +18,7 @@ from aqua_sensing.reef.view import covered, facing, fan_view
 from aqua_sensing.simulation.reef.labels import labels
 
 MODEL = "reef-simulated"
+pytestmark = pytest.mark.usefixtures("unfitted_plots")
 
 
 def aqua(*words):
