@@ -170,7 +170,7 @@ def _figures(units: list[ReefUnit]) -> dict[str, Any]:
         "median_tilt_deg": np.median(tilts) if units else None,
         "max_tilt_deg": max(tilts, default=None),
         "scoured": sum(pit > 0 for pit in pits),
-        "subsidence_m2": np.nansum(pits),
+        "subsidence_m2": None if units and np.isnan(pits).all() else np.nansum(pits),
     }
 
 

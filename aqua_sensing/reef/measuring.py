@@ -22,7 +22,9 @@ from aqua_sensing.core.reefs import (
 )
 from aqua_sensing.core.stage import Stage
 from aqua_sensing.reef.attitude import faces_of
+from aqua_sensing.reef.bed_profile import BedProfile
 from aqua_sensing.reef.edges import STEP_M
+from aqua_sensing.reef.pits import refine_pits
 from aqua_sensing.reef.seabed import find_seabed, line_through
 from aqua_sensing.reef.seabed_fit import refine_seabed
 from aqua_sensing.reef.squares import Square, refine_squares
@@ -55,10 +57,15 @@ class ReefMeasurer(Stage[MarkedPing, ReefPing]):
         placed = seabed.to_bed(points) @ np.array([1, 1j])
         rows = _distinct_units(placed, kinds)
         squares = refine_squares(sampler, seabed, [faces_of(each) for each in rows.values()])
+        if not squares:
+            return [ReefPing(item.info, seabed)]
         found = sorted(zip(squares, rows, strict=True), key=lambda pair: pair[0].centre.real)
-        pits = _distinct_pits(list(placed[kinds == PIT]))
         told = _signed((view[0], min(view[1], PITS_AHEAD * seabed.distance_m)), seabed)
-        areas = subsidences([square.span for square, _ in found], pits, told)
+        profile = BedProfile.trace(sampler, seabed, told, squares)
+        pits = refine_pits(profile, _distinct_pits(list(placed[kinds == PIT])))
+        areas = subsidences(
+            [square.span for square, _ in found], pits, told, profile.is_level_beside
+        )
         pictured = _pictured([square for square, _ in found], item.info.sequence)
         units = tuple(
             replace(
@@ -79,7 +86,7 @@ def _extent(along: Floats, kind: int) -> Span:
 def _pictured(squares: list[Square], sequence: int) -> list[Square]:
     """Pictures are dear. The nearest unit gives the best one, and the others take turns."""
     by_range = sorted(squares, key=lambda square: abs(square.centre.real))
-    return by_range and [by_range[0], by_range[sequence % len(by_range)]]
+    return [by_range[0], by_range[sequence % len(by_range)]]
 
 
 def _signed(ahead: Span, seabed: Seabed) -> Span:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import itertools
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -11,6 +11,8 @@ RIM_TOLERANCE_M = 0.25
 """A rim this near the seabed's line is on it, and the difference is the line's error."""
 # In a unit's sides: how far its pit may reach past it, and the widest gap within one pit.
 PIT_REACH, CLUSTER_GAP = 1.0, 0.7
+CUT_M = 0.25
+"""A pit that ends this near the end of what is told may well run on."""
 Span = tuple[float, float]
 
 
@@ -26,7 +28,10 @@ def pit_area(points: np.ndarray, span: Span = (-np.inf, np.inf)) -> float:
 
 
 def subsidences(
-    units: Sequence[Span], pits: Sequence[np.ndarray], told: Span
+    units: Sequence[Span],
+    pits: Sequence[np.ndarray],
+    told: Span,
+    is_level_beside: Callable[[Span], bool] = lambda _: False,
 ) -> list[float | None]:
     """For units in order along the seabed. Those in one pit divide it half-way between them.
 
@@ -44,18 +49,34 @@ def subsidences(
         cuts = [-np.inf, *(middles[1:] + middles[:-1]) / 2, np.inf]
         for place, index in enumerate(inside):
             areas[index] += pit_area(pit, (cuts[place], cuts[place + 1]))
-    doubted = [
-        start - PIT_REACH * (end - start) < told[0] or end + PIT_REACH * (end - start) > told[1]
-        for start, end in units
-    ]
-    neighbours = [
-        index
-        for index, ((start, end), (following, _)) in enumerate(itertools.pairwise(units))
-        if following - end < CLUSTER_GAP * (end - start)
-    ]
-    for index in neighbours + neighbours[::-1]:
-        doubted[index] = doubted[index + 1] = doubted[index] or doubted[index + 1]
+        for end, limit, index in zip((first, last), told, inside[:1] + inside[-1:], strict=False):
+            if abs(end - limit) < CUT_M:
+                areas[index] = math.nan
+    doubted = [doubt for row in _rows(units) for doubt in _doubts(row, told, is_level_beside)]
     return [
-        area if told[0] < sum(unit) / 2 < told[1] and (area or not doubt) else None
+        area if told[0] < sum(unit) / 2 < told[1] and (area > 0 or not (area or doubt)) else None
         for unit, area, doubt in zip(units, areas, doubted, strict=True)
     ]
+
+
+def _rows(units: Sequence[Span]) -> list[list[Span]]:
+    """Those that stand close enough to share a pit."""
+    rows: list[list[Span]] = []
+    start = end = -math.inf
+    for unit in units:
+        if not rows or unit[0] - end >= CLUSTER_GAP * (end - start):
+            rows.append([])
+        rows[-1].append(unit)
+        start, end = unit
+    return rows
+
+
+def _doubts(row: list[Span], told: Span, is_level_beside: Callable[[Span], bool]) -> list[bool]:
+    """Whether each may stand in a pit that runs out of view."""
+    outer = [
+        start - PIT_REACH * (end - start) < told[0] or end + PIT_REACH * (end - start) > told[1]
+        for start, end in row
+    ]
+    if len(row) > 1 and any(outer) and not any(map(is_level_beside, row)):
+        return [True] * len(row)
+    return outer

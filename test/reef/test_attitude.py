@@ -56,3 +56,7 @@ def test_units_divide_their_pit_and_others_have_none():
 def test_a_row_that_runs_out_of_view_cannot_tell():
     row = [(-9, -7), (0, 2), (3, 5), (6, 8)]
     assert subsidences(row, [], (-20, 9)) == [0, None, None, None]
+
+
+def test_a_pit_that_is_cut_off_gives_no_area_for_its_last_unit():
+    assert subsidences([(-2, -0.5), (0, 1.5)], [PIT], (-20, 3)) == [pytest.approx(1.125), None]
