@@ -56,9 +56,9 @@ class ReefMeasurer(Stage[MarkedPing, ReefPing]):
 
         placed = seabed.to_bed(points) @ np.array([1, 1j])
         rows = _distinct_units(placed, kinds)
-        squares = refine_squares(sampler, seabed, [faces_of(each) for each in rows.values()])
-        if not squares:
+        if not rows:
             return [ReefPing(item.info, seabed)]
+        squares = refine_squares(sampler, seabed, [faces_of(each) for each in rows.values()])
         found = sorted(zip(squares, rows, strict=True), key=lambda pair: pair[0].centre.real)
         told = _signed((view[0], min(view[1], PITS_AHEAD * seabed.distance_m)), seabed)
         profile = BedProfile.trace(sampler, seabed, told, squares)

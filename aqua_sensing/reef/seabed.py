@@ -23,7 +23,7 @@ MIN_BEAMS = 8
 MIN_RISE = 4.0
 """An onset is this many times the usual step between rows."""
 MAX_PIT_M, MAX_UNIT_M = 0.7, 6.0
-BELOW_PENALTY = 1.2
+BELOW_PENALTY = 2.0
 
 
 def find_seabed(frame: SonarFrame) -> Seabed | None:
@@ -121,6 +121,6 @@ def _onsets(frame: SonarFrame) -> tuple[Floats, Floats, Floats]:
     bearings = fan.bearings_rad[: beams * wide].reshape(beams, wide).mean(axis=1)
     ranges = fan.near_m + (peaks + ONSET_ROWS / 2 + 1.5) * tall * fan.step_m
     strong = heights > MIN_RISE * usual
-    # A far beam stands for more of the seabed than a near one.
-    weights = (heights[strong] / usual) ** 0.25 * ranges[strong]
+    # Far beams count no more than near ones: in a cluster they meet tops, and seldom the seabed.
+    weights = (heights[strong] / usual) ** 0.25
     return np.tile(bearings, PEAKS_PER_BEAM)[strong], ranges[strong], weights

@@ -44,8 +44,6 @@ class _Face:
 
 def refine_squares(sampler: Sampler, seabed: Seabed, units: list[Faces]) -> list[Square]:
     edges = [edge for faces in units for edge in faces.edges]
-    if not edges:
-        return []
     fits = fit_edges(sampler, seabed, edges)
     refined = map(_face, edges, *(part.tolist() for part in vars(fits).values()))
     return [_square(faces, [next(refined) for _ in faces.edges]) for faces in units]
