@@ -6,7 +6,6 @@ import re
 import tempfile
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import Annotated
@@ -33,7 +32,7 @@ FILLED_ROWS = slice(79, 281)
 
 
 def public_sets(data: Path) -> dict[str, list[Sample]]:
-    """Each set's training pictures, and three parts that are kept out of them."""
+    """Each set's training pictures, and three parts of them that are never trained on."""
     deepfish = _in_order(data / "deepfish-yolo")
     other = [
         replace(sample, recording=f"run{_number(sample) // RUN_FRAMES:02}")
@@ -91,11 +90,8 @@ def main(
 
     sets = public_sets(data)
     with tempfile.TemporaryDirectory() as scratch:
-        cut = partial(_without_bars, folder=Path(scratch))
-        sets["deepfish"] = list(map(cut, sets["deepfish"]))
+        sets["deepfish"] = [_without_bars(sample, Path(scratch)) for sample in sets["deepfish"]]
         sets["both"] = sets["deepfish"] + sets["fish4knowledge"]
-        rest = map(cut, _thinned(sets["unseen-clips"] + sets["unseen-habitats"]))
-        sets["everything"] = [*sets["both"], *rest, *sets["unseen-fish4knowledge"]]
         for part, samples in sets.items():
             split = "test" if part.startswith("unseen") else "train"
             own = [replace(sample, split=split) for sample in samples]

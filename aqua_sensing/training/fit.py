@@ -54,10 +54,6 @@ def fit(
     _check_task(name, task, dataset)
     weights |= _backbone_weights(name, plan)
     card = _card(dataset, plan, preset, task, start, name)
-    if preset.collage and (task, card.recipe, card.levelled) != ("detect", "picture", False):
-        raise AquaError(
-            "the preset underwater is for upright boxes in plain pictures; name another"
-        )
 
     def network() -> nn.Module:
         made = build(structure, task, len(card.classes), len(card.keypoints))

@@ -13,14 +13,12 @@ class Preset:
     """The strongest added noise, as a standard deviation in grey levels."""
     squeeze: float = 1.0
     """Pictures are narrowed at random, down to this share of their width."""
-    collage: bool = False
-    """Augment with `collage` and `water`. Of Ultralytics' own, only `copy_paste` applies."""
+    water: bool = False
+    """Vary the water's turbidity and colour, and the light."""
     levelled: bool = False
     """Even out each picture's light, in training and whenever the model is used."""
     muon: bool = False
     """MuSGD steps convolutions by Muon alone, which needs fewer steps from random weights."""
-    min_score: float = 0.25
-    """The model's default threshold."""
     max_overlap: float = 0.7
     """For suppression when the model is used."""
     keypoint_sigma: float | None = None
@@ -72,10 +70,14 @@ PRESETS = {
             "warmup_epochs": 1.0,
             "warmup_bias_lr": 0.0,
             "nbs": 16,
-            "workers": 0,
-            "copy_paste": 0.5,
+            # Far fish are a few pixels long already, so pictures grow more than they shrink.
+            "scale": (0.65, 1.8),
+            "degrees": 5.0,
+            "mixup": 0.1,
+            "close_mosaic": 0,
+            **dict.fromkeys(("hsv_h", "hsv_s", "hsv_v"), 0.0),
         },
-        collage=True,
+        water=True,
         max_overlap=0.5,
     ),
     "reef": Preset(
@@ -129,7 +131,6 @@ PRESETS = {
             **dict.fromkeys(("hsv_h", "hsv_s", "hsv_v"), 0.0),
         },
         levelled=True,
-        min_score=0.4,
         max_overlap=0.45,
     ),
     # Two shrimp crossing at right angles have an IoU of 0.1, the paper's limit, and ProbIoU 0.2.

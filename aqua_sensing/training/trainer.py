@@ -14,9 +14,9 @@ from ultralytics.utils.torch_utils import strip_optimizer
 from aqua_sensing.datasets.dataset import Dataset
 from aqua_sensing.detection.model_card import ModelCard
 from aqua_sensing.detection.onnx_session import usable_threads
-from aqua_sensing.training.collage import Collages
 from aqua_sensing.training.loader import SampleLoader
 from aqua_sensing.training.presets import Preset
+from aqua_sensing.training.water import through_other_water
 from aqua_sensing.training.weights import read_checkpoint
 
 _VALIDATORS = {
@@ -71,10 +71,8 @@ class Trainer(yolo.detect.DetectionTrainer):
             data["flip_idx"] = self._dataset.mirrored_keypoints
         return data
 
-    def build_dataset(self, img_path: str, mode: str = "train", batch: int = 16) -> Any:
+    def build_dataset(self, img_path: str, mode: str = "train", batch: int = 16) -> SampleLoader:
         training = mode == "train"
-        if training and self._preset.collage:
-            return Collages(self._dataset, self.args.imgsz, self.args.copy_paste, self.device)
         # Ultralytics wants pictures to validate on even when it never validates.
         unused = self._dataset.split("train")[:1]
         return SampleLoader(
@@ -92,12 +90,11 @@ class Trainer(yolo.detect.DetectionTrainer):
             pad=0.0,
         )
 
-    def preprocess_batch(self, batch: Any) -> Any:
-        if not self._preset.collage:
-            return super().preprocess_batch(batch)
-        # In 16 bits, coordinates would be off by whole pixels.
-        with torch.autocast(self.device.type, enabled=False):
-            return self.train_loader.dataset.batch(self.batch_size)
+    def preprocess_batch(self, batch: dict[str, Any]) -> dict[str, Any]:
+        batch = super().preprocess_batch(batch)
+        if self._preset.water:
+            batch["img"] = through_other_water(batch["img"])
+        return batch
 
     def setup_model(self) -> Any:
         checkpoint = None

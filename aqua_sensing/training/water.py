@@ -9,8 +9,8 @@ from torch.nn import functional
 PADDING = 114 / 255
 
 
-def through_other_water(pictures: Tensor, padding: Tensor) -> Tensor:
-    """N x 3 x H x W from 0 to 1, and N x 1 x H x W flags for what lies outside each picture."""
+def through_other_water(pictures: Tensor) -> Tensor:
+    """N x 3 x H x W from 0 to 1. It runs where the network does, so no loader waits for it."""
     count, device = len(pictures), pictures.device
 
     def between(low: float, high: float, channels: int = 1, side: int = 1) -> Tensor:
@@ -22,6 +22,7 @@ def through_other_water(pictures: Tensor, padding: Tensor) -> Tensor:
     def patchy(low: float, high: float) -> Tensor:
         return functional.interpolate(between(low, high, side=3), x.shape[2:], mode="bilinear")
 
+    padding = ((pictures - PADDING).abs() < 1e-3).all(1, keepdim=True)
     # Water of another hue, from clear blue to pond brown, and cameras without colour.
     x = pictures.lerp(pictures.flip(1), sometimes(0.3) * between(0, 1))
     x = x.lerp(x.roll(1, 1), sometimes(0.2) * between(0, 1))

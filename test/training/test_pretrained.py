@@ -63,29 +63,16 @@ def test_training_goes_on_from_a_backbone_or_from_the_bundled_model(
     assert Model(target).card.classes == ["bar"]
 
 
-def test_collages_keep_their_labels_on_their_animals(tmp_path):
-    import cv2
-    import numpy as np
+def test_other_water_changes_the_picture_and_leaves_its_padding_plain():
     import torch
 
-    from aqua_sensing.training.collage import Collages
+    from aqua_sensing.training.water import PADDING, through_other_water
 
-    for number in range(8):
-        picture, u, v = (
-            np.full((96, 160, 3), 90, np.uint8),
-            20 + 17 * number,
-            20 + 55 * (number % 2),
-        )
-        cv2.ellipse(picture, (u, v), (12, 6), 0, 0, 360, (230,) * 3, -1)
-        cv2.imwrite(str(tmp_path / f"clip_{number}.png"), picture)
-        (tmp_path / f"clip_{number}.txt").write_text(f"0 {u / 160} {v / 96} {25 / 160} {13 / 96}")
     torch.manual_seed(0)
-    np.random.seed(0)  # noqa: NPY002
-    batch = Collages(read_dataset(tmp_path), 160, 1.0, torch.device("cpu")).batch(32)
-    assert len(batch["cls"]) > 64
-    grey, gains = batch["img"].mean(1).numpy(), []
-    for index, (u, v, _, _) in zip(batch["batch_idx"].int(), batch["bboxes"], strict=True):
-        gains.append(grey[index, int(96 * v), int(160 * u)] / np.median(grey[index]).clip(0.05))
-    assert np.mean(np.array(gains) > 1.15) > 0.85
-    brightness = np.median(grey, axis=(1, 2))
-    assert brightness.max() > 1.5 * brightness.min()
+    pictures = torch.rand(1, 3, 16, 16).repeat(64, 1, 1, 1)
+    pictures[:, :, :4] = PADDING
+    changed = through_other_water(pictures)
+    assert changed[:, :, :4].unique().tolist() == pytest.approx([0, PADDING])
+    contrast = changed[:, :, 4:].std((2, 3)).mean(1) / pictures[0, :, 4:].std()
+    assert contrast.min() < 0.4 and contrast.max() > 0.9
+    assert changed.min() >= 0 and changed.max() <= 1
