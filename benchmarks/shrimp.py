@@ -23,7 +23,7 @@ from aqua_sensing.settings import Settings
 from aqua_sensing.settings.base import load
 from aqua_sensing.simulation.shrimp.scene import ShrimpScene
 
-# No rule or threshold was tuned on these.
+# Apart from the seeds that the model and the counting rules were made on.
 FIRST_SEED = 2000
 
 

@@ -9,14 +9,14 @@ from aqua_sensing.core.arrays import Flags, Floats, Ints
 from aqua_sensing.core.camera import CameraInfo
 from aqua_sensing.core.detections import Boxes
 from aqua_sensing.settings.tracking import TrackingSettings
-from aqua_sensing.shrimp.visit import Visit
+from aqua_sensing.shrimp.visit import Spot, Visit
 from aqua_sensing.tracking.engine import GRACE_FRAMES
 
 # How long a track must last to be counted: one that comes in head first, any other at an edge,
 # and one in the middle.
 ARRIVAL_S, SIDLING_S, APPARITION_S = 0.13, 0.3, 0.8
 # The mean score that it needs. Litter and the tray's rim score weakly, and never move.
-LEAST_SCORE, LEAST_SCORE_UNMOVED = 0.45, 0.55
+LEAST_SCORE, LEAST_SCORE_UNMOVED = 0.4, 0.52
 # Two whole boxes whose lengths differ by this factor are not of one animal.
 UNLIKE = 1.5
 # A box this stubby at an edge holds only a head or a tail.
@@ -27,6 +27,8 @@ SPARSE_S = 1.0
 BLINK_S = 0.3
 # How long an animal that has not walked out of view is waited for.
 HIDDEN_S = 8.0
+# A spot is remembered once lain on for the first time, while it is hidden for the second.
+SETTLED_S, COVERED_S = 1.0, 4.0
 # Where it is looked for, in its lengths: at once, further each second, and at most.
 REACH, REACH_PER_S, FARTHEST = 0.6, 1.5, 2.5
 
@@ -40,6 +42,7 @@ class Register:
     def reset(self) -> None:
         self._by_track: dict[int, Visit] = {}
         self._present: list[Visit] = []
+        self._spots: list[Spot] = []
         self._start_s = self._time_s = math.nan
         self._frames = self._sequence = 0
 
@@ -65,6 +68,7 @@ class Register:
             for track, visit in self._by_track.items()
             if self._is_awaited(visit) and visit not in rejoined
         }
+        self._restore_spots(visits)
         return visits
 
     def departed(self) -> list[Visit]:
@@ -82,6 +86,19 @@ class Register:
         present = self._present
         self.reset()
         return present
+
+    def _restore_spots(self, visits: list[Visit]) -> None:
+        """One that walks over a still animal jolts its box or takes its id. The stillness is
+        that of the spot, so whoever is found lying there afterwards has it."""
+        taken = [visit.spot for visit in visits]
+        vacant = [spot for spot in self._spots if spot not in taken]
+        vacant = [spot for spot in vacant if self._time_s - spot.until_s <= COVERED_S]
+        for visit in visits:
+            for spot in vacant:
+                if spot.since_s < visit.spot.since_s and visit.lies_at(spot):
+                    visit.spot, spot.until_s = spot, self._time_s
+        settled = (spot for spot in taken if spot.until_s - spot.since_s >= SETTLED_S)
+        self._spots = list(dict.fromkeys([*vacant, *settled]))
 
     def _settle(self, visit: Visit, *, at_once: bool) -> None:
         score = visit.total_score / visit.sightings

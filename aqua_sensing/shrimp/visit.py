@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import deque
+from dataclasses import dataclass
 from statistics import median
 
 from aqua_sensing.core.arrays import Floats
@@ -20,6 +21,15 @@ LENGTHS, LENGTH_EVERY_S = 60, 0.1
 CLOSEUPS, CLOSEUP_EVERY_S, LATER_CLOSEUP_EVERY_S = 7, 0.3, 3.0
 
 
+@dataclass(eq=False)
+class Spot:
+    """Where an animal has lain, and for how long."""
+
+    box: Floats
+    since_s: float
+    until_s: float
+
+
 class Visit:
     def __init__(self, info: CameraInfo, box: Floats, whole: bool) -> None:
         self.track_id = 0
@@ -27,7 +37,7 @@ class Visit:
         self.continues: Visit | None = None
         """The earlier visit that this one turned out to be part of."""
         self.first = self.last = info
-        self.first_box = self.box = self._anchor = box
+        self.first_box = self.box = box
         self.began_whole = self.whole = whole
         self.sightings, self.total_score = 0, 0.0
         self.closeups: deque[Closeup] = deque(maxlen=CLOSEUPS)
@@ -35,7 +45,7 @@ class Visit:
         self._lengths: deque[float] = deque(maxlen=LENGTHS)
         self._length_s = self._closeup_s = -math.inf
         self._longest_px = float(box[2])
-        self._still_since_s, self._travelled_px = info.time_s, 0.0
+        self.spot, self._travelled_px = Spot(box, info.time_s, info.time_s), 0.0
 
     @property
     def size_px(self) -> float:
@@ -61,11 +71,16 @@ class Visit:
             self._lengths.append(float(box[2]))
             if not self.closeups:
                 self.gut = GutReading(doubt="overlapped")
-        shift = math.dist(box[:2], self._anchor[:2])
-        turned = whole and abs(math.sin(box[4] - self._anchor[4])) > TURNED_RAD
-        if turned or shift > MOVED * max(box[2], self._anchor[2], 5 * box[3]):
-            self._travelled_px += shift
-            self._anchor, self._still_since_s = box, info.time_s
+        if not self.lies_at(self.spot):
+            self._travelled_px += math.dist(box[:2], self.spot.box[:2])
+            self.spot = Spot(box, info.time_s, info.time_s)
+        self.spot.until_s = info.time_s
+
+    def lies_at(self, spot: Spot) -> bool:
+        box, there = self.box, spot.box
+        turned = self.whole and abs(math.sin(box[4] - there[4])) > TURNED_RAD
+        shift = math.dist(box[:2], there[:2])
+        return not turned and bool(shift <= MOVED * max(box[2], there[2], 5 * box[3]))
 
     def wants_closeup(self) -> bool:
         every_s = CLOSEUP_EVERY_S if len(self.closeups) < CLOSEUPS else LATER_CLOSEUP_EVERY_S
@@ -76,9 +91,7 @@ class Visit:
         self.closeups.append(closeup)
 
     def describe(self, motionless_s: float) -> Shrimp:
-        duration_s, still_s = (
-            self.last.time_s - t for t in (self.first.time_s, self._still_since_s)
-        )
+        duration_s, still_s = (self.last.time_s - t for t in (self.first.time_s, self.spot.since_s))
         length = self.size_px if self._lengths else math.nan
         width = math.nan
         if outlined := [view for view in self.closeups if not view.faint]:

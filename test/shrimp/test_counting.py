@@ -73,3 +73,9 @@ def test_memory_does_not_grow_with_the_animals_that_have_passed():
             sizes.append(len(pickle.dumps(follower)))
     assert views[-1].counted == 30
     assert sizes[2] < sizes[1] + 100
+
+
+def test_being_walked_over_does_not_end_an_animals_stillness(follow):
+    frames = [seen_at((200, 100))] * 20 + [seen_at((225, 104))] * 5 + [seen_at((200, 100))] * 15
+    (animal,) = animals(follow(frames, motionless_s=3))
+    assert animal.motionless
