@@ -19,6 +19,9 @@ PRIOR = np.array([-0.02, 0.0, -0.08, 0.0])
 PRIOR_SPREAD = np.array([0.08, 0.08, 0.04, 0.01])
 FIT_STEPS = 8
 MIN_RECOVERY = 0.15
+# Fading is worked out from the corrected count, so in a dense crowd it would magnify that count's
+# errors. This is the limit of its logarithm.
+MAX_FADING = 0.3
 # Between these coverages, counting gives way to covered area.
 MERGING_COVERAGE = (0.25, 0.5)
 # Past either, more fish hardly change the picture.
@@ -89,7 +92,7 @@ class Recovery:
         sample, length_m = tier.sample, self._tally.body_length_m(tier.info)
         path_m = math.exp(sample.log_range_by_strip.sum() / sample.volume_m3)
         in_the_way = fish / sample.volume_m3 * length_m**2 * path_m
-        return math.exp(min(self._tally.settings.crowd_fading * in_the_way, 2))
+        return math.exp(min(self._tally.settings.crowd_fading * in_the_way, MAX_FADING))
 
     def _weights_of(self, fit: Floats) -> Floats:
         # A probe measures the last fish to join a crowd; those before it were easier to find.

@@ -11,4 +11,5 @@ class AbundanceSettings(Group):
     correction for missed fish."""
     crowd_fading: float = Field(0.035, ge=0, le=0.2)
     """Loss that test echoes cannot show, such as shadows: the count is raised by exp(this x fish
-    per cubic metre x length squared x range). Fitted for `sonar-fish`, in simulation."""
+    per cubic metre x length squared x range), by 35% at most. Fitted for `sonar-fish`, in
+    simulation."""
