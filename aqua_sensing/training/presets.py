@@ -19,6 +19,8 @@ class Preset:
     """Even out each picture's light, in training and whenever the model is used."""
     muon: bool = False
     """MuSGD steps convolutions by Muon alone, which needs fewer steps from random weights."""
+    min_score: float = 0.25
+    """The model's default threshold."""
     max_overlap: float = 0.7
     """For suppression when the model is used."""
     keypoint_sigma: float | None = None
@@ -131,6 +133,7 @@ PRESETS = {
             **dict.fromkeys(("hsv_h", "hsv_s", "hsv_v"), 0.0),
         },
         levelled=True,
+        min_score=0.4,
         max_overlap=0.45,
     ),
     # Two shrimp crossing at right angles have an IoU of 0.1, the paper's limit, and ProbIoU 0.2.
