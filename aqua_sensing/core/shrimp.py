@@ -46,7 +46,7 @@ class Shrimp:
     length_px: float
     width_px: float
     speed_px_s: float
-    """The mean over its visit, rests included."""
+    """The mean while it was seen whole, rests included."""
     still_s: float
     """How long it has now lain in one place."""
     motionless: bool

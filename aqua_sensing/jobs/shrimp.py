@@ -158,6 +158,8 @@ class ShrimpJob(CameraJob[ShrimpView]):
                     f"Camera {name} gave {frames.fps:.2g} frames a second, too few to follow an "
                     "animal. Its count is unreliable, and some may be measured twice."
                 )
+        if 0 < tally.longest_stay_s < (needed_s := self._settings.shrimp.motionless_s):
+            yield f"No shrimp was in view for {needed_s:g} s, so none could be flagged motionless."
         if set(tally.fullness) == {0}:
             yield "No food was seen in any gut. Pale, opaque shells would look the same: check one."
         if tally.days and (

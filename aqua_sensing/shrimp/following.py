@@ -15,7 +15,8 @@ from aqua_sensing.core.shrimp import Shrimp, ShrimpView
 from aqua_sensing.settings import Settings
 from aqua_sensing.shrimp.closeup import closeup
 from aqua_sensing.shrimp.gut import GutJudge
-from aqua_sensing.shrimp.register import ARRIVAL_S, BLINK_S, Register
+from aqua_sensing.shrimp.register import ARRIVAL_S, BLINK_S, LEAST_SCORE_UNMOVED, Register
+from aqua_sensing.shrimp.stills import Stills
 from aqua_sensing.shrimp.visit import Visit
 from aqua_sensing.tracking.appearance import Appearance
 from aqua_sensing.tracking.engine import Tracker
@@ -47,12 +48,15 @@ class ShrimpFollower:
         self._register, self._judge = Register(self._tracking), GutJudge(settings.shrimp)
         self._waiting: deque[_Waiting] = deque()
         self._left: list[Visit] = []
+        self._stills = Stills()
 
     def step(self, frame: CameraFrame, boxes: Boxes) -> list[ShrimpView]:
         info, picture = frame.info, frame.picture
         if self._appearance.wanted:
             boxes = self._appearance.describe(picture, boxes)
         whole = _is_whole(boxes.xylwa, picture)
+        sure = boxes.xylwa[whole & (boxes.scores >= LEAST_SCORE_UNMOVED)]
+        views = self._end_visits() if self._stills.is_new_scene(sure) else []
         visits = self._register.update(
             info, boxes, self._tracker.update(info.time_s, boxes).ids, whole
         )
@@ -62,7 +66,6 @@ class ShrimpFollower:
                 self._read_gut(visit)
         self._left += self._register.departed()
         self._waiting.append(_Waiting(frame, boxes, whole, visits))
-        views = []
         while len(self._waiting) > self._tracking.min_sightings and (
             info.time_s - self._waiting[0].frame.info.time_s > ARRIVAL_S
             or len(self._waiting) > MOST_WAITING_FRAMES
@@ -71,7 +74,10 @@ class ShrimpFollower:
         return views
 
     def flush(self) -> list[ShrimpView]:
-        """Ends every visit."""
+        self._stills = Stills()
+        return self._end_visits()
+
+    def _end_visits(self) -> list[ShrimpView]:
         self._left += self._register.close()
         self._tracker.reset()
         for visit in self._left:

@@ -106,6 +106,7 @@ class Tally:
         self.hours: defaultdict[int, Totals] = defaultdict(Totals)
         self.lengths: dict[str, Counter[int]] = {"mm": Counter(), "px": Counter()}
         self.fullness: Counter[float] = Counter()
+        self.longest_stay_s = 0.0
 
     def add(self, animal: Shrimp, mm_per_px: float | None) -> None:
         when, groups = animal.last.when, [self.all, self.cameras[animal.last.camera]]
@@ -115,6 +116,7 @@ class Tally:
             groups.append(self.hours[when.hour])
         for totals in groups:
             totals.add(animal, mm_per_px)
+        self.longest_stay_s = max(self.longest_stay_s, animal.last.time_s - animal.first.time_s)
         if math.isfinite(animal.length_px):
             self.lengths["mm" if mm_per_px else "px"][int(animal.length_px * (mm_per_px or 1))] += 1
         if animal.gut.state is not Gut.UNKNOWN:

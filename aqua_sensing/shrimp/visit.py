@@ -30,6 +30,21 @@ class Spot:
     until_s: float
 
 
+class Walk:
+    """The path of an animal's whole box, since a cut-off one moves at half its speed."""
+
+    def __init__(self, box: Floats, time_s: float) -> None:
+        self._mark, self._since_s = box, time_s
+        self._px, self.speed_px_s = 0.0, math.nan
+
+    def add(self, box: Floats, time_s: float) -> None:
+        step_px = math.dist(box[:2], self._mark[:2])
+        if time_s > self._since_s:
+            self.speed_px_s = (self._px + step_px) / (time_s - self._since_s)
+        if step_px > MOVED * box[2]:
+            self._mark, self._px = box, self._px + step_px
+
+
 class Visit:
     def __init__(self, info: CameraInfo, box: Floats, whole: bool) -> None:
         self.track_id = 0
@@ -45,16 +60,13 @@ class Visit:
         self._lengths: deque[float] = deque(maxlen=LENGTHS)
         self._length_s = self._closeup_s = -math.inf
         self._longest_px = float(box[2])
-        self.spot, self._travelled_px = Spot(box, info.time_s, info.time_s), 0.0
+        self.spot, self.has_moved = Spot(box, info.time_s, info.time_s), False
+        self._walk: Walk | None = None
 
     @property
     def size_px(self) -> float:
         """Its length, or as much of it as has been seen."""
         return median(self._lengths) if self._lengths else float(self.box[2])
-
-    @property
-    def has_moved(self) -> bool:
-        return self._travelled_px > 0
 
     @property
     def shrinking(self) -> bool:
@@ -71,8 +83,11 @@ class Visit:
             self._lengths.append(float(box[2]))
             if not self.closeups:
                 self.gut = GutReading(doubt="overlapped")
+        if whole:
+            self._walk = self._walk or Walk(box, info.time_s)
+            self._walk.add(box, info.time_s)
         if not self.lies_at(self.spot):
-            self._travelled_px += math.dist(box[:2], self.spot.box[:2])
+            self.has_moved = True
             self.spot = Spot(box, info.time_s, info.time_s)
         self.spot.until_s = info.time_s
 
@@ -91,13 +106,13 @@ class Visit:
         self.closeups.append(closeup)
 
     def describe(self, motionless_s: float) -> Shrimp:
-        duration_s, still_s = (self.last.time_s - t for t in (self.first.time_s, self.spot.since_s))
+        still_s = self.last.time_s - self.spot.since_s
         length = self.size_px if self._lengths else math.nan
         width = math.nan
         if outlined := [view for view in self.closeups if not view.faint]:
             length = median(view.length_px for view in outlined)
             width = median(view.width_px for view in outlined)
-        speed = self._travelled_px / duration_s if duration_s else math.nan
+        speed = self._walk.speed_px_s * self.has_moved if self._walk else math.nan
         motionless = still_s >= motionless_s
         return Shrimp(
             self.track_id,

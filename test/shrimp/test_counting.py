@@ -26,7 +26,7 @@ def test_a_crossing_animal_is_counted_and_measured_once_from_its_first_frame(fol
     assert [len(view.animals) for view in views] == [len(boxes) for _, boxes in frames]
     (animal,) = animals(views)
     assert animal.length_px == pytest.approx(100, rel=0.02)
-    assert animal.speed_px_s == pytest.approx(72, rel=0.1)
+    assert animal.speed_px_s == pytest.approx(80, rel=0.01)
     assert not animal.motionless
 
 
@@ -53,6 +53,28 @@ def test_a_flicker_in_the_middle_is_no_animal(follow):
 def test_a_single_picture_is_counted_as_it_is(follow):
     (view,) = follow([seen_at((100, 50), (250, 150))])
     assert len(view.animals) == len(view.left) == 2
+
+
+def test_one_that_is_whole_for_a_moment_has_its_true_speed(follow):
+    (animal,) = animals(follow([seen_at((u, 100)) for u in range(62, 0, -2)]))
+    assert animal.speed_px_s == pytest.approx(20)
+
+
+def test_a_slow_walk_keeps_its_last_short_step(follow):
+    (animal,) = animals(follow([seen_at((100 + n / 2, 100)) for n in range(45)]))
+    assert animal.speed_px_s == pytest.approx(5, rel=0.01)
+
+
+def test_separate_stills_are_each_counted(follow):
+    stills = [seen_at((100, v), (280, v + 35)) for v in (30, 100, 170, 65)]
+    views = follow([*stills[:2], seen_at(), *stills[2:]])
+    assert [len(view.animals) for view in views] == [2, 2, 0, 2, 2]
+    assert len(animals(views)) == 8
+
+
+def test_a_startle_does_not_turn_a_film_into_stills(follow):
+    frames = [seen_at((100, 50), (280, 150))] * 10 + [seen_at((110, 90), (270, 190))] * 10
+    assert len(animals(follow(frames))) == 2
 
 
 def test_only_the_animal_that_stays_put_is_flagged(follow):

@@ -1,0 +1,37 @@
+"""Tells separate stills from the frames of a film, since a folder of pictures may hold either."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from aqua_sensing.core.arrays import Floats
+
+# From one frame to the next an animal shifts by less than this many lengths, or goes straight on.
+NEAR, AHEAD, TURN_RAD = 0.25, 1.0, 0.5
+# This many more pairs that match than not make it a film for good, whatever startles its animals.
+FILM = 5
+
+
+class Stills:
+    def __init__(self) -> None:
+        self._before: Floats = np.zeros((0, 5))
+        self._likeness = 0
+
+    def is_new_scene(self, xylwa: Floats) -> bool:
+        """Given the boxes of each picture's whole animals in turn."""
+        before, self._before = self._before, xylwa
+        if self._likeness < FILM and len(before) and len(xylwa):
+            if _follows(before, xylwa):
+                self._likeness = max(self._likeness, -FILM) + 1
+                return False
+            self._likeness -= 1
+        return self._likeness < 0
+
+
+def _follows(before: Floats, now: Floats) -> bool:
+    """Whether half of the animals, in the picture with fewer, are in the other too."""
+    u, v, length, _, angle = before.T[:, :, None]
+    shift = (now[:, 0] - u + 1j * (now[:, 1] - v)) * np.exp(-1j * angle) / length
+    ahead = (np.abs(shift.real) < AHEAD) & (np.abs(shift.imag) < NEAR)
+    same = (np.abs(shift) < NEAR) | ahead & (np.abs(np.sin(now[:, 4] - angle)) < TURN_RAD)
+    return bool(2 * same.any(axis=0).sum() >= min(len(before), len(now)))
