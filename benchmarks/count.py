@@ -12,6 +12,7 @@ import tempfile
 import time
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 AQUA = [sys.executable, "-m", "aqua_sensing.cli"]
 DISTINCT_PINGS = 200
@@ -37,16 +38,25 @@ def write_logs(folder: Path, lengths: list[int]) -> None:
         write_oculus_log(folder / f"{length}.oculus", frames)
 
 
-def measure(label: str, frames: int, *words: str | Path) -> None:
+class Cost(NamedTuple):
+    wall_s: float
+    cpu_s: float
+    peak_mb: float
+
+
+def timed(words: list) -> Cost:
     start = time.perf_counter()
-    process = subprocess.Popen([*AQUA, *words], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    wall_s = time.perf_counter() - start
+    _, status, usage = os.wait4(subprocess.Popen(words, stdout=subprocess.DEVNULL).pid, 0)
     if status:
-        sys.exit(f"{label} failed")
-    rate = f"{frames / wall_s:9.0f}" if frames > 100 else " " * 9
+        sys.exit(f"failed: {words}")
     cpu_s = usage.ru_utime + usage.ru_stime
-    print(f"{label:30} {wall_s:7.2f} {cpu_s:7.2f} {rate} {usage.ru_maxrss / 1024:8.0f}", flush=True)
+    return Cost(time.perf_counter() - start, cpu_s, usage.ru_maxrss / 1024)
+
+
+def measure(label: str, frames: int, *words: str | Path) -> None:
+    wall_s, cpu_s, peak_mb = timed([*AQUA, *words])
+    rate = f"{frames / wall_s:9.0f}" if frames > 100 else " " * 9
+    print(f"{label:30} {wall_s:7.2f} {cpu_s:7.2f} {rate} {peak_mb:8.0f}", flush=True)
 
 
 def main() -> None:
@@ -66,9 +76,11 @@ def main() -> None:
         measure("aqua --help", 0, "--help")
         for length in lengths:
             measure(f"count, {length:,} pings", length, "count", folder / f"{length}.oculus", *out)
-        measure(
-            "count --video, 1,100 pings", 1100, "count", folder / "1100.oculus", "--video", *out
-        )
+        measure("info", 0, "info", folder / f"{given.long}.oculus")
+        usual = folder / "1100.oculus"
+        measure("count --video, 1,100 pings", 1100, "count", usual, "--video", "--mot", *out)
+        boxes = (folder / "out/tracks.mot.txt").rename(folder / "boxes.txt")
+        measure("track, their boxes", 1100, "track", boxes, "--fps", str(RATE_HZ), *out)
 
 
 if __name__ == "__main__":
