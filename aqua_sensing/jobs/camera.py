@@ -16,7 +16,7 @@ from aqua_sensing.reports.camera_files import camera_files
 from aqua_sensing.reports.camera_fish import CameraFish
 from aqua_sensing.reports.camera_page import camera_page
 from aqua_sensing.reports.folder import ResultsFolder
-from aqua_sensing.reports.summary import Summary, write_summary
+from aqua_sensing.reports.summary import Summary
 from aqua_sensing.settings import Settings
 from aqua_sensing.settings.detection import CAMERA_FISH
 from aqua_sensing.settings.site import Site
@@ -102,17 +102,12 @@ class FishJob(CameraJob[FishView]):
         counted = [own for own in cameras.values() if own["max_n"] is not None]
         max_n = max((own["max_n"] for own in counted), default=None)
         means = [own["in_view"]["mean"] for own in counted]
-        summary = write_summary(
-            self.folder,
+        summary = self.summarise(
             "camera",
-            frames=self.health.frames,
-            inputs=self.inputs(),
-            model=self._model.describe(),
-            settings=self._settings.model_dump(
-                mode="json", include={"detection", "tracking", "counting"}
-            ),
+            self._model,
+            self._settings,
+            "counting",
             running=not final,
-            usable_frames=self.health.usable(),
             max_n=max_n,
             in_view={"mean": round(sum(means) / len(means), 4) if means else None, "max": max_n},
             tracks=sum(own["tracks"] for own in counted) if counted else None,

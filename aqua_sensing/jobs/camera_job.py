@@ -11,18 +11,20 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, nullcontext
 from itertools import chain
 from pathlib import Path
-from typing import Generic, Protocol, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
 from aqua_sensing.core.camera import CameraFrame, CameraInfo
 from aqua_sensing.core.errors import AquaError
 from aqua_sensing.core.stage import PerSegment, Stage
 from aqua_sensing.core.threads import in_threads
+from aqua_sensing.detection.runtime import Model
 from aqua_sensing.jobs.camera_input import CameraInput
 from aqua_sensing.jobs.progress import Progress
 from aqua_sensing.reports.camera_health import HealthLog
 from aqua_sensing.reports.folder import ResultsFolder
 from aqua_sensing.reports.running_folder import RunningFolder
-from aqua_sensing.reports.summary import Summary
+from aqua_sensing.reports.summary import Summary, write_summary
+from aqua_sensing.settings import Settings
 
 FIRST_REPORT_S, REPORT_EVERY_S = 1.0, 60.0
 
@@ -58,9 +60,20 @@ class CameraJob(ABC, Generic[Result]):
     def report(self, *, final: bool) -> Summary:
         """Write the summary and the page from all results so far. A live run does so often."""
 
-    def inputs(self) -> list[str]:
-        """For the summary, without any password."""
-        return [shown for camera in self.cameras for shown in camera.shown]
+    def summarise(
+        self, job: str, model: Model, settings: Settings, group: str, **results: Any
+    ) -> Summary:
+        """Write the summary. `group` names the job's own settings."""
+        return write_summary(
+            self.folder,
+            job,
+            frames=self.health.frames,
+            inputs=[shown for camera in self.cameras for shown in camera.shown],
+            model=model.describe(),
+            settings=settings.model_dump(mode="json", include={"detection", "tracking", group}),
+            usable_frames=self.health.usable(),
+            **results,
+        )
 
     def notes(self) -> list[str]:
         """Cautions for the summary and the page: assumptions, damage and faulty cameras."""

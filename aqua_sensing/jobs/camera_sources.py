@@ -134,7 +134,7 @@ def _camera(
     camera = CameraInput(name, site.cameras.get(name, Camera()), shown, source)
     if site.cameras and name not in site.cameras:
         camera.cautions.append(
-            f"{name} is none of the site's cameras ({', '.join(site.cameras)}), so it has no "
-            "scale. Give it as NAME=SOURCE."
+            f"{name} is none of the site's cameras ({', '.join(site.cameras)}), so it gets no "
+            "scale from the site. Give it as NAME=SOURCE."
         )
     return camera

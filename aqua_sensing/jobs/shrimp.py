@@ -20,7 +20,7 @@ from aqua_sensing.reports.folder import ResultsFolder
 from aqua_sensing.reports.shrimp_frames import ShrimpFrames
 from aqua_sensing.reports.shrimp_page import shrimp_page
 from aqua_sensing.reports.shrimp_tables import write_period_tables
-from aqua_sensing.reports.summary import Summary, write_summary
+from aqua_sensing.reports.summary import Summary
 from aqua_sensing.settings import Settings
 from aqua_sensing.settings.site import Site
 from aqua_sensing.shrimp.ruler import compare, read_sample
@@ -121,17 +121,12 @@ class ShrimpJob(CameraJob[ShrimpView]):
             for name, own in health.items()
         }
         sighted = any(own["count"] is not None for own in cameras.values())
-        summary = write_summary(
-            self.folder,
+        summary = self.summarise(
             "shrimp",
-            frames=self.health.frames,
-            inputs=self.inputs(),
-            model=self._model.describe(),
-            settings=self._settings.model_dump(
-                mode="json", include={"detection", "tracking", "shrimp"}
-            ),
+            self._model,
+            self._settings,
+            "shrimp",
             running=not final,
-            usable_frames=self.health.usable(),
             **_describe(tally.all, list(self._frames.values()), sighted),
             **tally.over_time(),
             ruler=self._sample and compare(self._sample, tally),

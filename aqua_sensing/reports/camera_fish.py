@@ -95,7 +95,10 @@ class CameraFish:
         if self._fullest:
             self._tracks.counts.show_zones(page)
             at = _moment(self._fullest.info, self._since_start(self._fullest.info))
-            caption = f"The fullest frame, {at}. Check that its boxes are fish."
+            caption = (
+                f"The fullest frame, {at}. Check that its boxes are fish. Amber ones were missed "
+                "in this frame, but seen before and after."
+            )
             page.picture(annotated(self._fullest, self._counting), caption)
         if self._latest and self._latest.info.health != Health.OFFLINE:
             at = _moment(self._latest.info, self._since_start(self._latest.info))

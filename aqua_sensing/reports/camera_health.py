@@ -26,6 +26,15 @@ def local_time(info: CameraInfo) -> str | None:
     return info.when.isoformat(timespec="seconds") if info.timed else info.when.date().isoformat()
 
 
+def faults(health: dict[str, Any]) -> str:
+    """For the end of a headline: a sentence on each camera that was not usually sound."""
+    return "".join(
+        f" Camera {name} was {'mostly ' if own['frames']['ok'] else ''}{own['status']}."
+        for name, own in health.items()
+        if own["status"] != "ok"
+    )
+
+
 class HealthLog:
     """Writes a row for each spell of one health, once it has ended."""
 

@@ -6,25 +6,20 @@ from collections.abc import Mapping
 
 from aqua_sensing.reports import style
 from aqua_sensing.reports.camera_fish import CameraFish
-from aqua_sensing.reports.camera_health import HealthLog
+from aqua_sensing.reports.camera_health import HealthLog, faults
 from aqua_sensing.reports.page import Page, Tone
 from aqua_sensing.reports.summary import Summary
 
 
 def headline(summary: Summary) -> tuple[str, str]:
-    cameras = summary["cameras"]
-    faults = " ".join(
-        f"Camera {name} was {'' if cameras[name]['max_n'] is None else 'mostly '}{own['status']}."
-        for name, own in summary["health"].items()
-        if own["status"] != "ok"
-    )
+    cameras, faulty = summary["cameras"], faults(summary["health"])
     if summary["max_n"] is None:
-        return f"No count. {faults}", "That says nothing about whether there were fish."
+        return f"No count.{faulty}", "That says nothing about whether there were fish."
     at = ""
     if len(cameras) > 1:
         at = " on " + next(name for name in cameras if cameras[name]["max_n"] == summary["max_n"])
     answer = f"MaxN {summary['max_n']}{at}, and {summary['in_view']['mean']:.1f} fish in view"
-    return f"{answer} on average. {faults}".strip(), (
+    return f"{answer} on average.{faulty}", (
         "MaxN is the most fish in one frame, so none is counted twice. Fish that are hidden, "
         "faint or elsewhere are not in it."
     )
@@ -48,7 +43,7 @@ def camera_page(
         page.tiles(
             {
                 "MaxN": style.number(own["max_n"]),
-                "In view on average": style.number(own["in_view"]["mean"], digits=2),
+                "In view on average": style.number(own["in_view"]["mean"]),
                 "Tracks (a returning fish counts again)": style.number(own["tracks"]),
                 "Recorded": style.duration(own["duration_s"]),
             }

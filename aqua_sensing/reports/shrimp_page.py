@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from aqua_sensing.reports import shrimp_charts, style
-from aqua_sensing.reports.camera_health import HealthLog
+from aqua_sensing.reports.camera_health import HealthLog, faults
 from aqua_sensing.reports.page import Page, Tone
 from aqua_sensing.reports.shrimp_frames import ShrimpFrames, annotated
 from aqua_sensing.reports.summary import Summary
@@ -17,21 +17,17 @@ SIGNIFICANT = 0.05
 
 
 def headline(summary: Summary) -> tuple[str, str]:
-    faults = "".join(
-        f" Camera {name} was {own['status']}."
-        for name, own in summary["health"].items()
-        if own["status"] != "ok"
-    )
+    faulty = faults(summary["health"])
     if summary["count"] is None:
-        return f"No count.{faults}", "That says nothing about whether there were shrimp."
+        return f"No count.{faulty}", "That says nothing about whether there were shrimp."
     if not summary["count"]:
-        return f"No shrimp were seen.{faults}", "Check the picture in the report."
+        return f"No shrimp were seen.{faulty}", "Check the picture in the report."
     gut, answer = summary["gut"], f"{summary['count']:,} shrimp"
     if summary["whole"]:
         answer += f", {_mean(summary, 'length')} long on average"
     read = gut["full"] + gut["empty"]
     answer += f"; {gut['full_share']:.0%} have a full gut." if read else "; no gut could be read."
-    return answer + faults, (
+    return answer + faulty, (
         f"Lengths are of the {summary['whole']:,} seen whole, and guts of the {read:,} that could "
         "be read. An animal that leaves and returns is counted again, so this is not the stock."
     )
