@@ -77,7 +77,7 @@ def compare(sample: Sample, tally: Tally) -> dict[str, Any]:
     are those of a paired test of the days' means."""
     from scipy.stats import ttest_rel
 
-    days = []
+    days: list[dict[str, Any]] = []
     for day, ruler in sorted(sample.items()):
         undated = day is None or (len(sample) == 1 and not tally.days)
         totals = tally.all if day is None or undated else tally.days.get(day)

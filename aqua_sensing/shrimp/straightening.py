@@ -48,7 +48,8 @@ def straighten(picture: Pixels, box: Floats) -> Straight:
     longer = np.pad(midline, BEYOND, "reflect", reflect_type="odd")
     across = (crop.shape[1] // 2 + longer[:, None] + np.arange(-reach, reach + 1)).astype("f4")
     along = np.indices(across.shape, np.float32)[0]
-    grey = cv2.remap(crop, across, along, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    remapped = cv2.remap(crop, across, along, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    grey = np.asarray(remapped, np.float32)
     spine = grey[:, reach - SPINE : reach + SPINE + 1]
     stretch = np.hypot(1, np.diff(midline) * SECTIONS / LENGTH).mean()
     return Straight(grey[BEYOND:-BEYOND], spine, float(half_width), float(stretch))
@@ -65,7 +66,8 @@ def _crop(picture: Pixels, box: Floats, reach: int) -> Floats:
     flags, size = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, (2 * reach + 1, rows)
     crop = cv2.warpAffine(picture, to_picture, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
     grey = cv2.cvtColor(crop, cv2.COLOR_BGR2GRAY) if crop.ndim == 3 else crop
-    return cv2.resize(grey.astype(np.float32), (size[0], rows // 2), interpolation=cv2.INTER_AREA)
+    half = cv2.resize(grey.astype(np.float32), (size[0], rows // 2), interpolation=cv2.INTER_AREA)
+    return np.asarray(half, np.float32)
 
 
 def _midline(crop: Floats) -> Floats:
