@@ -15,6 +15,7 @@ from aqua_sensing.abundance.interval import ErrorSource, Kind
 from aqua_sensing.abundance.volume import BANDS
 from aqua_sensing.abundance.walls import chance_of_change
 from aqua_sensing.core.errors import AquaError
+from aqua_sensing.core.estimate import Z_95
 from aqua_sensing.settings.base import Group, load
 
 # The share of the crowding correction, or of its change since a census, that may be wrong.
@@ -143,7 +144,7 @@ def load_calibration(path: Path) -> Calibration:
 
 def _log_sd(census: Census) -> float:
     return math.hypot(
-        census.reading.log_sd, census.known_error / census.known / 1.96, DAY_TO_DAY_ERROR
+        census.reading.log_sd, census.known_error / census.known / Z_95, DAY_TO_DAY_ERROR
     )
 
 

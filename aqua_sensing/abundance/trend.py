@@ -7,8 +7,7 @@ import math
 from dataclasses import dataclass
 
 from aqua_sensing.abundance.biomass import LENGTH_ERROR
-
-Z_95 = 1.96
+from aqua_sensing.core.estimate import Z_95
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 Status = Literal["ok", "lower_bound", "insufficient"]
+Z_95 = 1.96
+"""Standard deviations from an estimate to either end of its 95% interval."""
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,8 @@ from dataclasses import astuple
 import numpy as np
 
 from aqua_sensing.abundance.biomass import LENGTH_ERROR
-from aqua_sensing.abundance.trend import Z_95, Change, Figure, Visit
+from aqua_sensing.abundance.trend import Change, Figure, Visit
+from aqua_sensing.core.estimate import Z_95
 from aqua_sensing.reports.folder import ResultsFolder
 from aqua_sensing.reports.page import Page
 from aqua_sensing.reports.stock_page import rounded

@@ -8,9 +8,8 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
+from aqua_sensing.core.estimate import Z_95
 from aqua_sensing.core.shrimp import Gut, Shrimp
-
-Z_95 = 1.96
 
 
 @dataclass

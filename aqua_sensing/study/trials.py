@@ -9,7 +9,7 @@ import numpy as np
 from aqua_sensing.abundance.assessment import assess
 from aqua_sensing.abundance.calibration import Calibration, Census
 from aqua_sensing.abundance.tally import Tally
-from aqua_sensing.core.estimate import StockEstimate
+from aqua_sensing.core.estimate import Z_95, StockEstimate
 from aqua_sensing.core.frames import FanImage
 from aqua_sensing.core.tracks import Tracks
 from aqua_sensing.devices.stopping import precise_enough
@@ -67,7 +67,7 @@ def run_series(series: Series) -> list[Outcome]:
     assert reading is not None
     # The farm's own count of its stocking is not exact either.
     error = USUAL_CENSUS_ERROR * stocked.count
-    known = np.random.default_rng(series.census.seed).normal(stocked.count, error / 1.96)
+    known = np.random.default_rng(series.census.seed).normal(stocked.count, error / Z_95)
     calibration = with_census(None, Census(known=known, known_error=error, reading=reading), {})
 
     outcomes = []
