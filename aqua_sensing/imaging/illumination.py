@@ -33,8 +33,8 @@ def level(picture: Pixels, size: tuple[int, int]) -> Pixels:
         # Infrared video comes as three equal channels, and one is a third of the work.
         if np.array_equal(blue, green) and np.array_equal(green, red):
             return cv2.cvtColor(level(green, size), cv2.COLOR_GRAY2BGR)
-    light = cv2.resize(_low_pass(picture), size[::-1], interpolation=cv2.INTER_LINEAR)
-    detail = cv2.subtract(picture, light, dtype=cv2.CV_32F)
+    light: Floats = np.asarray(cv2.resize(_low_pass(picture), size[::-1]))
+    detail: Floats = np.asarray(cv2.subtract(picture, light, dtype=cv2.CV_32F))
     light += DARKNESS
     detail /= light
     sample = np.abs(detail[::4, ::4]).ravel()

@@ -58,8 +58,8 @@ class ReefInput:
         named = _paths(nav)
         logs = [NmeaLog(log) for path in named or given for log in nmea_logs(path)]
         nav_bags = [path for path in named if not any(nmea_logs(path))]
-        self.inputs = [each.path for each in (*self.recordings, *logs)] + nav_bags
-        self.inputs += filter(None, [site_file])
+        self.inputs = [each.path for each in self.recordings] + [log.path for log in logs]
+        self.inputs += filter(None, [*nav_bags, site_file])
         self.notes = assumptions(self.recordings)
         self._stamps_s = {each: next(each.frames()).info.time_s for each in self.recordings}
         self._shifts_s = dict.fromkeys(self.recordings, 0.0)

@@ -62,7 +62,7 @@ def simulate_shrimp(
                         progress(clip * count + number + 1, len(plan) * count)
             finally:
                 video.close()
-            clips.append({"camera": names[camera], "start": start.isoformat()} | truth.describe())
+            clips.append({"camera": names[camera], "start": start.isoformat(), **truth.describe()})
         described = {
             "format_version": 1,
             "seed": seed,

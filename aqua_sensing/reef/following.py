@@ -73,8 +73,8 @@ class UnitFollower:
             self.close()
             elapsed_s = 0.0
         self._time_s, self._pings = time_s, self._pings + 1
-        for spot in [spot for spot in self._spots if self._is_lost(spot, cut)]:
-            self._close(spot)
+        for lost in [spot for spot in self._spots if self._is_lost(spot, cut)]:
+            self._close(lost)
 
         seen = np.zeros((len(ping.units), 3))
         if ping.seabed and ping.units:

@@ -155,7 +155,7 @@ def _follows(seen: Pass, last: Pass) -> bool:
     return (
         seen.end_s - last.end_s < TOGETHER_S
         and math.dist(here.top, there.top) < TOGETHER_M
-        and here.axis @ there.axis > PARALLEL
+        and float(here.axis @ there.axis) > PARALLEL
     )
 
 

@@ -142,7 +142,7 @@ class OpenPass:
 def _placed(unit: Sighting, cut: Cut) -> list[float]:
     along_m = cut.seabed.to_bed(np.array([unit.x_m, unit.y_m]))[0]
     top, axis = cut.place(cut.seabed.to_sonar(np.array([along_m, unit.height_m]))), cut.along
-    return [*top, *axis, (top - cut.sonar)[:2] @ axis, cut.sonar[2] - top[2]]
+    return [*top, *axis, float((top - cut.sonar)[:2] @ axis), cut.sonar[2] - top[2]]
 
 
 def _place(rows: Floats, looks: float) -> Place | None:

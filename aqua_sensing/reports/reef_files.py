@@ -170,7 +170,8 @@ def _unit(path: Path, number: int, points: Floats, values: dict[str, Any]) -> Re
     if min(stated.get(name, 1) for name in ("size_m", *list(_UNSTATED)[:2])) <= 0:
         raise FileError(path, f"unit {number} has a size or a position error that is not above 0")
     fixed = {"longitude": points[0, 0], "latitude": points[0, 1]}
-    return ReefUnit(**(_UNSTATED | stated | fixed | {"id": int(stated.get("id", number))}))
+    fields: dict[str, Any] = _UNSTATED | stated | fixed | {"id": int(stated.get("id", number))}
+    return ReefUnit(**fields)
 
 
 def _number(path: Path, values: dict[str, Any], name: str) -> float:

@@ -16,7 +16,7 @@ def clouds(shape: tuple[int, ...], size_px: float, random: Generator) -> Floats:
     """Smooth noise of about unit spread, with features `size_px` across."""
     cells = [int(side / max(size_px, 1)) + 2 for side in shape]
     noise = random.standard_normal(cells, np.float32)
-    return cv2.resize(noise, shape[::-1], interpolation=cv2.INTER_CUBIC)
+    return np.asarray(cv2.resize(noise, shape[::-1], interpolation=cv2.INTER_CUBIC))
 
 
 def make_floor(scene: ShrimpScene, look: Look, length_px: float, random: Generator) -> Floats:
