@@ -173,7 +173,7 @@ class _FanMotion(SceneMotion):
         detail = small - cv2.blur(small, DETAIL_PX) * self._weight
         values = detail.ravel()[self._pixels].astype(float)
         # Clipped, or a bright fish would leave a moving shadow on its whole ring.
-        limit = 2 * np.abs(values).mean()
+        limit = 2 * np.abs(values).sum() / max(len(values), 1)
         for group, count in self._groups:
             values -= (np.bincount(group, values.clip(-limit, limit)) / count)[group]
         detail.ravel()[self._pixels] = values

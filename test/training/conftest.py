@@ -89,6 +89,9 @@ def learn(bars, tmp_path_factory):
         source, run = bars(parse_network(name).task), tmp_path_factory.mktemp("run")
         dataset = read_dataset(source)
         plan = TrainingPlan(model=name, width=width, epochs=4, batch=8, arguments=arguments)
+        if dataset.task == "pose":
+            # The reef preset scores with a sigma of 0.05, and Ultralytics' validator with 0.5.
+            plan = plan.model_copy(update={"preset": "general"})
         # Long epochs, since each ends with a checkpoint.
         fit(replace(dataset, samples=dataset.samples * 40), plan, run, run / "model.onnx")
         return source, run / "weights" / "best.pt", run / "model.onnx"
