@@ -26,7 +26,7 @@ INPUTS = {
     "count": {
         "small": f"pond {ONE_TIER}10",
         "130-degrees": f"pond {ONE_TIER}30 {LONG_RANGE}",
-        "300-fish": f"pond {ONE_TIER}30 --set fish.count=24000",
+        "crowded": f"pond {ONE_TIER}30 --set fish.count=24000",
     },
     "stock": {"small": "pond --tiers 5 --set plan.dwell_s=2", "large": "pond --tiers 11"},
     "reef": {"small": f"reef {ONE_LINE}", "large": "reef"},
