@@ -9,6 +9,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from functools import partial
+from typing import Any
 
 from aqua_sensing.core.errors import AquaError
 from aqua_sensing.formats.pictures import MAX_PICTURE_PIXELS, Picture
@@ -115,7 +116,9 @@ def live_feed(source: str) -> Feed | None:
 def _device(source: str) -> Connection:
     import cv2
 
-    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
+    # Silent, or it warns at every retry. OpenCV 4 has this function at its top level.
+    log: Any = getattr(cv2.utils, "logging", cv2)
+    log.setLogLevel(0)
     capture = cv2.VideoCapture(int(source)) if source.isdecimal() else None
     capture = capture or cv2.VideoCapture(source, cv2.CAP_V4L2)
     try:

@@ -77,8 +77,10 @@ class Sampler:
         some = some[some == some]
         some = np.sort(some) if len(some) else np.zeros(1)
         low, high = some[int(0.15 * len(some))], some[int(0.997 * len(some))]
-        shares = np.fmax(values - np.float32(low), 0)
-        picture = cv2.convertScaleAbs(shares, alpha=255 / max(float(high - low), 1e-20))
+        span = max(float(high - low), 1e-20)
+        # Cut off here, since OpenCV 4 turns what overflows to black.
+        shares = np.minimum(np.fmax(values - np.float32(low), 0), np.float32(span))
+        picture = cv2.convertScaleAbs(shares, alpha=255 / span)
         return View(cv2.LUT(picture, _GREYS), corner, steps)
 
 
