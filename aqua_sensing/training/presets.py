@@ -30,6 +30,14 @@ class Preset:
 _SGD = {"optimizer": "SGD", "lr0": 0.01}
 # A step for every batch: a few hundred pictures give too few with accumulated gradients.
 _ADAMW = {"optimizer": "AdamW", "lr0": 0.002, "momentum": 0.9, "warmup_bias_lr": 0.0, "nbs": 16}
+_COSINE = {
+    **_ADAMW,
+    "lrf": 0.02,
+    "cos_lr": True,
+    "warmup_epochs": 1.0,
+    "close_mosaic": 0,
+    **dict.fromkeys(("hsv_h", "hsv_s", "hsv_v"), 0.0),
+}
 
 # A strip along the seabed is level and faces one way, and a square canvas would be mostly empty.
 STRIP_ARGUMENTS = {"rect": True, "translate": 0.03, "scale": 0.12, "hsv_v": 0.3} | dict.fromkeys(
@@ -62,22 +70,13 @@ PRESETS = {
         }
     ),
     "underwater": Preset(
-        {
-            "optimizer": "AdamW",
-            "lr0": 0.002,
-            "lrf": 0.02,
-            "cos_lr": True,
-            "momentum": 0.9,
+        _COSINE
+        | {
             "weight_decay": 0.02,
-            "warmup_epochs": 1.0,
-            "warmup_bias_lr": 0.0,
-            "nbs": 16,
             # Far fish are a few pixels long already, so pictures grow more than they shrink.
             "scale": (0.65, 1.8),
             "degrees": 5.0,
             "mixup": 0.1,
-            "close_mosaic": 0,
-            **dict.fromkeys(("hsv_h", "hsv_s", "hsv_v"), 0.0),
         },
         water=True,
         max_overlap=0.5,
@@ -115,22 +114,14 @@ PRESETS = {
     ),
     # No mosaic: its seams cut animals in two, and only the picture's edge should.
     "tray": Preset(
-        {
-            "optimizer": "AdamW",
+        _COSINE
+        | {
             "lr0": 0.003,
-            "lrf": 0.02,
-            "cos_lr": True,
-            "momentum": 0.9,
             "weight_decay": 0.03,
-            "warmup_epochs": 1.0,
-            "warmup_bias_lr": 0.0,
-            "nbs": 16,
             "mosaic": 0.0,
-            "close_mosaic": 0,
             "degrees": 180.0,
             "scale": 0.25,
             "translate": 0.05,
-            **dict.fromkeys(("hsv_h", "hsv_s", "hsv_v"), 0.0),
         },
         levelled=True,
         min_score=0.4,
