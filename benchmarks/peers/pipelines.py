@@ -56,6 +56,8 @@ def ultralytics(model, tracker):
     from ultralytics.trackers import BOTSORT, BYTETracker
     from ultralytics.utils import ROOT, YAML, IterableSimpleNamespace
 
+    from aqua_sensing.core.detections import Boxes
+    from aqua_sensing.detection.decoding import long_side_first
     from aqua_sensing.detection.detector import boxes_in_metres
     from aqua_sensing.detection.temporal import temporal_picture
     from aqua_sensing.imaging.preprocess import Preprocessor
@@ -71,10 +73,8 @@ def ultralytics(model, tracker):
             (result,) = network.predict(picture, imgsz=SIZE, conf=MIN_SCORE, iou=MAX_OVERLAP)
             torch.set_num_threads(os.cpu_count())  # Ultralytics lowers it.
             rows = np.asarray(follower.update(result.obb.cpu().numpy())).reshape(-1, 9)
-            xylwa = rows[:, :5] - (0.5, 0.5, 0, 0, 0)
-            turned = xylwa[:, 3] > xylwa[:, 2]
-            xylwa[turned] = xylwa[turned][:, [0, 1, 3, 2, 4]] + (0, 0, 0, 0, np.pi / 2)
-            found.append(boxes_in_metres(xylwa, rows[:, 6], image.grid).xylwa)
+            boxes = long_side_first(Boxes(rows[:, :5] - (0.5, 0.5, 0, 0, 0), rows[:, 6]))
+            found.append(boxes_in_metres(boxes.xylwa, boxes.scores, image.grid).xylwa)
         return found
 
     return track
