@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from aqua_sensing.cli import options
-from aqua_sensing.cli.console import progress_bar, say
+from aqua_sensing.cli.console import progress_bar
 
 _TIME_FORMATS = [
     f"%Y-%m-%d{between}%H:%M:%S{fraction}{zone}"
@@ -78,7 +78,5 @@ def reef(
             overwrite=overwrite,
             progress=progress,
         )
-    for note in summary["notes"]:
-        say(f"note: {note}")
     typer.echo(" ".join(headline(summary)))
     options.show_report(out)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import datetime
+import logging
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -74,9 +75,12 @@ def reef(
         for marked in marker.run_in_thread(context.run(posed)):
             for ping in measurer.step(marked):
                 results.add(marked.frame, ping)
-        return results.finish(notes)
+        summary = results.finish(notes)
     finally:
         results.abort()
+    for note in summary["notes"]:
+        logging.getLogger(__name__).warning("%s", note)
+    return summary
 
 
 # The package's own name `reef` is its subpackage's.
