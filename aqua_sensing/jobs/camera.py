@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from aqua_sensing.core.errors import AquaError
 from aqua_sensing.detection.runtime import Model
 from aqua_sensing.jobs.camera_input import CameraInput
 from aqua_sensing.jobs.camera_job import CameraJob, results_folder, watch
@@ -77,6 +78,11 @@ class FishJob(CameraJob[FishView]):
         self._settings, self._site = settings.with_default_model(CAMERA_FISH), site
         self._model = Model(self._settings.detection.model, threads=1)
         self._model.require("aqua camera", sensor="camera")
+        if (self._model.card.task, self._model.card.classes) == ("obb", ["shrimp"]):
+            raise AquaError(
+                f"model {self._model.name} does not fit aqua camera: it finds shrimp on a tray, "
+                "not fish; use aqua shrimp"
+            )
         super().__init__(folder, cameras)
         self._kept_px = VIDEO_PX if video else PAGE_PX
         self._fish = {

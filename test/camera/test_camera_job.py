@@ -81,10 +81,15 @@ def test_stills_are_counted_one_by_one(pond, tmp_path, rows):
     assert [row["in_view"] for row in rows(tmp_path / "out/per_frame.csv")] == ["3"] * 3
 
 
-def test_a_sonar_model_is_refused_and_nothing_is_left(pond, film, tmp_path, capsys):
+@pytest.mark.parametrize(
+    ("model", "why"), [("sonar-fish", "trained on sonar"), ("shrimp-simulated", "use aqua shrimp")]
+)
+def test_another_jobs_model_is_refused_and_nothing_is_left(
+    pond, film, tmp_path, capsys, model, why
+):
     video, out = film(tmp_path / "a.mp4", pond[:2]), tmp_path / "out"
-    assert main(["camera", str(video), "--model", "sonar-fish", "--out", str(out)]) == 1
-    assert "trained on sonar pictures" in capsys.readouterr().err and not out.exists()
+    assert main(["camera", str(video), "--model", model, "--out", str(out)]) == 1
+    assert why in capsys.readouterr().err and not out.exists()
 
 
 def test_the_bundled_model_is_small_and_finds_real_fish_in_unseen_clips(shared_data):
