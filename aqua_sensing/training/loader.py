@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import math
 from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
@@ -26,6 +27,8 @@ class SampleLoader(YOLODataset):
         self._preset, self._levelled = preset, card.levelled
         with redirect_stdout(io.StringIO()):  # Its caching bar ignores the quiet setting.
             super().__init__(img_path="", task=card.task, **rest)
+        if self._levelled:
+            self.buffer.extend(range(len(samples)))  # What a mosaic draws on, without a cache.
 
     def get_img_files(self, img_path: str) -> list[str]:
         return [label["im_file"] for label in self._labels]
@@ -34,12 +37,12 @@ class SampleLoader(YOLODataset):
         return self._labels
 
     def load_image(self, i: int, *rest: Any, **options: Any) -> Any:
-        cached = self.ims[i] is not None
-        picture, original, size = super().load_image(i, *rest, **options)
-        if self._levelled and not cached:
-            whole = picture if original == size else read_picture(Path(self.im_files[i]))
-            picture[:] = level(whole, size)  # In place, since Ultralytics may have kept it.
-        return picture, original, size
+        if not self._levelled or self.ims[i] is not None:
+            return super().load_image(i, *rest, **options)
+        whole = read_picture(Path(self.im_files[i]))
+        original = whole.shape[:2]
+        rows, columns = (math.ceil(side * self.imgsz / max(original)) for side in original)
+        return level(whole, (rows, columns)), original, (rows, columns)
 
     def get_image_and_label(self, index: int) -> dict[str, Any]:
         label: dict[str, Any] = super().get_image_and_label(index)
