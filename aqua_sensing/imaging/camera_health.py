@@ -23,6 +23,9 @@ EDGES = 0.998
 LAMP = 22
 # A fault ends only well clear of its limit, so that dusk does not flicker.
 RECOVERY = 1.1
+# A smooth tray that its last animal has left: how sharp that was, the most coarse detail that
+# remains, and the share of the picture that may since have changed by a number of levels.
+CLEARLY_SHARP, FEATURELESS, LEFT_SHARE, LEFT_LEVELS = 1.8, 5.0, 0.03, 8
 FROZEN_S, FROZEN_FRAMES = 2.0, 4
 # What compression does to a picture that repeats: on average and at worst, and at a key frame.
 REPEAT_MEAN, REPEAT_PEAK, KEY_PEAK = 0.02, 8, 40
@@ -53,20 +56,44 @@ def thumbnail(picture: Pixels) -> Pixels:
     return grey[rows // 8 : rows - rows // 8, columns // 20 : columns - columns // 20]
 
 
-def judge(grey: Pixels, before: Health = Health.OK) -> Health:
-    """What one thumbnail shows, given the health of the one before."""
-    if _quantiles(grey, 0.99)[0] < DARKEST * (RECOVERY if before == Health.DARK else 1):
-        return Health.DARK
+class Eye:
+    """Judges one camera's thumbnails in turn."""
+
+    def __init__(self) -> None:
+        self.health = Health.OK
+        self._sharp: Pixels | None = None
+
+    def judge(self, grey: Pixels) -> Health:
+        if _quantiles(grey, 0.99)[0] < DARKEST * (RECOVERY if self.health == Health.DARK else 1):
+            self.health = Health.DARK
+            return self.health
+        sharpness, coarse = _sharpness(grey)
+        if sharpness >= CLEARLY_SHARP:
+            self._sharp = grey
+        sees = sharpness >= (RECOVERY if self.health == Health.BLURRED else 1)
+        sees = sees or (coarse < FEATURELESS and self._was_left(grey))
+        self.health = Health.OK if sees else Health.BLURRED
+        return self.health
+
+    def _was_left(self, grey: Pixels) -> bool:
+        """A fouled lens and a bare tray look alike, but only the tray's detail walks out."""
+        if self._sharp is None or self._sharp.shape != grey.shape:
+            return False
+        change = cv2.absdiff(*(cv2.pyrDown(each) for each in (self._sharp, grey)))
+        middle = self._sharp[tuple(slice(side // 5, -side // 5) for side in grey.shape)]
+        return bool((change > LEFT_LEVELS).mean() < LEFT_SHARE and _sharpness(middle)[0] < 1)
+
+
+def _sharpness(grey: Pixels) -> tuple[float, float]:
+    """Its fine detail over the least that a camera in focus gives, and its coarse detail."""
     levels = grey.astype(np.float32)
     sixteenths = cv2.convertScaleAbs(_detail(cv2.GaussianBlur(levels, (3, 3), 0)), alpha=16)
     usual, fine = _quantiles(sixteenths, 0.5, EDGES) / 16
     quarters = cv2.convertScaleAbs(_detail(cv2.pyrDown(cv2.pyrDown(levels))), alpha=4)
     coarse = min(_quantiles(quarters, EDGES)[0] / 4, LAMP)
     # Gaussian noise peaks at 4.6 times its median.
-    only_noise = fine < min(5.2 * usual, MOST_NOISE)
-    fine /= RECOVERY if before == Health.BLURRED else 1
-    soft = fine < BLOCKINESS + LEAST_SHARPNESS * coarse
-    return Health.BLURRED if soft or only_noise else Health.OK
+    noise = min(5.2 * usual, MOST_NOISE)
+    return fine / max(noise, BLOCKINESS + LEAST_SHARPNESS * coarse), coarse
 
 
 def _detail(levels: Pixels) -> Pixels:
@@ -115,7 +142,7 @@ class HealthCheck(Stage[CameraFrame, CameraFrame]):
         self.reset()
 
     def reset(self) -> None:
-        self._health = Health.OK
+        self._eye = Eye()
         self._held: list[CameraFrame] = []
         self._still: _Still | None = None
         self._frozen, self._frames = False, 0
@@ -127,7 +154,8 @@ class HealthCheck(Stage[CameraFrame, CameraFrame]):
         if not (self._still and self._still.goes_on(time_s, grey)):
             released = self._release()
             self._frozen = False
-            self._still, self._health = _Still(time_s, grey), judge(grey, self._health)
+            self._still = _Still(time_s, grey)
+            self._eye.judge(grey)
         elif len(self._held) > SETTLING_FRAMES:
             # One picture serves them all, so waiting takes little memory.
             item = replace(item, picture=self._held[-1].picture)
@@ -145,6 +173,6 @@ class HealthCheck(Stage[CameraFrame, CameraFrame]):
         return self._release()
 
     def _release(self) -> list[CameraFrame]:
-        health = self._health or (Health.FROZEN if self._frozen else Health.OK)
+        health = self._eye.health or (Health.FROZEN if self._frozen else Health.OK)
         held, self._held = self._held, []
         return [replace(frame, info=replace(frame.info, health=health)) for frame in held]

@@ -3,9 +3,13 @@ import numpy as np
 import pytest
 
 from aqua_sensing.core.camera import Health
-from aqua_sensing.imaging.camera_health import judge, thumbnail
+from aqua_sensing.imaging.camera_health import Eye, thumbnail
 from aqua_sensing.jobs.camera_sources import open_cameras
 from aqua_sensing.settings.site import Site
+
+
+def judge(grey):
+    return Eye().judge(grey)
 
 
 def noisy(picture, sigma=2):
@@ -42,6 +46,18 @@ def test_a_picture_is_judged_by_its_water_not_by_captions_or_bars(pond, look, fr
 @pytest.mark.parametrize("shape", [(1, 1), (2, 900, 3), (900, 3)])
 def test_a_sliver_has_no_detail(shape):
     assert judge(thumbnail(np.full(shape, 99, np.uint8))) == Health.BLURRED
+
+
+@pytest.mark.parametrize(
+    ("last_u", "then", "health"),
+    [(345, 120, Health.OK), (180, 120, Health.BLURRED), (345, 160, Health.BLURRED)],
+    ids=["walked out", "vanished in the middle", "fogged"],
+)
+def test_a_bare_tray_is_empty_only_if_its_last_animal_was_seen_to_leave(last_u, then, health):
+    tray = cv2.ellipse(np.full((216, 384), 120.0), (last_u, 100), (25, 5), 0, 0, 360, 200, -1)
+    eye = Eye()
+    assert eye.judge(thumbnail(noisy(tray))) == Health.OK
+    assert eye.judge(thumbnail(noisy(np.full(tray.shape, then)))) == health
 
 
 def healths(path):
