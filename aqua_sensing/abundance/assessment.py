@@ -14,7 +14,7 @@ from aqua_sensing.abundance.audit import Audit, compare
 from aqua_sensing.abundance.calibration import CROWDING_DOUBT, Calibration, Reading
 from aqua_sensing.abundance.factors import Slice, mean_slice, site_factor
 from aqua_sensing.abundance.interval import ErrorSource, Kind, log_sd_of, spread
-from aqua_sensing.abundance.stratified import Stratified, stratify, usable_tiers
+from aqua_sensing.abundance.stratified import Stratified, stratify
 from aqua_sensing.abundance.tally import Tally, Tier
 from aqua_sensing.core.arrays import Floats
 from aqua_sensing.core.estimate import StockEstimate
@@ -53,7 +53,7 @@ def assess(
     method: Method = "stratified",
     by_eye: Mapping[int, float] | None = None,
 ) -> Assessment:
-    tiers = usable_tiers(tally)
+    tiers = tally.usable_tiers
     blank = StockEstimate(
         "insufficient",
         calibrated=calibration is not None,

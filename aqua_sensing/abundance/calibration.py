@@ -10,7 +10,7 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field, field_validator
 
-from aqua_sensing.abundance.conditions import Conditions, first_difference
+from aqua_sensing.abundance.conditions import Conditions, first_difference, listed
 from aqua_sensing.abundance.interval import ErrorSource, Kind
 from aqua_sensing.abundance.volume import BANDS
 from aqua_sensing.abundance.walls import chance_of_change
@@ -87,18 +87,19 @@ class Calibration(Group):
         self, conditions: Conditions, length_m: float | None = None, *, finished: bool = True
     ) -> None:
         """Refuse a survey that this calibration says nothing about."""
-        difference = first_difference(self.conditions, conditions, finished=finished)
+        fact = first_difference(self.conditions, conditions, finished=finished)
         lengths = [census.reading.length_m for census in self.censuses]
-        growth = min(abs(_log_ratio(length_m, then)) for then in lengths)
-        if not difference and growth > math.log(MAX_GROWTH):
-            difference = f"the fish are now {length_m:.2f} m long, and were {lengths[-1]:.2f} m"
-        if not difference:
-            return
         advice = "Survey as it was made, or calibrate again"
-        same_source = self.conditions.get("source") == conditions.get("source")
-        if same_source and difference.startswith("counting_version"):
+        if fact == "counting_version" and self.conditions.get("source") == conditions["source"]:
             difference = f"release {self.software_version}, which made it, counted fish otherwise"
             advice = "Run aqua calibrate again on its census recordings; no new census is needed"
+        elif fact:
+            now, was = listed(conditions[fact]), listed(self.conditions[fact])
+            difference = f"{fact} is now {now}, and was {was}"
+        elif min(abs(_log_ratio(length_m, then)) for then in lengths) > math.log(MAX_GROWTH):
+            difference = f"the fish are now {length_m:.2f} m long, and were {lengths[-1]:.2f} m"
+        else:
+            return
         raise CalibrationError(
             f"the calibration does not apply to this survey: {difference}. {advice}"
         )

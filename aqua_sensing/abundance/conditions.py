@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from typing import Any
 
-from aqua_sensing.abundance.tally import Tally, Tier
+from aqua_sensing.abundance.tally import Tally
 from aqua_sensing.settings import Settings
 
 Value = bool | float | str | None
@@ -21,9 +21,7 @@ TOLERANCE = 0.02
 _DETECTOR_KEYS = ("name", "sha256", "version")
 
 
-def survey_conditions(
-    tally: Tally, tiers: list[Tier], settings: Settings, detector: Mapping[str, Any]
-) -> Conditions:
+def survey_conditions(tally: Tally, settings: Settings, detector: Mapping[str, Any]) -> Conditions:
     site, source = tally.site, "recordings" if tally.has_positions else "counts.csv"
     facts: list[dict[str, Any]] = [
         {
@@ -48,7 +46,7 @@ def survey_conditions(
                 },
             )
         )
-    for tier in tiers:
+    for tier in tally.usable_tiers:
         fan, station = tier.beam.fan, tally.water.station(tier.beam.station)
         sonar = asdict(tier.info.sonar) | {
             "vertical_aperture_deg": tier.beam.aperture_deg,
@@ -67,15 +65,23 @@ def survey_conditions(
 
 
 def first_difference(then: Conditions, now: Conditions, *, finished: bool = True) -> str | None:
-    """Facts that only one side records are passed over: releases add and drop settings.
+    """The name of the first fact that differs.
 
+    Facts that only one side records are passed over: releases add and drop settings.
     A survey that is not `finished` may yet reach the stations and modes that it lacks.
     """
     for name, old in then.items():
         new = now.get(name, old)
         if not _within(new, old) or (finished and not _within(old, new)):
-            return f"{name} is now {_listed(new)}, and was {_listed(old)}"
+            return name
     return None
+
+
+def listed(values: list[Value]) -> str:
+    return " and ".join(
+        "unset" if value in (None, "") else f"{value:g}" if isinstance(value, float) else str(value)
+        for value in values
+    )
 
 
 def _flatten(group: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Value]]:
@@ -96,8 +102,3 @@ def _within(values: list[Value], others: list[Value]) -> bool:
     return all(any(_same(value, other) for other in others) for value in values)
 
 
-def _listed(values: list[Value]) -> str:
-    return " and ".join(
-        "unset" if value in (None, "") else f"{value:g}" if isinstance(value, float) else str(value)
-        for value in values
-    )

@@ -8,8 +8,7 @@ from typing import Any
 from aqua_sensing.abundance.assessment import Assessment, Method, assess
 from aqua_sensing.abundance.calibration import Calibration
 from aqua_sensing.abundance.conditions import Conditions, survey_conditions
-from aqua_sensing.abundance.stratified import MIN_TIER_FRAMES, usable_tiers
-from aqua_sensing.abundance.tally import Tally, Tier
+from aqua_sensing.abundance.tally import Tally
 from aqua_sensing.core.context import FrameInfo
 from aqua_sensing.core.estimate import StockEstimate
 from aqua_sensing.core.stage import Stage
@@ -52,22 +51,15 @@ class StockEstimator(Stage[Tracks, StockEstimate]):
     def reset(self) -> None:
         self.tally = Tally(self._site, self._settings.abundance)
         self._last = None
-        self._young: list[Tier] = []
 
     def add(self, tracks: Tracks) -> None:
         """As `step`, without a running estimate."""
-        tiers = len(self.tally.tiers)
-        self.tally.add_tracks(tracks)
         # Refuse now, not after the whole survey. A tier's sonar counts once it is usable.
-        young = self._young + self.tally.tiers[tiers:]
-        self._young = [tier for tier in young if tier.frames < MIN_TIER_FRAMES]
-        if self._calibration and (len(self.tally.tiers) > tiers or len(self._young) < len(young)):
+        if self.tally.add_tracks(tracks) and self._calibration:
             self._calibration.check(self.conditions(), finished=False)
 
     def conditions(self) -> Conditions:
-        return survey_conditions(
-            self.tally, usable_tiers(self.tally), self._settings, self._detector
-        )
+        return survey_conditions(self.tally, self._settings, self._detector)
 
     def conclude(self, by_eye: Mapping[int, float] | None = None) -> Assessment:
         """The final estimate with its working. `by_eye` holds an audit's counts by frame."""

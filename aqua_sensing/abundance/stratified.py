@@ -14,7 +14,6 @@ from aqua_sensing.abundance.tally import Block, Tally, Tier
 from aqua_sensing.abundance.walls import WallUse, wall_use
 from aqua_sensing.core.arrays import Floats
 
-MIN_TIER_FRAMES = 3
 # Counts made elsewhere have no range profile, so a change in wall avoidance goes unseen.
 UNSEEN_WALL_ERROR = 0.08
 
@@ -54,11 +53,6 @@ class Stratified:
     @property
     def wall_correction(self) -> float:
         return self.total / float((self.fish / self.wall_factor).sum()) if self.total else 1.0
-
-
-def usable_tiers(tally: Tally) -> list[Tier]:
-    tiers = [t for t in tally.tiers if t.frames >= MIN_TIER_FRAMES and t.sample.volume_m3 > 0]
-    return sorted(tiers, key=lambda tier: (tier.beam.station, tier.beam.depth_m))
 
 
 def stratify(tally: Tally, tiers: list[Tier]) -> Stratified:

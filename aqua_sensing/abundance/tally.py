@@ -20,6 +20,7 @@ from aqua_sensing.survey.context import SAME_DEPTH_M
 from aqua_sensing.survey.water import Water
 
 BLOCK_S = 15.0
+MIN_TIER_FRAMES = 3
 RANGE_BINS = 4
 # A fish's crowd is its detected neighbours within this many body lengths.
 CROWD_RADIUS = 1.5
@@ -103,15 +104,21 @@ class Tally:
         count, x, y, squares = self._spots
         return math.sqrt(max(squares / count - (x**2 + y**2) / count**2, 0)) if count else math.nan
 
+    @property
+    def usable_tiers(self) -> list[Tier]:
+        tiers = [t for t in self.tiers if t.frames >= MIN_TIER_FRAMES and t.sample.volume_m3 > 0]
+        return sorted(tiers, key=lambda tier: (tier.beam.station, tier.beam.depth_m))
+
     def add_count(self, info: FrameInfo, count: float) -> None:
         _, block = self._place(info)
         block.counts.append(count)
         block.pictured.append(count)
 
-    def add_tracks(self, tracks: Tracks) -> None:
+    def add_tracks(self, tracks: Tracks) -> bool:
+        """Whether this frame opened a tier, or gave it enough frames to be used."""
         info = tracks.info
         if not info.placement.in_tier:
-            return
+            return False
         self.has_positions = True
         tier, block = self._place(info)
         assert self.plan is not None
@@ -151,6 +158,8 @@ class Tally:
             for power, sums in enumerate(self.probes):
                 np.add.at(sums, at, probes[:, 2] ** power)
             self.footprint_m2.add(probes[:, 3])
+        # Every block holds a frame, so a long tier is not added up again and again.
+        return len(tier.blocks) <= MIN_TIER_FRAMES and tier.frames in (1, MIN_TIER_FRAMES)
 
     def body_length_m(self, info: FrameInfo) -> float:
         """The scale of crowds and margins. Surveys are usually ranged to about 13 bodies."""
