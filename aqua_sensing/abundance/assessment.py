@@ -11,9 +11,9 @@ from typing import Literal
 import numpy as np
 
 from aqua_sensing.abundance.audit import Audit, compare
-from aqua_sensing.abundance.calibration import CROWDING_DOUBT, Calibration, Reading
+from aqua_sensing.abundance.calibration import CROWDING_DOUBT, FAINT_DOUBT, Calibration, Reading
 from aqua_sensing.abundance.factors import Slice, mean_slice, site_factor
-from aqua_sensing.abundance.interval import ErrorSource, Kind, log_sd_of, spread
+from aqua_sensing.abundance.interval import ErrorSource, Kind, freedom_of, log_sd_of, spread
 from aqua_sensing.abundance.stratified import Stratified, stratify
 from aqua_sensing.abundance.tally import Tally, Tier
 from aqua_sensing.core.arrays import Floats
@@ -25,9 +25,15 @@ MIN_FRAMES = 30
 MAX_PROFILE_ERROR = 0.25
 # Until a census says otherwise. The nominal aperture is where echoes have only begun to fade,
 # so a detector finds fish beyond it.
-APERTURE_WIDENING = 1.1
-APERTURE_ERROR = 0.21
+APERTURE_WIDENING = 1.12
+APERTURE_ERROR = 0.19
+# Faint echoes are found in less of the beam: the logarithm of the loss for each unit of falloff.
+FAINT_LOSS = 0.45
 ONE_STATION_ERROR = 0.15
+# One school's time in the beam differs by this share from another's, however long the survey.
+HAUNT_SPREAD = 0.27
+# The beam holds only a part of a school at a time.
+SCHOOL_PER_DISPERSION = 2.5
 # The published method's error on ponds that its factors were not fitted to is not known.
 FACTORS_ERROR = 0.2
 
@@ -67,10 +73,15 @@ def assess(
     stratified, view = stratify(tally, tiers), mean_slice(tally, tiers)
     audit = compare(stratified, by_eye) if by_eye is not None else None
     chance = _chance_errors(stratified)
-    sources = [*chance, ErrorSource("water between tiers", stratified.profile_error, Kind.GAPS)]
+    sources = [
+        *chance,
+        ErrorSource("water between tiers", stratified.profile_error, Kind.GAPS),
+        _haunts_error(stratified),
+    ]
     reading = Reading(
         fish=stratified.total,
         log_sd=log_sd_of(sources),
+        freedom=freedom_of(sources, log_sd_of(sources)),
         crowding_correction=stratified.crowding_correction,
         wall_correction=stratified.wall_correction,
         wall_error=stratified.walls.relative_error,
@@ -80,6 +91,9 @@ def assess(
         slice_fish=view.fish,
         depths_m=sorted({round(tier.beam.depth_m, 2) for tier in tiers}),
         audit_ratio=audit.ratio if audit else None,
+        falloff=stratified.falloff.rate if tally.has_positions else None,
+        falloff_sd=stratified.falloff.sd if tally.has_positions else 0.0,
+        shade=stratified.shade,
     )
 
     if method == "factors":
@@ -129,13 +143,25 @@ def _chance_errors(stratified: Stratified) -> list[ErrorSource]:
     ]
 
 
+def _haunts_error(stratified: Stratified) -> ErrorSource:
+    """A school may keep to one part of the plan all day, which no number of sweeps evens out."""
+    stations = len({tier.beam.station for tier in stratified.tiers})
+    school = SCHOOL_PER_DISPERSION * max(stratified.sampling.dispersion - 1, 0)
+    share_of_stock = min(school / max(stratified.total, 1), 1)
+    log_sd = HAUNT_SPREAD * math.sqrt(share_of_stock) / stations**0.25
+    return ErrorSource("schools that keep to one place", log_sd, Kind.HAUNTS)
+
+
 def _uncalibrated(tally: Tally, stratified: Stratified) -> tuple[float, list[ErrorSource]]:
     # Counts made elsewhere come from an unknown detector, and are taken as they are.
-    factor = 1 / APERTURE_WIDENING if tally.has_positions else 1.0
+    faint = FAINT_LOSS * max(stratified.falloff.rate, 0) * tally.has_positions
+    factor = math.exp(faint) / APERTURE_WIDENING if tally.has_positions else 1.0
     missed = CROWDING_DOUBT * abs(math.log(stratified.crowding_correction))
     return factor, [
         ErrorSource("use of the walls", stratified.walls.relative_error),
-        ErrorSource("effective aperture", APERTURE_ERROR, Kind.SITE),
+        ErrorSource(
+            "effective aperture", math.hypot(APERTURE_ERROR, FAINT_DOUBT * faint), Kind.SITE
+        ),
         ErrorSource("uneven use of the plan", _horizontal_error(stratified), Kind.PLAN),
         ErrorSource("correction for missed fish", missed),
     ]

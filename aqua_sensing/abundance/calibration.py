@@ -11,19 +11,31 @@ import numpy as np
 from pydantic import Field, field_validator
 
 from aqua_sensing.abundance.conditions import Conditions, first_difference, listed
-from aqua_sensing.abundance.interval import ErrorSource, Kind
+from aqua_sensing.abundance.falloff import MAX_RATE
+from aqua_sensing.abundance.interval import MAX_FREEDOM, ErrorSource, Kind, freedom_of
 from aqua_sensing.abundance.volume import BANDS
 from aqua_sensing.abundance.walls import chance_of_change
 from aqua_sensing.core.errors import AquaError
 from aqua_sensing.core.estimate import Z_95
 from aqua_sensing.settings.base import Group, load
 
-# The share of the crowding correction, or of its change since a census, that may be wrong.
+# The share of the crowding correction, or of its change since a census, that may be wrong...
 CROWDING_DOUBT = 0.25
-# Larger fish are seen further off the beam's axis: the aperture goes with length to this power.
-GROWTH_WIDENING = 0.25
-GROWTH_DOUBT = 0.12
+# ...and of the Poisson correction, which knows nothing of the detector behind the counts.
+POISSON_DOUBT = 1.0
+# Larger fish are seen further off the beam's axis: the count goes with length to this power.
+GROWTH_WIDENING = 0.1
+GROWTH_DOUBT = 0.08
+# For each unit of falloff, the logarithm of the count also moves by this much with that of
+# length, and by this much with shade. Both were fitted in simulation.
+FAINT_GROWTH = 0.85
+FAINT_SHADE = -0.06
+FAINT_DOUBT = 0.25
+# The doubt about a falloff, measured or not, since the fish's own habits can feign one.
+FALLOFF_DOUBT = 0.12
 MAX_GROWTH = 2.0
+# Counts made elsewhere have no range profile. This covers a small change in use of the walls.
+UNSEEN_WALL_CHANGE = 0.045
 # Fish never use a pond in quite the same way on two days.
 DAY_TO_DAY_ERROR = 0.015
 
@@ -42,6 +54,8 @@ class Reading(Group):
     """The stratified estimate at the nominal aperture."""
     log_sd: float = Field(ge=0, le=10)
     """Its error from sampling, test echoes and the gaps between tiers."""
+    freedom: float = Field(MAX_FREEDOM, gt=0)
+    """The degrees of freedom of `log_sd`."""
     crowding_correction: float = Field(gt=0)
     wall_correction: float = Field(gt=0)
     wall_error: float = Field(ge=0)
@@ -54,6 +68,11 @@ class Reading(Group):
     depths_m: list[float] = Field(min_length=1)
     audit_ratio: float | None = Field(None, gt=0)
     """Counts by eye over ours, if the survey was audited."""
+    falloff: float | None = Field(None, ge=-MAX_RATE, le=MAX_RATE)
+    """How fast the counted density falls with range. Unset for counts made elsewhere."""
+    falloff_sd: float = Field(0.0, ge=0, le=MAX_RATE)
+    shade: float | None = Field(None, ge=0, le=1000)
+    """How much the fish stand in each other's sound."""
 
 
 class Census(Group):
@@ -107,21 +126,22 @@ class Calibration(Group):
     def apply(self, reading: Reading) -> tuple[float, list[ErrorSource]]:
         """The factor on a reading, and its errors. Censuses most like it count most."""
         shifts, walls = np.array([_wall_change(c.reading, reading) for c in self.censuses]).T
-        logs = np.log([census.known / census.reading.fish for census in self.censuses]) + shifts
-        logs -= [
-            GROWTH_WIDENING * _log_ratio(reading.length_m, c.reading.length_m)
-            for c in self.censuses
-        ]
+        gains, drift = np.array([_echo_change(c.reading, reading) for c in self.censuses]).T
+        logs = np.log([c.known / c.reading.fish for c in self.censuses]) + shifts - gains
         own = np.array([_log_sd(census) for census in self.censuses])
-        drift = np.array([_drift(census.reading, reading) for census in self.censuses])
         weights = 1 / (own**2 + drift**2 + walls**2)
         mean = float(weights @ logs / weights.sum())
         # Censuses that disagree by more than their errors widen the result.
         excess = max(float(weights @ (logs - mean) ** 2) / max(len(logs) - 1, 1), 1)
         weights /= weights.sum()
+        learned = math.sqrt(excess * float(weights**2 @ own**2))
+        measured = [
+            ErrorSource("", weight * c.reading.log_sd, freedom=c.reading.freedom)
+            for weight, c in zip(weights.tolist(), self.censuses, strict=True)
+        ]
         return math.exp(mean), [
             ErrorSource("use of the walls", float(weights @ walls)),
-            ErrorSource("calibration", math.sqrt(excess * float(weights**2 @ own**2)), Kind.SITE),
+            ErrorSource("calibration", learned, Kind.SITE, freedom_of(measured, learned)),
             ErrorSource(
                 "change since calibration", math.hypot(float(weights @ drift), DAY_TO_DAY_ERROR)
             ),
@@ -158,16 +178,29 @@ def _wall_change(then: Reading, now: Reading) -> tuple[float, float]:
     was, was_sd, found, found_sd = np.array(
         [then.wall_profile, then.wall_profile_sd, now.wall_profile, now.wall_profile_sd], float
     )
+    if np.isnan(found - was).all():
+        return 0.0, UNSEEN_WALL_CHANGE
     changed = chance_of_change(found - was, was_sd**2 + found_sd**2)
     difference = math.log(now.wall_correction / then.wall_correction)
-    variance = changed * ((1 - changed) * difference**2 + then.wall_error**2 + now.wall_error**2)
+    if_changed = (1 - changed) * difference**2 + then.wall_error**2 + now.wall_error**2
+    # More than its chance: the interval must hold on the day of a change, not only on average.
+    variance = math.sqrt(changed) * if_changed
     return (changed - 1) * difference, math.sqrt(variance)
 
 
-def _drift(then: Reading, now: Reading) -> float:
-    return math.hypot(
-        CROWDING_DOUBT * _log_ratio(now.crowding_correction, then.crowding_correction),
-        GROWTH_DOUBT * _log_ratio(now.length_m, then.length_m),
+def _echo_change(then: Reading, now: Reading) -> tuple[float, float]:
+    """How much more of the stock is counted than at a census, as a logarithm, and its error."""
+    growth = _log_ratio(now.length_m, then.length_m)
+    shading = 0.0 if now.shade is None or then.shade is None else now.shade - then.shade
+    falloff = max(((now.falloff or 0) + (then.falloff or 0)) / 2, 0)
+    falloff_sd = math.hypot(FALLOFF_DOUBT, now.falloff_sd / 2, then.falloff_sd / 2)
+    brighter, dimmer = FAINT_GROWTH * growth, FAINT_SHADE * shading
+    crowding_doubt = POISSON_DOUBT if now.falloff is None else CROWDING_DOUBT
+    return GROWTH_WIDENING * growth + falloff * (brighter + dimmer), math.hypot(
+        crowding_doubt * _log_ratio(now.crowding_correction, then.crowding_correction),
+        GROWTH_DOUBT * growth,
+        FAINT_DOUBT * falloff * math.hypot(brighter, dimmer),
+        falloff_sd * (brighter + dimmer),
     )
 
 

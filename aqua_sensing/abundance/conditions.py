@@ -15,7 +15,7 @@ Conditions = dict[str, list[Value]]
 """Each fact by its dotted name, with every value that it took."""
 
 # Raised by any change of code that moves counts, since old calibrations then no longer hold.
-COUNTING_VERSIONS = {"recordings": 2, "counts.csv": 1}
+COUNTING_VERSIONS = {"recordings": 3, "counts.csv": 1}
 # Range and frequency wander a little with the speed of sound.
 TOLERANCE = 0.02
 _DETECTOR_KEYS = ("name", "sha256", "version")
@@ -100,5 +100,3 @@ def _same(one: Value, other: Value) -> bool:
 
 def _within(values: list[Value], others: list[Value]) -> bool:
     return all(any(_same(value, other) for other in others) for value in values)
-
-

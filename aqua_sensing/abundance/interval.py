@@ -9,6 +9,9 @@ from enum import Enum
 
 from scipy.special import stdtrit
 
+# As good as known exactly, and still a number that a file can hold.
+MAX_FREEDOM = 1e6
+
 
 class Kind(Enum):
     """Errors grouped by what shrinks them."""
@@ -16,6 +19,7 @@ class Kind(Enum):
     CHANCE = "more sweeps"
     GAPS = "more tiers"
     PLAN = "more stations"
+    HAUNTS = "more stations, slowly"
     SITE = "censuses"
     """The same in every survey of the site, so it cancels when two are compared."""
     OTHER = "other"
@@ -35,10 +39,13 @@ def log_sd_of(sources: Iterable[ErrorSource]) -> float:
     return math.hypot(*(source.log_sd for source in sources))
 
 
+def freedom_of(sources: Iterable[ErrorSource], log_sd: float) -> float:
+    """Welch and Satterthwaite's degrees of freedom, for an error that includes these sources."""
+    unsureness = sum(source.log_sd**4 / source.freedom for source in sources)
+    return min(log_sd**4 / unsureness, MAX_FREEDOM) if unsureness else MAX_FREEDOM
+
+
 def spread(sources: list[ErrorSource]) -> float:
     """The factor from an estimate to either end of its 95% interval."""
     log_sd = log_sd_of(sources)
-    # Welch and Satterthwaite's pooled degrees of freedom.
-    unsureness = sum(source.log_sd**4 / source.freedom for source in sources)
-    freedom = min(log_sd**4 / unsureness, 1e6) if unsureness else 1e6
-    return math.exp(float(stdtrit(freedom, 0.975)) * log_sd)
+    return math.exp(float(stdtrit(freedom_of(sources, log_sd), 0.975)) * log_sd)

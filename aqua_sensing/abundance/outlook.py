@@ -42,17 +42,22 @@ def ways_to_narrow(assessment: Assessment) -> list[Step]:
         f"Record {more} sweeps in place of {sweeps}": repeated,
         "Record tiers at half the spacing, from surface to bottom": scaled(sources, Kind.GAPS, 0.2),
     }
+    # Each station is swept as often as today's, so the survey is four times as long.
+    moved = scaled(scaled(sources, Kind.CHANCE, 0.5), Kind.HAUNTS, math.sqrt(0.5))
     if estimate.calibrated:
         options["Add three more censuses like the first"] = scaled(sources, Kind.SITE, 0.5)
+        action = "Survey from four times as many stations, at a new census too"
+        options[action] = scaled(moved, Kind.SITE, 0.6)
     elif any(source.kind is Kind.PLAN for source in sources):
-        options["Survey from four times as many stations"] = scaled(sources, Kind.PLAN, 0.5)
-        census = [s for s in repeated if s.kind is Kind.CHANCE]
+        options["Survey from four times as many stations"] = scaled(moved, Kind.PLAN, 0.5)
+        census = [s for s in repeated if s.kind in (Kind.CHANCE, Kind.HAUNTS)]
         learned = ErrorSource("", math.hypot(log_sd_of(census), 1.5 * DAY_TO_DAY_ERROR), Kind.SITE)
         for action, given in (
             (f"Calibrate on a known stock (aqua calibrate), with {more} sweeps that day", sources),
             (f"Calibrate, and record {more} sweeps in every survey", repeated),
         ):
-            options[action] = [learned, *(s for s in given if s.kind in (Kind.CHANCE, Kind.GAPS))]
+            left = [s for s in given if s.kind in (Kind.CHANCE, Kind.GAPS, Kind.HAUNTS)]
+            options[action] = [learned, *left]
 
     now = math.log(spread(sources))
     widths = sorted((spread(given), action) for action, given in options.items())

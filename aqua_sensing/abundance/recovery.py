@@ -9,8 +9,8 @@ import numpy as np
 
 from aqua_sensing.abundance.occlusion import Ellipse, fish_from_count, fish_from_coverage
 from aqua_sensing.abundance.species import species_of
-from aqua_sensing.abundance.tally import CROWD_BINS, RANGE_BINS, Block, Tally, Tier
-from aqua_sensing.abundance.volume import in_bands
+from aqua_sensing.abundance.tally import CROWD_BINS, Block, Tally, Tier
+from aqua_sensing.abundance.volume import RINGS, in_bands
 from aqua_sensing.core.arrays import Floats
 
 # The logarithm of recovery is linear in 1, range, crowd and range x crowd.
@@ -19,9 +19,9 @@ PRIOR = np.array([-0.02, 0.0, -0.08, 0.0])
 PRIOR_SPREAD = np.array([0.08, 0.08, 0.04, 0.01])
 FIT_STEPS = 8
 MIN_RECOVERY = 0.15
-# Fading is worked out from the corrected count, so in a dense crowd it would magnify that count's
-# errors. This is the limit of its logarithm.
-MAX_FADING = 0.3
+# Shade is worked out from the corrected count, so in a dense crowd it would magnify that count's
+# errors. Past this much, it grows only as a logarithm.
+DEEP_SHADE = 8.0
 # Between these coverages, counting gives way to covered area.
 MERGING_COVERAGE = (0.25, 0.5)
 # Past either, more fish hardly change the picture.
@@ -35,7 +35,9 @@ SATURATED_SHARE = 0.2
 class Corrected:
     """One block's fish per frame."""
 
-    by_band: Floats
+    by_cell: Floats
+    """Bands x rings."""
+    shade: float
     saturated: bool
 
 
@@ -45,7 +47,7 @@ class Recovery:
     def __init__(self, tally: Tally) -> None:
         self._tally = tally
         ring, crowd = np.meshgrid(
-            (np.arange(RANGE_BINS) + 0.5) / RANGE_BINS - 0.5, np.arange(CROWD_BINS), indexing="ij"
+            (np.arange(RINGS) + 0.5) / RINGS - 0.5, np.arange(CROWD_BINS), indexing="ij"
         )
         self._terms = np.stack([np.ones_like(ring), ring, crowd, ring * crowd], axis=-1)
         terms = self._terms.reshape(-1, len(PRIOR))
@@ -66,17 +68,19 @@ class Recovery:
     def correct(self, tier: Tier, block: Block) -> Corrected:
         if not self._tally.has_positions:
             return self._by_poisson_model(tier, block)
-        by_band = (block.cells * self._weights).sum(axis=(1, 2)) / block.frames
-        counted, raw = float(by_band.sum()), float(np.mean(block.counts))
+        by_cell = (block.cells * self._weights).sum(axis=2) / block.frames
+        counted, raw = float(by_cell.sum()), float(np.mean(block.counts))
         coverage = np.asarray(block.coverage)
         merged = float(np.interp(coverage.mean(), MERGING_COVERAGE, (0, 1)))
         footprint_m2 = self._tally.footprint_m2.value(0.0)
         if merged and counted and footprint_m2:
             by_area = fish_from_coverage(coverage, footprint_m2, tier.sample.area_m2).mean()
-            by_band = by_band * (1 + merged * max(by_area / counted - 1, 0))
-        by_band = by_band * self._fading_factor(tier, float(by_band.sum()))
+            by_cell = by_cell * (1 + merged * max(by_area / counted - 1, 0))
+        # Test echoes are not dimmed by the fish in front of them, so that is modelled.
+        shade = self._shade(tier, float(by_cell.sum()))
+        by_cell = by_cell * math.exp(self._tally.settings.crowd_fading * shade)
         saturated = coverage.mean() > SATURATED_COVERAGE or counted > SATURATED_CORRECTION * raw
-        return Corrected(by_band, bool(saturated))
+        return Corrected(by_cell, shade, bool(saturated))
 
     def relative_error(self, cells: Floats) -> float:
         """What the number of probes leaves unknown of a sum over these range x crowd cells."""
@@ -87,12 +91,12 @@ class Recovery:
         changes = [(cells * self._weights_of(self._fit + step)).sum() / total - 1 for step in steps]
         return float(np.linalg.norm(changes))
 
-    def _fading_factor(self, tier: Tier, fish: float) -> float:
-        """Test echoes are not dimmed by the fish in front of them, so that is modelled."""
+    def _shade(self, tier: Tier, fish: float) -> float:
+        """The body area on an echo's path: density x length squared x range."""
         sample, length_m = tier.sample, self._tally.body_length_m(tier.info)
-        path_m = math.exp(sample.log_range_by_strip.sum() / sample.volume_m3)
+        path_m = tier.beam.fan.far_m * math.sqrt(sample.farness_by_cell.sum() / sample.volume_m3)
         in_the_way = fish / sample.volume_m3 * length_m**2 * path_m
-        return math.exp(min(self._tally.settings.crowd_fading * in_the_way, MAX_FADING))
+        return DEEP_SHADE * math.log1p(in_the_way / DEEP_SHADE)
 
     def _weights_of(self, fit: Floats) -> Floats:
         # A probe measures the last fish to join a crowd; those before it were easier to find.
@@ -104,8 +108,9 @@ class Recovery:
         counts = np.asarray(block.counts, float)
         body = echo_ellipse(self._tally)
         fish = fish_from_count(counts, body.area_m2, tier.sample.area_m2) if body else counts
-        by_band = fish.mean() * in_bands(tier.sample.by_strip_m3) / tier.sample.volume_m3
-        return Corrected(by_band, bool(fish.mean() > 1.6 * counts.mean()))
+        by_cell = fish.mean() * in_bands(tier.sample.by_cell_m3.T).T / tier.sample.volume_m3
+        shade = self._shade(tier, float(fish.mean()))
+        return Corrected(by_cell, shade, bool(fish.mean() > 1.6 * counts.mean()))
 
 
 def echo_ellipse(tally: Tally) -> Ellipse | None:

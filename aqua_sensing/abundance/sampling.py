@@ -14,6 +14,8 @@ MODEL_FREEDOM = 5.0
 # A short look may miss the schools, so unrepeated counts are taken to vary at least this many
 # times more than those of independent fish.
 MIN_DISPERSION = 3.0
+# Schools make a count swing within blocks too. Jumps past this many times that are a thin layer's.
+MAX_JUMPINESS = 4.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +27,7 @@ class Blocks:
     """Of its tier's frames."""
     fish: Floats
     """Mean corrected count."""
+    volume_m3: Floats
     swing: Floats
     """The variance of the corrected count from frame to frame."""
     turnovers: Floats
@@ -53,7 +56,7 @@ def sampling_error(blocks: Blocks, expansion: Floats) -> Sampling:
     """The variance of the sum over tiers of `expansion` x mean count.
 
     Where tiers were repeated, the differences between repeats give it. Otherwise it is scaled
-    up from the swings within each block.
+    up from the swings within each block and from one to the next.
     """
     mean = blocks.by_tier(blocks.share * blocks.fish)
     weight = expansion[blocks.tier] * blocks.share
@@ -63,7 +66,8 @@ def sampling_error(blocks: Blocks, expansion: Floats) -> Sampling:
         return Sampling(independent, math.inf, 1.0)
     # The constant keeps detector flicker in a very short block from passing for schools.
     within = (weight**2 * blocks.swing).sum() / (weight**2 * blocks.fish * (1.05 - kept)).sum()
-    modelled = independent * max(1.5 * within, MIN_DISPERSION)
+    between = min(_jumpiness(blocks), MAX_JUMPINESS * within)
+    modelled = independent * max(within + 1.5 * between, MIN_DISPERSION)
 
     repeats = 1 / blocks.by_tier(blocks.share**2) - 1
     repeated = repeats > 0.3
@@ -82,3 +86,14 @@ def sampling_error(blocks: Blocks, expansion: Floats) -> Sampling:
     trust = repeated * repeats.sum() / (repeats.sum() + MODEL_FREEDOM)
     variance = trust * observed + (1 - trust) * modelled
     return Sampling(variance, freedom + MODEL_FREEDOM, float(variance.sum() / independent.sum()))
+
+
+def _jumpiness(blocks: Blocks) -> float:
+    """How far each block's density lies from its neighbours', over what independent fish give.
+
+    A school can outstay a block, and then hardly shows within it.
+    """
+    density = blocks.fish / blocks.volume_m3
+    chance = density / blocks.volume_m3 * blocks.kept_variance
+    expected = float((chance[:-2] + 4 * chance[1:-1] + chance[2:]).sum())
+    return float((np.diff(density, 2) ** 2).sum()) / expected if expected else math.inf

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from aqua_sensing.abundance.falloff import Falloff, range_falloff
 from aqua_sensing.abundance.layers import layer_shares
 from aqua_sensing.abundance.recovery import SATURATED_SHARE, Recovery
 from aqua_sensing.abundance.sampling import Blocks, Sampling, sampling_error
@@ -14,7 +15,7 @@ from aqua_sensing.abundance.tally import Block, Tally, Tier
 from aqua_sensing.abundance.walls import WallUse, wall_use
 from aqua_sensing.core.arrays import Floats
 
-# Counts made elsewhere have no range profile, so a change in wall avoidance goes unseen.
+# Counts made elsewhere have no range profile, so wall avoidance goes unseen.
 UNSEEN_WALL_ERROR = 0.08
 
 
@@ -34,6 +35,9 @@ class Stratified:
     block_corrections: dict[Block, float]
     sampling: Sampling
     walls: WallUse
+    falloff: Falloff
+    shade: float
+    """The body area that lies, on average, between a fish and the sonar."""
     recovery: Recovery
     recovery_error: float
     profile_error: float
@@ -69,13 +73,15 @@ def stratify(tally: Tally, tiers: list[Tier]) -> Stratified:
     # Add the fish that the detector missed.
     recovery = Recovery(tally)
     corrections = [recovery.correct(tiers[index], block) for block, index in timeline]
-    by_band = np.array([correction.by_band for correction in corrections])
+    by_cell = np.array([correction.by_cell for correction in corrections])
+    by_band = by_cell.sum(axis=2)
     raw = np.array([np.mean(block.counts) for block, _ in timeline], float)
     factors = np.divide(by_band.sum(axis=1), raw, out=np.ones_like(raw), where=raw > 0)
     blocks = Blocks(
         tier=np.array([index for _, index in timeline]),
         share=np.array([block.frames / frames[index] for block, index in timeline]),
         fish=by_band.sum(axis=1),
+        volume_m3=volumes[[index for _, index in timeline]],
         swing=np.array([np.var(block.counts) for block, _ in timeline]) * factors**2,
         turnovers=np.array([_turnovers(tally, tiers[index], block) for block, index in timeline]),
     )
@@ -88,22 +94,26 @@ def stratify(tally: Tally, tiers: list[Tier]) -> Stratified:
     weight = expansion[blocks.tier] * blocks.share
 
     # Allow for fish that avoid or follow the walls.
-    walls = WallUse.even(UNSEEN_WALL_ERROR)
+    walls, falloff = WallUse.even(UNSEEN_WALL_ERROR), Falloff()
     if tally.has_positions:
-        walls = wall_use(
-            [tiers[index].sample for index in blocks.tier],
-            by_band * weight[:, None],
+        samples = [tiers[index].sample for index in blocks.tier]
+        noise, dispersion = (
             weight * blocks.kept_variance,
             sampling_error(blocks, expansion).dispersion,
-            plan.strip_areas_m2,
         )
-    in_beam = strip_volumes @ walls.density / volumes
+        falloff = range_falloff(samples, by_cell * weight[:, None, None], noise * dispersion)
+        walls = wall_use(
+            samples, by_band * weight[:, None], noise, dispersion, plan.strip_areas_m2, falloff
+        )
+    seen = strip_volumes * [falloff.found(tier.sample) for tier in tiers]
+    in_beam = seen @ walls.density / seen.sum(axis=1)
     wall_factor = plan.strip_areas_m2 @ walls.density / plan.area_m2 / in_beam
 
     corrected = blocks.by_tier(blocks.share * blocks.fish)
     cells = sum(
         w * b.cells.sum(axis=0) / b.frames for w, (b, _) in zip(weight, timeline, strict=True)
     )
+    shades = np.array([correction.shade for correction in corrections])
     saturated = np.array([correction.saturated for correction in corrections])
     looks_m3 = float((volumes[blocks.tier] / blocks.kept_variance).sum())
     return Stratified(
@@ -116,6 +126,8 @@ def stratify(tally: Tally, tiers: list[Tier]) -> Stratified:
         block_corrections={b: float(f) for (b, _), f in zip(timeline, factors, strict=True)},
         sampling=sampling_error(blocks, expansion * wall_factor),
         walls=walls,
+        falloff=falloff,
+        shade=float(weight * blocks.fish @ shades / max(weight @ blocks.fish, 1e-12)),
         recovery=recovery,
         recovery_error=recovery.relative_error(np.asarray(cells)),
         profile_error=profile_error,

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy.spatial import KDTree
 
-from aqua_sensing.abundance.volume import BANDS, Beam, Plan, Sample, sampled_volume
+from aqua_sensing.abundance.volume import BANDS, RINGS, Beam, Plan, Sample, rings_of, sampled_volume
 from aqua_sensing.core.arrays import Floats, Ints
 from aqua_sensing.core.context import FrameInfo
 from aqua_sensing.core.errors import AquaError
@@ -21,7 +21,6 @@ from aqua_sensing.survey.water import Water
 
 BLOCK_S = 15.0
 MIN_TIER_FRAMES = 3
-RANGE_BINS = 4
 # A fish's crowd is its detected neighbours within this many body lengths.
 CROWD_RADIUS = 1.5
 CROWD_BINS = 24
@@ -43,9 +42,7 @@ class Block:
     pictured: array[float] = field(default_factory=lambda: array("f"))
     """The same over the whole picture, edges included."""
     coverage: array[float] = field(default_factory=lambda: array("f"))
-    cells: Floats = field(
-        default_factory=lambda: np.zeros((BANDS, RANGE_BINS, CROWD_BINS), np.float32)
-    )
+    cells: Floats = field(default_factory=lambda: np.zeros((BANDS, RINGS, CROWD_BINS), np.float32))
     """Detections by wall band, range and crowd."""
 
     @property
@@ -91,7 +88,7 @@ class Tally:
         self.tiers: list[Tier] = []
         self.plan: Plan | None = None
         self.has_positions = False
-        self.probes = np.zeros((3, RANGE_BINS, CROWD_BINS))
+        self.probes = np.zeros((3, RINGS, CROWD_BINS))
         """Number, summed gain and summed squared gain of the test echoes."""
         self.footprint_m2, self.speed_m_s = Mean(), Mean()
         self.length_m, self.width_m = Mean(), Mean()
@@ -129,8 +126,8 @@ class Tally:
 
         def cells(points: Floats, itself: int) -> tuple[Ints, Ints]:
             crowd = neighbours.query_ball_point(points, radius_m, return_length=True) - itself
-            ring = (np.hypot(*points.T) / info.geometry.far_m) ** 2 * RANGE_BINS
-            return np.minimum(ring.astype(int), RANGE_BINS - 1), np.minimum(crowd, CROWD_BINS - 1)
+            ring = rings_of(np.hypot(*points.T), info.geometry.far_m)
+            return ring, np.minimum(crowd, CROWD_BINS - 1)
 
         verdicts = tracks.verdicts[seen]
         fish = (verdicts == Verdict.FISH) | (verdicts == Verdict.BRIEF)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -17,10 +18,16 @@ STRIPS = 21
 # Fish are tallied in bands of several strips, which start at these.
 BAND_STARTS = np.array([0, 3, 6, 9, 12, 16, 20])
 BANDS = len(BAND_STARTS)
+# The fan is cut into rings of equal area.
+RINGS = 4
 
 
 def in_bands(by_strip: Floats) -> Floats:
     return np.add.reduceat(by_strip, BAND_STARTS, axis=-1)
+
+
+def rings_of(range_m: Floats, far_m: float) -> Ints:
+    return np.minimum(((range_m / far_m) ** 2 * RINGS).astype(int), RINGS - 1)
 
 
 class Plan:
@@ -83,16 +90,26 @@ class Beam:
 class Sample:
     """A beam's volume within the water, split in two ways."""
 
-    by_strip_m3: Floats
-    log_range_by_strip: Floats
-    """The logarithm of range, summed over each strip's volume."""
+    by_cell_m3: Floats
+    """Strips x rings."""
+    farness_by_cell: Floats
+    """The square of range over the far range, summed over each cell's volume."""
     by_depth_m3: Floats
     area_m2: float
     """The part of the picture that is counted in."""
 
-    @property
+    @cached_property
+    def by_strip_m3(self) -> Floats:
+        return np.asarray(self.by_cell_m3.sum(axis=1))
+
+    @cached_property
     def volume_m3(self) -> float:
-        return float(self.by_strip_m3.sum())
+        return float(self.by_cell_m3.sum())
+
+    @cached_property
+    def farness_by_strip(self) -> Floats:
+        """Its mean; zero where the beam does not reach."""
+        return np.asarray(self.farness_by_cell.sum(axis=1) / self.by_strip_m3.clip(1e-12))
 
 
 def sampled_volume(plan: Plan, beam: Beam) -> Sample:
@@ -118,9 +135,14 @@ def sampled_volume(plan: Plan, beam: Beam) -> Sample:
     volumes *= (depth >= 0) & (depth <= water.depth_m)
 
     strips = plan.strips(*water.to_plan(beam.station, x, y))
+    cells = strips * RINGS + rings_of(distance, fan.far_m)
+
+    def by_cell(values: Floats) -> Floats:
+        return np.bincount(cells, values, STRIPS * RINGS).reshape(STRIPS, RINGS).astype(float)
+
     return Sample(
-        np.bincount(strips, volumes.sum(axis=1), STRIPS).astype(float),
-        np.bincount(strips, volumes.sum(axis=1) * np.log(distance), STRIPS).astype(float),
+        by_cell(volumes.sum(axis=1)),
+        by_cell(volumes.sum(axis=1) * (distance / fan.far_m) ** 2),
         np.histogram(depth, DEPTH_BINS, (0, water.depth_m), weights=volumes)[0],
         float(areas.sum()),
     )

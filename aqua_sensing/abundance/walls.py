@@ -13,12 +13,13 @@ from functools import cache
 import numpy as np
 from scipy.special import expit, logit
 
+from aqua_sensing.abundance.falloff import Falloff
 from aqua_sensing.abundance.volume import BANDS, STRIPS, Sample, in_bands
 from aqua_sensing.core.arrays import Floats
 
 # Close to the sonar, fish are as large as the beam, and their measured density is rough.
 NEAR_FIELD_ERROR = np.array([0.35, 0.18, 0.1, 0.06, 0.04, 0.03, 0.03])
-# Detection goes with range to a power of about this size, which is no habit of the fish.
+# The falloff near the walls may differ by this much from that in open water.
 RANGE_TREND = 0.2
 # Density at the wall, relative to open water, and how likely each is beforehand.
 AT_WALL = {0.0: 0.4, 0.25: 0.05, 0.5: 0.04, 1.0: 0.45, 1.7: 0.04, 3.0: 0.02}
@@ -44,7 +45,12 @@ class WallUse:
 
 
 def wall_use(
-    samples: list[Sample], fish: Floats, noise: Floats, dispersion: float, areas: Floats
+    samples: list[Sample],
+    fish: Floats,
+    noise: Floats,
+    dispersion: float,
+    areas: Floats,
+    falloff: Falloff,
 ) -> WallUse:
     """Estimate the profile from a survey's blocks.
 
@@ -55,8 +61,8 @@ def wall_use(
     total = float(fish.sum())
     if not total:
         return WallUse.even(0.0)
-    density = fish.sum(axis=1) / total / [sample.volume_m3 for sample in samples]
-    strips = density[:, None] * [sample.by_strip_m3 for sample in samples]
+    strips = np.array([sample.by_strip_m3 * falloff.found(sample) for sample in samples])
+    strips *= (fish.sum(axis=1) / total / strips.sum(axis=1))[:, None]
     share = in_bands(strips.sum(axis=0))
     seen = np.flatnonzero(share > 1e-6)
     expected, share = in_bands(strips)[:, seen], share[seen]
@@ -66,17 +72,17 @@ def wall_use(
     profiles, prior = _plausible_profiles()
     profiles = profiles / (profiles @ strips.sum(axis=0))[:, None].clip(1e-3)
     predicted = in_bands(profiles * strips.sum(axis=0))[:, seen] / share
-    log_range = in_bands(density @ [sample.log_range_by_strip for sample in samples])[seen] / share
+    farness = in_bands((strips * [s.farness_by_strip for s in samples]).sum(axis=0))[seen] / share
 
     # A small band holds little of a school at a time.
     modelled = noise @ expected / total / share**2 * (1 + (dispersion - 1) * np.sqrt(share))
     residuals = (fish[:, seen] / total - expected * measured[seen]) / share
     chance = _per_unit_density(residuals, measured[seen], modelled)
-    root, trend = np.sqrt(predicted + 0.02), predicted * (log_range - log_range @ share)
+    root, trend = np.sqrt(predicted + 0.02), predicted * (farness - farness @ share)
     rough = (NEAR_FIELD_ERROR[seen] * predicted) ** 2 + 0.03**2
     covariance = (
         chance * root[:, :, None] * root[:, None]
-        + RANGE_TREND**2 * trend[:, :, None] * trend[:, None]
+        + (RANGE_TREND**2 + falloff.sd**2) * trend[:, :, None] * trend[:, None]
         + rough[:, None] * np.eye(len(seen))
     )
     # The shares add up to one, so the largest band says nothing more.
@@ -129,9 +135,10 @@ def _per_unit_density(residuals: Floats, measured: Floats, modelled: Floats) -> 
 def _plausible_profiles() -> tuple[Floats, Floats]:
     """Fish that ignore the walls, keep off them sharply or gradually, or follow them."""
     distance = np.append((np.arange(STRIPS - 1) + 0.5) / (STRIPS - 1), 1.5)
-    reach, softness = np.meshgrid(np.linspace(0.03, 0.8, 32), [0.02, 0.05, 0.1, 0.17])
-    near = expit((reach.reshape(-1, 1) - distance) / softness.reshape(-1, 1))
+    reach = np.linspace(0.06, 0.8, 32)[:, None]
+    steps = [expit((reach - distance) / softness) for softness in (0.02, 0.05, 0.1, 0.17)]
+    near = np.vstack([*steps, np.exp(-distance / reach)])
     # A narrow margin is commoner than a wide one.
-    common = np.exp(-2 * reach.ravel())
+    common = np.tile(np.exp(-1.5 * reach.ravel()), len(steps) + 1)
     profiles = np.vstack([1 + (at_wall - 1) * near for at_wall in AT_WALL])
     return profiles, np.outer(list(AT_WALL.values()), common).ravel()

@@ -8,6 +8,8 @@ import typer
 from aqua_sensing.cli import options
 from aqua_sensing.cli.console import progress_bar
 
+ROUGH_CALIBRATION = 0.1
+
 
 def calibrate(
     surveys: Annotated[list[Path], typer.Argument(help="Surveys of a known stock.")],
@@ -33,7 +35,7 @@ def calibrate(
     overrides: options.Set = None,
 ) -> None:
     """Learn a site's calibration from a known census, such as stocking day."""
-    from aqua_sensing.abundance.interval import spread
+    from aqua_sensing.abundance.interval import Kind, spread
     from aqua_sensing.jobs import calibrate as job
 
     with progress_bar("Calibrating") as progress:
@@ -50,9 +52,15 @@ def calibrate(
             progress=progress,
         )
     factor, errors = calibration.apply(calibration.censuses[-1].reading)
+    error = spread([source for source in errors if source.kind is Kind.SITE]) - 1
     count = len(calibration.censuses)
     typer.echo(
-        f"Site factor {factor:.2f}, good to {spread(errors) - 1:.0%} (95%), "
+        f"Site factor {factor:.2f}, good to {error:.0%} (95%), "
         f"from {count} census{'es' * (count != 1)}."
     )
+    if error > ROUGH_CALIBRATION:
+        typer.echo(
+            "That error stays in every later estimate. To lessen it, record more sweeps while the "
+            "stock is known, and --add them. Schooling fish need 20 from each of four stations."
+        )
     typer.echo(f"Calibration: {out}")

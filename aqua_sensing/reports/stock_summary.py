@@ -136,6 +136,12 @@ def stock_notes(tally: Tally, assessment: Assessment) -> list[str]:
             "The fish were fed less than an hour before. If they were still at the feeder, the "
             "sonar saw too many or too few, and the interval does not allow for that."
         )
+    if assessment.estimate.calibrated and not tally.has_positions:
+        notes.append(
+            "Counts without positions cannot show whether the fish keep off the walls more or "
+            "less than at the census. If they do, the estimate may be a quarter out, and the "
+            "interval does not allow for that."
+        )
     used = assessment.stratified.tiers if assessment.stratified else []
     if used and (unused := [tier for tier in tally.tiers if tier not in used]):
         depths = ", ".join(f"{tier.beam.depth_m:g}" for tier in unused)

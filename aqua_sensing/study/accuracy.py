@@ -39,14 +39,23 @@ def accuracy_study(
     unrendered_ponds: int,
     cages: int,
     sweeps: int,
+    rendered_sweeps: int | None = None,
+    stations: int = 1,
     workers: int = 1,
     overwrite: bool = False,
     progress: Progress | None = None,
 ) -> Summary:
     """There are `cages` sector cages and as many sea cages. Each site has a sonar of its own."""
+    rendered_sweeps = min(rendered_sweeps or sweeps, sweeps)
     ponds = [
-        pond_series(seed + number, SURVEYS_PER_POND, sweeps, rendered=number < rendered_ponds)
-        for number in range(rendered_ponds + unrendered_ponds)
+        pond_series(
+            seed + number,
+            SURVEYS_PER_POND,
+            rendered_sweeps if rendered else sweeps,
+            stations,
+            rendered=rendered,
+        )
+        for number, rendered in enumerate([True] * rendered_ponds + [False] * unrendered_ponds)
     ]
     others = [
         draw(seed + number) for number in range(cages) for draw in (cage_series, sector_series)
@@ -71,7 +80,12 @@ def accuracy_study(
             frames=sum(trial.scene.frame_count for trial in trials),
             inputs=[],
             model=None,
-            settings={"seed": seed, "sweeps": sweeps},
+            settings={
+                "seed": seed,
+                "sweeps": sweeps,
+                "rendered_sweeps": rendered_sweeps,
+                "stations": stations,
+            },
             data="simulated",
             scores=table,
         )

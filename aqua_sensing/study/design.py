@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from aqua_sensing.settings.site import Enclosure, Station
+from aqua_sensing.simulation.basin import Basin
 from aqua_sensing.simulation.presets import load_scene
 from aqua_sensing.simulation.random_echo import pond_echo
 from aqua_sensing.simulation.scene import Scene
@@ -19,8 +21,9 @@ SCHOOL_SIZES = (1, 5, 10, 30, 75, 200)
 SCHOOL_RADII_M = (0.55, 1.0)
 # Frames close in time add little, so the study spares them. Tracks need a few a second.
 RENDERED_RATE_HZ = 4.0
-RENDERED_PLAN = {"ping_rate_hz": RENDERED_RATE_HZ, "dwell_s": 6, "travel_s": 7}
-UNRENDERED_PLAN = {"ping_rate_hz": 0.5, "dwell_s": 10, "travel_s": 3}
+# Either way a tier comes round every 13 s, as with the advised 10 s and a short move.
+RENDERED_PLAN = {"ping_rate_hz": RENDERED_RATE_HZ, "dwell_s": 2, "travel_s": 11}
+UNRENDERED_PLAN = {"ping_rate_hz": 0.3, "dwell_s": 10, "travel_s": 3}
 
 
 @dataclass(frozen=True)
@@ -40,12 +43,12 @@ class Series:
     surveys: list[Trial]
 
 
-def pond_series(seed: int, surveys: int, sweeps: int, *, rendered: bool) -> Series:
+def pond_series(seed: int, surveys: int, sweeps: int, stations: int, *, rendered: bool) -> Series:
     """The last survey of each pond has another wall avoidance than its census."""
     random = np.random.default_rng([seed, 5])
     length_m, depth_m = random.uniform(0.12, 0.17), round(random.uniform(1.6, 2.4), 1)
     side_m = round(random.uniform(7, 9), 1)
-    enclosure = (
+    enclosure = Enclosure.model_validate(
         {"shape": "round", "diameter_m": side_m + 1, "depth_m": depth_m}
         if random.random() < 0.35
         else {"shape": "rectangle", "length_m": side_m, "width_m": 7.5, "depth_m": depth_m}
@@ -56,9 +59,14 @@ def pond_series(seed: int, surveys: int, sweeps: int, *, rendered: bool) -> Seri
     site = {
         "enclosure": enclosure,
         "sonar": {"beams": 256, "samples": 300},
-        "plan": {"tiers": 10, "sweeps": sweeps, **(RENDERED_PLAN if rendered else UNRENDERED_PLAN)},
+        "plan": {
+            "stations": dict(list(_wall_stations(enclosure).items())[:stations]),
+            "tiers": 10,
+            "sweeps": sweeps,
+            **(RENDERED_PLAN if rendered else UNRENDERED_PLAN),
+        },
         "echo": pond_echo(seed, length_m=length_m),
-        "scenery": load_scene("pond").scenery if enclosure["shape"] == "rectangle" else {},
+        "scenery": load_scene("pond").scenery if enclosure.shape == "rectangle" else {},
     }
     school_radius_m = random.uniform(*SCHOOL_RADII_M)
     patchiness = random.uniform(0, 0.2)
@@ -104,6 +112,18 @@ def cage_series(seed: int) -> Series:
     stock = load_scene("cage").fish.count
     counts = [round(stock * share) for share in (0.8, 1.0, 1.25)]
     return _preset_series("cage", seed, ["plan.sweeps=3"], stock, counts)
+
+
+def _wall_stations(enclosure: Enclosure) -> dict[str, Station]:
+    """At the middle of each wall, looking inward."""
+    basin = Basin(enclosure)
+    (low, high), middle = basin.bounds, basin.middle
+    return {
+        "west": Station(x_m=low.real, y_m=middle.imag, heading_deg=0),
+        "east": Station(x_m=high.real, y_m=middle.imag, heading_deg=180),
+        "south": Station(x_m=middle.real, y_m=low.imag, heading_deg=90),
+        "north": Station(x_m=middle.real, y_m=high.imag, heading_deg=-90),
+    }
 
 
 def _preset_series(name: str, seed: int, plan: list[str], census: int, counts: list[int]) -> Series:

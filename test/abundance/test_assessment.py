@@ -31,7 +31,26 @@ def test_a_calibration_holds_when_stock_depth_size_or_wall_use_change(
 ):
     found = assess(tally_of(f"fish.count={fish}", *changes, seed=1), calibration).estimate
     assert found.low < fish < found.high
-    assert found.estimate == pytest.approx(fish, rel=0.12)
+    assert found.estimate == pytest.approx(fish, rel=0.15)
+
+
+def test_faint_echoes_fall_off_with_range_and_are_counted_more_as_fish_grow(tally_of, census):
+    faint = ["echo.fish_db=18", "echo.gain_slope_db=-6", "echo.beam_shape=2"]
+    before = assess(tally_of(*faint)).reading
+    grown = tally_of(*faint, "fish.length_m=0.197", "fish.count=3000", seed=1)
+    assert before.falloff > assess(census).reading.falloff + 0.3
+    calibration = with_census(None, Census(known=4000, known_error=0, reading=before), {})
+    assert assess(grown, calibration, "factors").estimate.estimate > 1.18 * 3000
+    assert assess(grown, calibration).estimate.estimate == pytest.approx(3000, rel=0.08)
+
+
+def test_a_census_whose_error_is_itself_unsure_widens_the_interval(census):
+    def high(freedom):
+        reading = assess(census).reading.model_copy(update={"log_sd": 0.2, "freedom": freedom})
+        calibration = with_census(None, Census(known=5000, known_error=0, reading=reading), {})
+        return assess(census, calibration).estimate.high
+
+    assert high(4) > 1.05 * high(400)
 
 
 def test_the_published_method_misses_wall_avoidance(tally_of, calibration):

@@ -104,7 +104,33 @@ def test_a_census_carries_over_to_another_stock(counts_survey, tmp_path, name):
     found = summary["abundance"]
     assert summary["calibrated"]
     assert found["estimate"] == pytest.approx(14_000, rel=0.03)
-    assert found["high"] / found["low"] < 1.5
+    assert found["high"] / found["low"] < 1.7
+    assert "keep off the walls" in summary["notes"][-1]
+
+
+def test_a_calibration_without_the_optional_figures_still_applies(counts_survey, tmp_path):
+    file = tmp_path / "calibration.json"
+    calibrate(counts_survey(6000, "census"), 3000, file)
+    stored = json.loads(file.read_text())
+    for name in ("freedom", "falloff", "falloff_sd", "shade"):
+        del stored["censuses"][0]["reading"][name]
+    file.write_text(json.dumps(stored))
+    found = stock(counts_survey(5000), tmp_path / "out", calibration=file)["abundance"]
+    assert found["estimate"] == pytest.approx(2500, rel=0.03)
+
+
+def test_schools_that_outstay_a_tier_widen_the_interval_of_one_sweep(counts_survey, tmp_path):
+    def sampling_error(name, means):
+        survey = counts_survey(0, name)
+        rows = [
+            f"{0.1 + 0.2 * tier:.1f},{mean + swing}"
+            for tier, mean in enumerate(means)
+            for swing in [-6, 0, 6] * 30
+        ]
+        (survey / "counts.csv").write_text("\n".join(["depth_m,count", *rows]))
+        return stock(survey, tmp_path / f"{name}-out")["sampling_error"]
+
+    assert sampling_error("schools", [10, 50] * 5) > 1.5 * sampling_error("even", [30] * 10)
 
 
 def test_a_second_census_narrows_the_calibration_and_none_is_lost(counts_survey, tmp_path):

@@ -14,7 +14,7 @@ pytestmark = pytest.mark.usefixtures("unfitted_plots")
 
 def test_surveys_stay_within_the_stated_ranges():
     for seed in range(12):
-        series = pond_series(seed, 4, 20, rendered=False)
+        series = pond_series(seed, 4, 20, 4, rendered=False)
         census = series.census.scene
         assert [trial.walls_changed for trial in series.surveys] == [False] * 3 + [True]
         for trial in series.surveys:
@@ -39,11 +39,15 @@ def test_a_survey_without_a_number_counts_as_a_miss():
 
 
 def test_a_small_accuracy_study_scores_both_methods(tmp_path):
-    size = "--seed 0 --rendered 0 --unrendered 1 --cages 0 --sweeps 3 --workers 1"
+    size = "--seed 0 --rendered 0 --unrendered 1 --cages 0 --sweeps 2 --stations 2 --workers 1"
     assert main(["study", *size.split(), "--out", str(tmp_path)]) == 0
     scores = json.loads((tmp_path / "summary.json").read_text())["scores"]["All ponds"]
     assert scores["calibrated"]["surveys"] == scores["published method"]["surveys"] == 4
     assert scores["calibrated"]["mean_absolute_error"] < 0.15
+    assert (
+        scores["one station, calibrated"]["median_half_width"]
+        > scores["calibrated"]["median_half_width"]
+    )
 
 
 def test_the_overlap_study_tests_observed_frames(tmp_path):
