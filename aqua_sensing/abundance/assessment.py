@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
 
 from aqua_sensing.abundance.audit import Audit, compare
-from aqua_sensing.abundance.calibration import CROWDING_DOUBT, FAINT_DOUBT, Calibration, Reading
+from aqua_sensing.abundance.calibration import Calibration
+from aqua_sensing.abundance.census import Reading
 from aqua_sensing.abundance.factors import Slice, mean_slice, site_factor
 from aqua_sensing.abundance.interval import ErrorSource, Kind, freedom_of, log_sd_of, spread
+from aqua_sensing.abundance.since_census import CROWDING_DOUBT
 from aqua_sensing.abundance.stratified import Stratified, stratify
 from aqua_sensing.abundance.tally import Tally, Tier
 from aqua_sensing.core.arrays import Floats
@@ -26,12 +28,14 @@ MAX_PROFILE_ERROR = 0.25
 # Until a census says otherwise. The nominal aperture is where echoes have only begun to fade,
 # so a detector finds fish beyond it.
 APERTURE_WIDENING = 1.12
-APERTURE_ERROR = 0.19
-# Faint echoes are found in less of the beam: the logarithm of the loss for each unit of falloff.
-FAINT_LOSS = 0.45
+APERTURE_ERROR = 0.2
+# Faint echoes are found in less of the beam: the logarithm of the loss for each unit of falloff
+# beyond what bright echoes show.
+FAINT_LOSS = 0.6
+BRIGHT_FALLOFF = 0.3
 ONE_STATION_ERROR = 0.15
 # One school's time in the beam differs by this share from another's, however long the survey.
-HAUNT_SPREAD = 0.27
+HAUNT_SPREAD = 0.23
 # The beam holds only a part of a school at a time.
 SCHOOL_PER_DISPERSION = 2.5
 # The published method's error on ponds that its factors were not fitted to is not known.
@@ -58,7 +62,9 @@ def assess(
     calibration: Calibration | None = None,
     method: Method = "stratified",
     by_eye: Mapping[int, float] | None = None,
+    curve: Sequence[float] | None = None,
 ) -> Assessment:
+    """`curve` is that of the calibration which an uncalibrated census is to join."""
     tiers = tally.usable_tiers
     blank = StockEstimate(
         "insufficient",
@@ -70,11 +76,12 @@ def assess(
         reason = "no tier has 3 or more frames of water inside the enclosure"
         return Assessment(replace(blank, reason=reason))
 
-    stratified, view = stratify(tally, tiers), mean_slice(tally, tiers)
+    stratified = stratify(tally, tiers, calibration.curve if calibration else curve)
+    view = mean_slice(tally, tiers)
     audit = compare(stratified, by_eye) if by_eye is not None else None
-    chance = _chance_errors(stratified)
+    chance = _chance_error(stratified, blank.sweeps, calibration)
     sources = [
-        *chance,
+        chance,
         ErrorSource("water between tiers", stratified.profile_error, Kind.GAPS),
         _haunts_error(stratified),
     ]
@@ -82,6 +89,7 @@ def assess(
         fish=stratified.total,
         log_sd=log_sd_of(sources),
         freedom=freedom_of(sources, log_sd_of(sources)),
+        dispersion=stratified.sampling.dispersion,
         crowding_correction=stratified.crowding_correction,
         wall_correction=stratified.wall_correction,
         wall_error=stratified.walls.relative_error,
@@ -94,12 +102,13 @@ def assess(
         falloff=stratified.falloff.rate if tally.has_positions else None,
         falloff_sd=stratified.falloff.sd if tally.has_positions else 0.0,
         shade=stratified.shade,
+        recovery_curve=stratified.recovery.curve.tolist() if tally.has_positions else None,
     )
 
     if method == "factors":
         factor = calibration.slice_factor() if calibration else site_factor(tally, view)
         fish = view.fish * factor
-        counts = replace(chance[0], log_sd=view.relative_error(chance[0].log_sd))
+        counts = replace(chance, log_sd=view.relative_error(chance.log_sd))
         sources = [counts, ErrorSource("fitted factors", FACTORS_ERROR, Kind.SITE)]
         shortfall = ""
     else:
@@ -107,7 +116,7 @@ def assess(
             calibration.apply(reading) if calibration else _uncalibrated(tally, stratified)
         )
         fish = stratified.total * factor
-        sources += site_errors
+        sources += [ErrorSource("test echoes", stratified.recovery_error), *site_errors]
         shortfall = _shortfall(stratified, reading, calibration)
     audit_factor, audit_errors = _audit_effect(audit, calibration)
     fish *= audit_factor
@@ -123,7 +132,7 @@ def assess(
             estimate=fish,
             low=fish / spread(sources),
             high=high,
-            sampling_error=spread(chance) - 1,
+            sampling_error=spread([chance]) - 1,
         )
         if stratified.saturated:
             reason = "the fish are too crowded to tell apart, so there may be many more"
@@ -131,16 +140,18 @@ def assess(
     return Assessment(estimate, sources, stratified, view, reading, factor, audit, audit_factor)
 
 
-def _chance_errors(stratified: Stratified) -> list[ErrorSource]:
-    """The errors that more sweeps shrink."""
+def _chance_error(
+    stratified: Stratified, sweeps: int, calibration: Calibration | None
+) -> ErrorSource:
+    """The error that more sweeps shrink."""
     sampling = stratified.sampling
     relative = sampling.variance_by_tier.sum() / stratified.total**2 if stratified.total else 0.0
-    return [
-        ErrorSource(
-            "fish coming and going", math.sqrt(math.log1p(relative)), Kind.CHANCE, sampling.freedom
-        ),
-        ErrorSource("test echoes", stratified.recovery_error, Kind.CHANCE),
-    ]
+    if calibration and relative:
+        # A short look can miss the schools that a census met, and so seem surer than it is.
+        known = float(np.mean([census.reading.dispersion for census in calibration.censuses]))
+        relative *= max(known / sampling.dispersion, 1) ** (1 / max(sweeps, 1))
+    log_sd = math.sqrt(math.log1p(relative))
+    return ErrorSource("fish coming and going", log_sd, Kind.CHANCE, sampling.freedom)
 
 
 def _haunts_error(stratified: Stratified) -> ErrorSource:
@@ -154,14 +165,12 @@ def _haunts_error(stratified: Stratified) -> ErrorSource:
 
 def _uncalibrated(tally: Tally, stratified: Stratified) -> tuple[float, list[ErrorSource]]:
     # Counts made elsewhere come from an unknown detector, and are taken as they are.
-    faint = FAINT_LOSS * max(stratified.falloff.rate, 0) * tally.has_positions
+    faint = FAINT_LOSS * max(stratified.falloff.rate - BRIGHT_FALLOFF, 0)
     factor = math.exp(faint) / APERTURE_WIDENING if tally.has_positions else 1.0
     missed = CROWDING_DOUBT * abs(math.log(stratified.crowding_correction))
     return factor, [
         ErrorSource("use of the walls", stratified.walls.relative_error),
-        ErrorSource(
-            "effective aperture", math.hypot(APERTURE_ERROR, FAINT_DOUBT * faint), Kind.SITE
-        ),
+        ErrorSource("effective aperture", math.hypot(APERTURE_ERROR, faint / 3), Kind.SITE),
         ErrorSource("uneven use of the plan", _horizontal_error(stratified), Kind.PLAN),
         ErrorSource("correction for missed fish", missed),
     ]

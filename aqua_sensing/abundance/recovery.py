@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,13 +20,20 @@ PRIOR = np.array([-0.02, 0.0, -0.08, 0.0])
 PRIOR_SPREAD = np.array([0.08, 0.08, 0.04, 0.01])
 FIT_STEPS = 8
 MIN_RECOVERY = 0.15
+# The share of a disagreement with the census's curve that may be a real change in the water.
+REAL_DISAGREEMENT = 0.3
 # Shade is worked out from the corrected count, so in a dense crowd it would magnify that count's
 # errors. Past this much, it grows only as a logarithm.
-DEEP_SHADE = 8.0
+DEEP_SHADE = 20.0
 # Between these coverages, counting gives way to covered area.
 MERGING_COVERAGE = (0.25, 0.5)
-# Past either, more fish hardly change the picture.
-SATURATED_COVERAGE = 0.65
+# A crowd raises the background, and hides faint echoes: the logarithm of that loss is this times
+# the square of coverage.
+MASKING = 1.5
+# Past this coverage more fish hardly change the picture, if it is fish that cover it and not noise.
+SATURATED_COVERAGE = 0.5
+MERGING_CORRECTION = 1.3
+# Nor do they past this correction.
 SATURATED_CORRECTION = 3.5
 # The share of the stock in saturated frames that makes the estimate a lower bound.
 SATURATED_SHARE = 0.2
@@ -42,9 +50,13 @@ class Corrected:
 
 
 class Recovery:
-    """Fitted to a survey's test echoes; the Poisson model where counts were made elsewhere."""
+    """Fitted to a survey's test echoes; the Poisson model where counts were made elsewhere.
 
-    def __init__(self, tally: Tally) -> None:
+    A fit depends on which echoes happened to be copied. So a calibrated survey is corrected with
+    its census's `curve`, whose error then cancels, and its own test echoes only check that.
+    """
+
+    def __init__(self, tally: Tally, curve: Sequence[float] | None = None) -> None:
         self._tally = tally
         ring, crowd = np.meshgrid(
             (np.arange(RINGS) + 0.5) / RINGS - 0.5, np.arange(CROWD_BINS), indexing="ij"
@@ -63,7 +75,9 @@ class Recovery:
             pull = slopes.T @ (gain - count * found) / noise + (PRIOR - self._fit) / PRIOR_SPREAD**2
             self._covariance = np.linalg.inv(precision)
             self._fit = self._fit + self._covariance @ pull
-        self._weights = self._weights_of(self._fit)
+        self.borrowed = curve is not None
+        self.curve = self._fit if curve is None else np.array(curve)
+        self._weights = self._weights_of(self.curve)
 
     def correct(self, tier: Tier, block: Block) -> Corrected:
         if not self._tally.has_positions:
@@ -76,17 +90,22 @@ class Recovery:
         if merged and counted and footprint_m2:
             by_area = fish_from_coverage(coverage, footprint_m2, tier.sample.area_m2).mean()
             by_cell = by_cell * (1 + merged * max(by_area / counted - 1, 0))
-        # Test echoes are not dimmed by the fish in front of them, so that is modelled.
+        # Test echoes meet neither shadows nor a raised background, so both are modelled.
         shade = self._shade(tier, float(by_cell.sum()))
-        by_cell = by_cell * math.exp(self._tally.settings.crowd_fading * shade)
-        saturated = coverage.mean() > SATURATED_COVERAGE or counted > SATURATED_CORRECTION * raw
+        masked = MASKING * min(float(coverage.mean()), SATURATED_COVERAGE) ** 2
+        by_cell = by_cell * math.exp(self._tally.settings.crowd_fading * shade + masked)
+        merging = coverage.mean() > SATURATED_COVERAGE and counted > MERGING_CORRECTION * raw
+        saturated = merging or counted > SATURATED_CORRECTION * raw
         return Corrected(by_cell, shade, bool(saturated))
 
     def relative_error(self, cells: Floats) -> float:
-        """What the number of probes leaves unknown of a sum over these range x crowd cells."""
+        """What the probes leave unknown of a sum over these range x crowd cells."""
         total = float((cells * self._weights).sum())
         if not total:
             return 0.0
+        if self.borrowed:
+            own = float((cells * self._weights_of(self._fit)).sum())
+            return REAL_DISAGREEMENT * abs(math.log(own / total))
         steps = np.linalg.cholesky(self._covariance).T
         changes = [(cells * self._weights_of(self._fit + step)).sum() / total - 1 for step in steps]
         return float(np.linalg.norm(changes))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -59,7 +60,8 @@ class Stratified:
         return self.total / float((self.fish / self.wall_factor).sum()) if self.total else 1.0
 
 
-def stratify(tally: Tally, tiers: list[Tier]) -> Stratified:
+def stratify(tally: Tally, tiers: list[Tier], curve: Sequence[float] | None = None) -> Stratified:
+    """`curve` is a census's recovery of test echoes, to use in place of this survey's."""
     assert tally.plan is not None
     plan, depth_m = tally.plan, tally.water.depth_m
     timeline = sorted(
@@ -71,7 +73,7 @@ def stratify(tally: Tally, tiers: list[Tier]) -> Stratified:
     volumes = strip_volumes.sum(axis=1)
 
     # Add the fish that the detector missed.
-    recovery = Recovery(tally)
+    recovery = Recovery(tally, curve)
     corrections = [recovery.correct(tiers[index], block) for block, index in timeline]
     by_cell = np.array([correction.by_cell for correction in corrections])
     by_band = by_cell.sum(axis=2)

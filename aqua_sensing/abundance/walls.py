@@ -24,7 +24,7 @@ RANGE_TREND = 0.2
 # Density at the wall, relative to open water, and how likely each is beforehand.
 AT_WALL = {0.0: 0.4, 0.25: 0.05, 0.5: 0.04, 1.0: 0.45, 1.7: 0.04, 3.0: 0.02}
 # That the profile differs from the census's, before looking, and by how much it then would.
-CHANCE_OF_CHANGE = 0.3
+CHANCE_OF_CHANGE = 0.45
 CHANGE_BY_BAND = np.array([0.7, 0.6, 0.4, 0.15, 0.05, 0.0, 0.0])
 
 

@@ -21,7 +21,7 @@ def study(
     ] = Subject.accuracy,
     out: options.Out = None,
     overwrite: options.Overwrite = False,
-    seed: Annotated[int, typer.Option(min=0, help="The first site's seed.")] = 8000,
+    seed: Annotated[int, typer.Option(min=0, help="The first site's seed.")] = 9000,
     rendered: Annotated[int, typer.Option(min=0, help="Ponds seen through rendered pings.")] = 6,
     unrendered: Annotated[int, typer.Option(min=0, help="Ponds with a modelled detector.")] = 24,
     cages: Annotated[int, typer.Option(min=0, help="Sector cages, and as many sea cages.")] = 1,

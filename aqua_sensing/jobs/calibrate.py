@@ -9,13 +9,13 @@ from pathlib import Path
 import yaml
 
 from aqua_sensing import __version__
-from aqua_sensing.abundance.assessment import MIN_FRAMES
+from aqua_sensing.abundance.assessment import MIN_FRAMES, assess
 from aqua_sensing.abundance.calibration import (
     Calibration,
     CalibrationError,
-    Census,
     load_calibration,
 )
+from aqua_sensing.abundance.census import Census
 from aqua_sensing.abundance.conditions import Conditions
 from aqua_sensing.abundance.estimator import StockEstimator
 from aqua_sensing.core.errors import AquaError, FileError
@@ -70,7 +70,7 @@ def calibrate(
     for index, path in enumerate(paths):
         sheet = sheets[index] if sheets else None
         census, conditions = _take_census(
-            path, site, settings, sheet, stocks[index], errors[index], progress
+            path, site, settings, sheet, stocks[index], errors[index], calibration, progress
         )
         try:
             calibration = with_census(calibration, census, conditions)
@@ -116,6 +116,7 @@ def _take_census(
     sheet: AuditSheet | None,
     known: float,
     known_error: float,
+    earlier: Calibration | None,
     progress: Progress | None,
 ) -> tuple[Census, Conditions]:
     survey = open_survey(path, Path(site) if site else None)
@@ -124,7 +125,11 @@ def _take_census(
     described = detection.describe() if detection else None
     estimator = StockEstimator(settings, survey.site, detector=described)
     feed(survey, settings, detection, estimator, _Tallying(estimator, sheet), progress)
-    assessment = estimator.conclude(sheet.counts if sheet else None)
+    assessment = assess(
+        estimator.tally,
+        by_eye=sheet.counts if sheet else None,
+        curve=earlier.curve if earlier else None,
+    )
     reading, estimate = assessment.reading, assessment.estimate
     # Few tiers are no bar: a census learns what share of the fish those tiers see.
     if reading is None or estimate.status == "lower_bound" or estimate.frames < MIN_FRAMES:

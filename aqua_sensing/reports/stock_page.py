@@ -94,7 +94,7 @@ def stock_page(
         show_plan(page, tally.site, {tier.beam.station: tier.beam.fan for tier in tally.tiers})
         if not summary["factors"]:
             stock_plots.wall_profile(page, tally, assessment)
-            stock_plots.recovery(page, tally)
+            stock_plots.recovery(page, tally, assessment)
         if assessment.audit:
             stock_plots.audit(page, assessment.audit)
         apertures = sorted({tier["aperture_deg"] for tier in summary["tiers"]})

@@ -74,7 +74,7 @@ def wall_profile(page: Page, tally: Tally, assessment: Assessment) -> None:
         axes.legend()
 
 
-def recovery(page: Page, tally: Tally) -> None:
+def recovery(page: Page, tally: Tally, assessment: Assessment) -> None:
     count, gain, _ = tally.probes.sum(axis=1)
     crowds = np.flatnonzero(count >= _MIN_PROBES)
     if not len(crowds):
@@ -83,6 +83,10 @@ def recovery(page: Page, tally: Tally) -> None:
         f"What the detector misses: {int(count.sum()):,} echoes from this survey were pasted "
         "into its own frames, and this share of them raised the count."
     )
+    if assessment.stratified and assessment.stratified.recovery.borrowed:
+        caption += (
+            " The estimate uses the census's own such curve; a difference widens the interval."
+        )
     with page.plot(caption) as axes:
         axes.plot(crowds, 100 * gain[crowds] / count[crowds], "o-")
         axes.set(xlabel="Fish within 1.5 body lengths", ylabel="Found (%)", ylim=(0, 110))

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from aqua_sensing.abundance.assessment import assess
-from aqua_sensing.abundance.calibration import Calibration, Census
+from aqua_sensing.abundance.calibration import Calibration
+from aqua_sensing.abundance.census import Census
 from aqua_sensing.abundance.tally import Tally
 from aqua_sensing.core.estimate import Z_95, StockEstimate
 from aqua_sensing.core.frames import FanImage

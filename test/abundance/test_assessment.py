@@ -1,7 +1,10 @@
+import copy
+
+import numpy as np
 import pytest
 
 from aqua_sensing.abundance.assessment import assess
-from aqua_sensing.abundance.calibration import Census
+from aqua_sensing.abundance.census import Census
 from aqua_sensing.abundance.outlook import ways_to_narrow
 from aqua_sensing.jobs.calibrate import with_census
 
@@ -51,6 +54,22 @@ def test_a_census_whose_error_is_itself_unsure_widens_the_interval(census):
         return assess(census, calibration).estimate.high
 
     assert high(4) > 1.05 * high(400)
+
+
+def test_one_sweep_allows_for_the_schools_that_the_census_met(tally_of, census, calibration):
+    reading = assess(census).reading.model_copy(update={"dispersion": 40})
+    schooled = with_census(None, Census(known=5000, known_error=100, reading=reading), {})
+    glance = tally_of("fish.count=5000", "plan.sweeps=1", seed=1)
+    usual, wary = (assess(glance, c).estimate.sampling_error for c in (calibration, schooled))
+    assert wary > 2 * usual
+
+
+def test_test_echoes_unlike_the_censuss_widen_the_interval_and_move_nothing(census, calibration):
+    murky = copy.copy(census)
+    murky.probes = census.probes * np.array([1, 0.6, 0.6])[:, None, None]
+    clear, found = assess(census, calibration).estimate, assess(murky, calibration).estimate
+    assert found.estimate == pytest.approx(clear.estimate)
+    assert found.high > 1.15 * clear.high
 
 
 def test_the_published_method_misses_wall_avoidance(tally_of, calibration):

@@ -112,7 +112,7 @@ def test_a_calibration_without_the_optional_figures_still_applies(counts_survey,
     file = tmp_path / "calibration.json"
     calibrate(counts_survey(6000, "census"), 3000, file)
     stored = json.loads(file.read_text())
-    for name in ("freedom", "falloff", "falloff_sd", "shade"):
+    for name in ("freedom", "falloff", "dispersion", "falloff_sd", "shade", "recovery_curve"):
         del stored["censuses"][0]["reading"][name]
     file.write_text(json.dumps(stored))
     found = stock(counts_survey(5000), tmp_path / "out", calibration=file)["abundance"]
