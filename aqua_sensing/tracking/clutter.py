@@ -15,6 +15,7 @@ from aqua_sensing.core.tracks import Tracks, Verdict
 from aqua_sensing.settings.clutter import ClutterSettings
 from aqua_sensing.settings.site import Site
 from aqua_sensing.survey.water import Water
+from aqua_sensing.tracking.gaps import believable_gaps
 from aqua_sensing.tracking.paths import Paths
 from aqua_sensing.tracking.sightings import Points, Sightings
 from aqua_sensing.tracking.targets import Targets
@@ -65,7 +66,8 @@ class ClutterFilter(Stage[Tracks, Tracks]):
             verdicts = by_relative_rules(paths, self._settings)
         rows = paths.due.nonzero()[0]
         verdicts[rows[~self._in_water(paths.view(rows), info)]] = Verdict.OUTSIDE_WATER
-        published = paths.publish(paths.seen | (verdicts == Verdict.FISH), traits.length)
+        bridged = (verdicts == Verdict.FISH) & believable_gaps(paths, traits.body)
+        published = paths.publish(paths.seen | bridged, traits.length)
         return [
             replace(
                 tracks[at],
