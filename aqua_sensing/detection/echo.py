@@ -10,8 +10,9 @@ from aqua_sensing.core.detections import Boxes
 from aqua_sensing.core.frames import FanImage
 from aqua_sensing.core.geometry import PictureMap
 from aqua_sensing.detection.detector import boxes_in_metres
+from aqua_sensing.imaging.denoise import close_and_open
 
-VERSION = "1"
+VERSION = "2"
 DEFAULT_MIN_SCORE = 0.5
 MIN_LEVELS = 8.0
 NOISE_MULTIPLE = 3.85
@@ -40,8 +41,10 @@ class EchoDetector:
         return {"name": "echo", "version": VERSION, "trained_on": "nothing: it has no weights"}
 
     def detect(self, image: FanImage) -> Boxes:
-        excess = cv2.subtract(image.image, image.background)
-        thresholds = _thresholds(image)
+        # Speckle would break a thresholded echo into pieces.
+        whole = cv2.copyTo(close_and_open(image.image), image.image)
+        excess = cv2.subtract(whole, image.background)
+        thresholds = _thresholds(cv2.subtract(image.background, whole))
         outline = cv2.convertScaleAbs(cv2.dilate(excess, _NEARBY), alpha=OUTLINE_SHARE)
         echoes = excess > cv2.max(outline, thresholds)
         count, labels = cv2.connectedComponents(echoes.view(np.uint8))
@@ -66,9 +69,8 @@ class EchoDetector:
         return boxes_in_metres(uvlwa, scores[fish], image.grid)
 
 
-def _thresholds(image: FanImage) -> Pixels:
+def _thresholds(shortfall: Pixels) -> Pixels:
     """From the speckle's spread below the background, where no fish is: overall, and nearby."""
-    shortfall = cv2.subtract(image.background, image.image)
     overall = cv2.sumElems(shortfall)[0] / max(cv2.countNonZero(shortfall), 1)
     # Half of the pixels fall short. Shadows fall far shorter, so their part is capped.
     capped = cv2.threshold(shortfall, 3 * overall, 0, cv2.THRESH_TRUNC)[1]

@@ -1,4 +1,4 @@
-"""The output of centre-heatmap networks, read as boxes in the network's input pixels."""
+"""The output of models that users fine-tuned from `sonar-fish` up to release 0.2, as boxes."""
 
 from __future__ import annotations
 

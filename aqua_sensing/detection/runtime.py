@@ -18,6 +18,7 @@ from aqua_sensing.detection.heatmap import decode_heatmap
 from aqua_sensing.detection.letterbox import Letterbox
 from aqua_sensing.detection.model_card import TASK_OUTPUTS, Sensor, Task, find_model, read_card
 from aqua_sensing.detection.onnx_session import open_session
+from aqua_sensing.detection.slots import decode_slots
 from aqua_sensing.imaging.illumination import level
 
 _INPUT_TYPES = {
@@ -25,6 +26,7 @@ _INPUT_TYPES = {
     "tensor(float16)": np.float16,
     "tensor(uint8)": np.uint8,
 }
+_GRID_DECODERS = {"slots": decode_slots, "heatmap": decode_heatmap}
 
 
 class Model:
@@ -110,8 +112,8 @@ class Model:
         return output.astype(np.float32, copy=False)
 
     def _decode(self, output: Floats, min_score: float, letterbox: Letterbox) -> Boxes:
-        if self.card.output == "heatmap":
-            return decode_heatmap(output, letterbox.padded[1] / output.shape[2], min_score)
+        if decode := _GRID_DECODERS.get(self.card.output):
+            return decode(output, letterbox.padded[1] / output.shape[2], min_score)
         if decoding.is_anchor_layout(output, self.card):
             return decoding.decode_anchors(output, self.card, min_score)
         if not decoding.is_final_layout(output, self.card):

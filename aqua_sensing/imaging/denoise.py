@@ -63,8 +63,7 @@ class Denoiser:
         self._floor = self._floor or _noise_floor(picture[resampler.inside > 0], echo)
         image = self.stretch(picture)
         if settings.morphology:
-            image = cv2.morphologyEx(image, cv2.MORPH_CLOSE, _DISC)
-            image = cv2.morphologyEx(image, cv2.MORPH_OPEN, _DISC)
+            image = close_and_open(image)
         return cv2.bitwise_and(image, resampler.inside)
 
     def stretch(self, picture: Floats) -> Pixels:
@@ -72,6 +71,10 @@ class Denoiser:
         ratio *= 1 / (self._floor or 1)
         ratio += 1
         return cv2.convertScaleAbs(cv2.log(ratio), alpha=LEVELS_PER_OCTAVE / math.log(2))
+
+
+def close_and_open(image: Pixels) -> Pixels:
+    return cv2.morphologyEx(cv2.morphologyEx(image, cv2.MORPH_CLOSE, _DISC), cv2.MORPH_OPEN, _DISC)
 
 
 def _noise_floor(echoes: Floats, samples: Pixels) -> float:

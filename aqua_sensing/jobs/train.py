@@ -99,10 +99,10 @@ def _fit(
             path = find_model(plan.model)
         except AquaError as error:
             raise AquaError(f"{error}. Or name a new network: {KNOWN}") from None
-        if path.suffix.lower() != ".pt" and (start := Model(plan.model)).card.output == "heatmap":
-            from aqua_sensing.training.fine_tuning import fit_heatmap
+        if path.suffix.lower() != ".pt" and (start := Model(plan.model)).card.output != "yolo":
+            from aqua_sensing.training.fine_tuning import fit_sonar_fish
 
-            fit_heatmap(start, dataset, plan, run, target)
+            fit_sonar_fish(start, dataset, plan, run, target)
             return
     from aqua_sensing.training.fit import fit
 

@@ -39,6 +39,7 @@ class Outline(NamedTuple):
     bend: float = 0.0
     body_waves: float = 0.0
     mottle: float = 0.0
+    softness: float = 1.0
 
 
 class Strokes(NamedTuple):
@@ -137,6 +138,7 @@ class Canvas:
         across -= swing.repeat(counts) * wave * (0.6 - 0.4 * along)
         girth = _girths(outline.taper).take((along * 128 + 128).astype(np.intp), mode="clip")
         profile = np.maximum(1 - (across / (0.15 + 0.85 * girth)) ** 2, 0) * girth
+        profile **= outline.softness
         phase = marking.repeat(counts)
         profile *= 1 + outline.mottle * np.sin(along * (4 + 0.6 * phase) + 5 * phase)
         np.add.at(field.reshape(-1), cells.take(near), profile * power.repeat(counts))

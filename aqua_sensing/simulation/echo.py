@@ -53,6 +53,8 @@ class Echo(Group):
     """Waves along the body: under 1 for most fish, 1.5 for an eel."""
     mottle: Share = 0.4
     """Uneven brightness along the body."""
+    softness: float = Field(default=1.0, ge=0.05, le=4)
+    """How a body fades towards its outline: 0.1 is a flat patch, 3 a bright core."""
     shadow: float = Field(default=0.5, ge=0, le=10)
     """The optical depth of a body that fills the vertical beam."""
     gain_slope_db: float = Field(default=-3.0, ge=-40, le=40)

@@ -96,7 +96,7 @@ class Renderer:
             groups.append(bubble_echoes(passage, stream, echo, self._aperture_rad, bottom_m))
         ping, bodies = (np.hstack(parts) for parts in zip(*groups, strict=True))
         order = np.argsort(ping, kind="stable")
-        outline = Outline(echo.taper, echo.bend, echo.body_waves, echo.mottle)
+        outline = Outline(echo.taper, echo.bend, echo.body_waves, echo.mottle, echo.softness)
         strokes = canvas.prepare(Bodies(*bodies[:, order]), outline)
         for rows in passage._replace(ping=ping[order]).rows():
             field = canvas.blank()

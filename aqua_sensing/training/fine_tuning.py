@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 DEFAULT_EPOCHS = 30
 
 
-def fit_heatmap(
+def fit_sonar_fish(
     start: Model, dataset: Dataset, plan: TrainingPlan, run: Path, target: Path
 ) -> None:
     """Keep checkpoints in `run`, going on from any that is there, and write `target`."""

@@ -23,7 +23,7 @@ def test_scoring_matches_once_and_leaves_faint_fish_open():
 
 
 def test_a_seed_gives_the_same_examples_with_labels_on_the_echoes():
-    first, again = (list(clip_examples(4, []))[-1] for _ in range(2))
+    first, again = (list(clip_examples(4))[-1] for _ in range(2))
     assert np.array_equal(first[0], again[0])
     picture, boxes = first
     u, v = boxes.xylwa[boxes.scores > 0, :2].astype(int).T
@@ -35,7 +35,7 @@ def test_fine_tuning_starts_from_the_bundled_weights_and_learns_new_labels(tmp_p
     from aqua_sensing.training.sonar_fish.tune import fine_tune
 
     bundled = Model("sonar-fish")
-    examples = list(clip_examples(4, []))[-2:]
+    examples = list(clip_examples(4))[-2:]
     longer = [
         (each, Boxes(b.xylwa * np.float32([1, 1, 1.5, 1, 1]), b.scores)) for each, b in examples
     ]

@@ -28,13 +28,13 @@ CARD = ModelCard(
     stride=STRIDE,
     padding=0,
     length_px=BODY_PX,
-    output="heatmap",
-    min_score=0.45,
+    output="slots",
+    min_score=0.4,
     network="sonar-fish",
     trained_on=(
         "simulated fish only, in simulated scenes and on real backgrounds from "
-        "logangutknecht/OculusSonar-ObjectDetection (MIT), SoundMetrics/aris-file-sdk (MIT) "
-        "and apl-ocean-engineering/liboculus (BSD-3-Clause)"
+        "logangutknecht/OculusSonar-ObjectDetection (MIT), SoundMetrics/aris-file-sdk (MIT), "
+        "safnuk/DIDSON.jl (Apache-2.0) and apl-ocean-engineering/liboculus (BSD-3-Clause)"
     ),
 )
 

@@ -1,67 +1,41 @@
-"""Random crops of labelled pictures, with the planes that the network should give for them."""
+"""Random crops of labelled pictures, in batches."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from aqua_sensing.core.arrays import Floats, Ints, Pixels
+from aqua_sensing.core.arrays import Floats, Pixels
 from aqua_sensing.core.detections import Boxes
 from aqua_sensing.detection.temporal import CHANGE_ZERO, EXCESS_ZERO
 from aqua_sensing.training.sonar_fish.examples import Example
-from aqua_sensing.training.sonar_fish.network import CELL_PX
 
 CROP_PX = 96
-_CELLS = CROP_PX // CELL_PX
-_REACH = np.mgrid[-5:6, -5:6].reshape(2, 1, -1)
+ROWS_PER_CROP = 48
 _ZEROS = np.array([32, EXCESS_ZERO, CHANGE_ZERO])
-# Closer to the centre than this, a cell also learns the box.
-_BOX_HEAT = 0.25
 
 
-@dataclass(frozen=True)
-class Batch:
+class Batch(NamedTuple):
     pictures: Pixels
-    heat: Floats
-    """The score wanted of each cell."""
-    weight: Floats
-    box_cells: Ints
-    """Flat indices into `heat` of the cells that learn a box."""
-    boxes: Floats
+    weights: Floats
+    fish: Floats
+    """Rows of crop, x, y, length, width, angle, and 1 if wanted, 0 if open or -1 if spare."""
 
 
 def draw_batch(examples: Sequence[Example], size: int, random: np.random.Generator) -> Batch:
+    """Batches of one size have the same shapes, so that a GPU can replay a recorded step."""
     chosen = [examples[at] for at in random.integers(len(examples), size=size)]
-    crops = [random_crop(picture, boxes, random) for picture, boxes in chosen]
-    crop = np.repeat(np.arange(size), [len(boxes) for _, boxes in crops])[:, None]
-    x, y, length, width, angle, wanted = np.concatenate([boxes for _, boxes in crops]).T[..., None]
-    x, y, length, width = (each / CELL_PX for each in (x, y, length, width))
-
-    # Each fish is a bump drawn out along its body, where its centre is least certain.
-    row, column = np.floor(y).astype(int) + _REACH[0], np.floor(x).astype(int) + _REACH[1]
-    dx, dy = x - column - 0.5, y - row - 0.5
-    along = (dx * np.cos(angle) + dy * np.sin(angle)) / np.maximum(0.125 * length, 0.75)
-    across = (dy * np.cos(angle) - dx * np.sin(angle)) / np.maximum(0.07 * length, 0.6)
-    bump = np.exp(-(along**2 + across**2) / 2)
-    bump /= bump.max(axis=1, keepdims=True)
-    cell = (crop * _CELLS + row) * _CELLS + column
-    near = (np.minimum(row, column) >= 0) & (np.maximum(row, column) < _CELLS) & (bump > 0.02)
-
-    heat, weight = np.zeros(size * _CELLS**2, np.float32), np.ones(size * _CELLS**2, np.float32)
-    weight[cell[near & (wanted == 0) & (bump > 0.1)]] = 0
-    fish, spot = np.nonzero(near & (wanted > 0))
-    np.maximum.at(heat, cell[fish, spot], bump[fish, spot].astype(np.float32))
-    weight[heat > _BOX_HEAT] = 1
+    pictures, boxes = zip(*(random_crop(*example, random) for example in chosen), strict=True)
+    counts = np.array([len(each) for each in boxes])
+    fish = np.tile(np.array([0, 0, 0, 1, 1, 0, -1], np.float32), (ROWS_PER_CROP * size, 1))
+    listed = np.column_stack([np.repeat(np.arange(size), counts), np.concatenate(boxes)])
+    fish[: len(listed)] = listed[: len(fish)]
     # Otherwise the crowded crops, with most of the fish, would be all that is learned.
-    weight *= np.repeat([(1 + len(boxes) / 6) ** -0.6 for _, boxes in crops], _CELLS**2)
-    owns = bump[fish, spot] >= np.maximum(heat[cell[fish, spot]] - 1e-6, _BOX_HEAT)
-    fish, spot = fish[owns], spot[owns]
-    shapes = np.hstack([np.log(length), np.log(width), np.cos(2 * angle), np.sin(2 * angle)])
-    boxes = np.column_stack([dx[fish, spot], dy[fish, spot], shapes[fish]]).astype(np.float32)
-    return Batch(np.stack([picture for picture, _ in crops]), heat, weight, cell[fish, spot], boxes)
+    weights = (1 + counts / 6) ** -0.6 * (counts.cumsum() <= len(fish))
+    return Batch(np.stack(pictures), weights.astype(np.float32), fish)
 
 
 def random_crop(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from functools import partial
@@ -16,24 +16,24 @@ import numpy as np
 from aqua_sensing.core.arrays import Pixels
 from aqua_sensing.core.context import FrameInfo, Placement
 from aqua_sensing.core.detections import Boxes
-from aqua_sensing.core.errors import FileError
 from aqua_sensing.core.frames import SonarFrame
 from aqua_sensing.detection.detector import boxes_in_pixels
 from aqua_sensing.detection.onnx_session import usable_threads
 from aqua_sensing.detection.temporal import temporal_picture
-from aqua_sensing.formats.images import decode_image
-from aqua_sensing.formats.recording import open_recording
 from aqua_sensing.imaging.preprocess import Preprocessor
 from aqua_sensing.settings.imaging import ImagingSettings
 from aqua_sensing.settings.site import Site, Stock
 from aqua_sensing.simulation.simulation import Simulation
 from aqua_sensing.simulation.view import FishTruth
+from aqua_sensing.training.sonar_fish.backgrounds import Backgrounds, View, real_backgrounds, varied
 from aqua_sensing.training.sonar_fish.scenes import (
     Random,
     log_uniform,
     random_scene,
     stocked,
     visible,
+    with_black_floor,
+    with_other_bodies,
 )
 
 Example = tuple[Pixels, Boxes]
@@ -43,7 +43,7 @@ Example = tuple[Pixels, Boxes]
 TAUGHT_DB = 4.0
 OPEN_DB = 0.0
 REAL_GAMMA = 0.6
-CLIPS = 2400
+CLIPS = 3000
 
 
 def training_examples(data: Path, clips: int = CLIPS) -> list[Example]:
@@ -61,35 +61,32 @@ def _numbered_clips(data: Path, seeds: range) -> list[tuple[int, list[Example]]]
     return [(seed, list(clip_examples(seed, backgrounds))) for seed in seeds]
 
 
-def real_backgrounds(data: Path) -> list[list[Pixels]]:
-    """Fishless polar pings of the public recordings, a list for each still view."""
-    seabed = sorted((data / "oculus-objects-yolo").glob("*/images/*.png"))
-    if not seabed:
-        raise FileError(data, "holds no oculus-objects-yolo/*/images")
-    views = [[np.atleast_3d(decode_image(path))[..., 0]] for path in seabed]
-    for name in ("aris-raw-sample/sample.aris", "oculus-raw-pings/three_pings_8bit.raw"):
-        views += [[frame.echo for frame in open_recording(data / name).frames()]] * 25
-    return views
-
-
-def clip_examples(seed: int, backgrounds: Sequence[list[Pixels]]) -> Iterator[Example]:
+def clip_examples(seed: int, backgrounds: Backgrounds | None = None) -> Iterator[Example]:
     random = np.random.default_rng([seed, 11])
-    river = random.random() < 0.3
+    river = random.random() < 0.38
     scene, stated_m = random_scene(seed, river=river)
     if river:
         wanted = log_uniform(random, 0.002, 0.05)
     else:
         wanted = log_uniform(random, 0.004, 0.12) if seed % 5 < 3 else random.uniform(0.04, 0.35)
-    real = backgrounds[seed // 3 % len(backgrounds)] if backgrounds and river else []
-    real = real if seed % 3 == 0 else []
+    real: View = []
+    if river and backgrounds and random.random() < 0.45:
+        views = backgrounds[random.integers(len(backgrounds))]
+        real = varied(views[random.integers(len(views))], random)
+    elif random.random() < 0.35:
+        scene = (with_black_floor if river else with_other_bodies)(scene, random)
     if real:
         floor, bright = np.maximum(np.percentile(real[0], [20, 99]), (4, 60))
-        fish_db = 20 / REAL_GAMMA * np.log10(bright * random.uniform(1, 2.5) / floor)
+        fish_db = 20 / REAL_GAMMA * np.log10(bright * random.uniform(0.8, 2.5) / floor)
         greys = {"gamma": REAL_GAMMA, "log_range_db": None, "floor_grey": float(floor)}
+        # Stronger side lobes would light up a floor that the real display shows black.
+        greys["side_lobe_db"] = random.uniform(-60, -35)
         echo = scene.echo.model_copy(update={**greys, "fish_db": float(np.clip(fish_db, 15, 50))})
         scene = scene.model_copy(update={"echo": echo})
     simulation = Simulation(stocked(scene, wanted, seed) if seed % 23 else scene, seed)
-    preprocessor = Preprocessor(ImagingSettings(), Site(stock=Stock(length_m=stated_m)))
+    # Users choose their own smoothing, and their labelled frames keep it.
+    imaging = ImagingSettings(gaussian_px=random.choice([0, 0.6]), morphology=random.random() < 0.1)
+    preprocessor = Preprocessor(imaging, Site(stock=Stock(length_m=stated_m)))
     for frame, truth, kept in _clip(simulation, real, random):
         (fan,) = preprocessor.step(frame)
         if kept:
@@ -100,7 +97,7 @@ def clip_examples(seed: int, backgrounds: Sequence[list[Pixels]]) -> Iterator[Ex
 
 
 def _clip(
-    simulation: Simulation, real: list[Pixels], random: Random
+    simulation: Simulation, real: View, random: Random
 ) -> Iterator[tuple[SonarFrame, FishTruth, bool]]:
     """Bursts of pings with gaps between, so that a few pings reach a settled background."""
     period_s = 1 / random.choice([2, 5, 10, 10, 10, 10, 15, 25])

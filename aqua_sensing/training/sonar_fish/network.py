@@ -1,4 +1,4 @@
-"""A centre-heatmap network of depthwise blocks, small enough for one core."""
+"""A network of depthwise blocks, small enough for one core, with four slots for fish a cell."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import copy
 import io
 import math
 import warnings
+from collections import Counter
 from pathlib import Path
 
 import onnx
@@ -15,13 +16,17 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from aqua_sensing.core.errors import FileError
-from aqua_sensing.detection.heatmap import PLANES
-from aqua_sensing.detection.model_card import ModelCard
+from aqua_sensing.detection.model_card import ModelCard, read_card
+from aqua_sensing.detection.slots import PLANES, UNIT_PX
 from aqua_sensing.detection.temporal import CHANGE_ZERO, EXCESS_ZERO
 
 STRIDE = 8
-CELL_PX = 2
+CELL_PX = 4
 _FINE, _COARSE = 32, 48
+# Each slot starts out looking after one quarter of its cell: x and y, in units.
+_QUARTERS = ((-0.5, 0.5, -0.5, 0.5), (-0.5, -0.5, 0.5, 0.5))
+# A heatmap spreads each fish over several quarters, whose chances add up to far more than 1.
+_HEATMAP_EXCESS_LOGIT = 1.5
 _INPUT_ZERO = (48, EXCESS_ZERO, CHANGE_ZERO)
 _INPUT_SCALE = (1 / 24, 1 / 20, 1 / 20)
 
@@ -37,30 +42,29 @@ class _Block(nn.Module):
 
 
 class SonarFishNetwork(nn.Module):
-    """Temporal pictures (N x H x W x 3) to the planes that `detection.heatmap` reads.
+    """Temporal pictures (N x H x W x 3) to the planes that `detection.slots` reads.
 
     It has no batch normalisation, so the exported weights are the trained ones and training
     can go on from the ONNX file alone.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, context_blocks: int = 3, joined_blocks: int = 6) -> None:
         super().__init__()
         self.stem = nn.Conv2d(3, _FINE, 6, stride=4, padding=1)
         self.local = nn.Sequential(_Block(_FINE), _Block(_FINE))
         self.context = nn.Sequential(
             nn.Conv2d(_FINE, _COARSE, 2, stride=2),
             nn.ReLU(),
-            _Block(_COARSE),
-            _Block(_COARSE, 5),
+            *(_Block(_COARSE, 5 if at % 2 else 3) for at in range(context_blocks)),
             nn.Conv2d(_COARSE, _FINE, 1),
         )
-        self.joined = nn.Sequential(_Block(_FINE), _Block(_FINE))
+        self.joined = nn.Sequential(*(_Block(_FINE) for _ in range(joined_blocks)))
         self.head = nn.Conv2d(_FINE, PLANES * 4, 1)
         self.register_buffer("zero", torch.tensor(_INPUT_ZERO).float().view(3, 1, 1), False)
         self.register_buffer("scale", torch.tensor(_INPUT_SCALE).view(3, 1, 1), False)
-        with torch.no_grad():
-            start = torch.tensor([-3.0, 0, 0, 2, 0.5, 0, 0])  # Mostly water; a typical fish.
-            self.head.bias = nn.Parameter(start.repeat_interleave(4))
+        start = torch.tensor([-3.0, 0, 0, 2, 0.5, 0, 0])  # Mostly water; a typical fish.
+        self.head.bias = nn.Parameter(start.repeat_interleave(4))
+        self.turn_quarters_into_slots()
 
     def forward(self, pictures: Tensor) -> Tensor:
         planes = (pictures.permute(0, 3, 1, 2).float() - self.zero) * self.scale
@@ -69,9 +73,15 @@ class SonarFishNetwork(nn.Module):
         output: Tensor = self.head(self.joined(features))
         return output
 
+    def turn_quarters_into_slots(self) -> None:
+        """A heatmap's head measures from the centre of each quarter of a cell."""
+        bias = self.head.bias.data.view(PLANES, 4)
+        bias[0] -= _HEATMAP_EXCESS_LOGIT
+        bias[1:3] += torch.tensor(_QUARTERS)
+
     def spread_lengths(self, about_px: float, factor: float) -> None:
         """Multiply each length's logarithmic distance from `about_px`."""
-        lengths, centre = slice(3 * 4, 4 * 4), math.log(about_px / CELL_PX)
+        lengths, centre = slice(3 * 4, 4 * 4), math.log(about_px / UNIT_PX)
         self.head.weight.data[lengths] *= factor
         self.head.bias.data[lengths] = centre + (self.head.bias.data[lengths] - centre) * factor
 
@@ -97,15 +107,17 @@ def save_onnx(network: SonarFishNetwork, card: ModelCard, path: Path) -> None:
 
 
 def load_onnx(path: Path) -> SonarFishNetwork:
-    network = SonarFishNetwork()
-    stored = {each.name: each for each in onnx.load(path).graph.initializer}
+    """Also the shallower heatmap models that users have fine-tuned, which then learn slots."""
+    model = onnx.load(path)
+    stored = {
+        each.name: torch.tensor(numpy_helper.to_array(each)) for each in model.graph.initializer
+    }
+    blocks = Counter(name.partition(".")[0] for name in stored if name.endswith("spread.weight"))
+    network = SonarFishNetwork(blocks["context"], blocks["joined"])
     try:
-        network.load_state_dict(
-            {
-                name: torch.tensor(numpy_helper.to_array(stored[name]))
-                for name in network.state_dict()
-            }
-        )
+        network.load_state_dict({name: stored[name] for name in network.state_dict()})
     except (KeyError, RuntimeError):
         raise FileError(path, "does not hold the weights of a sonar-fish network") from None
+    if read_card({each.key: each.value for each in model.metadata_props}, path).output == "heatmap":
+        network.turn_quarters_into_slots()
     return network

@@ -12,6 +12,7 @@ from aqua_sensing.core.arrays import Flags
 from aqua_sensing.core.geometry import FanGeometry
 from aqua_sensing.imaging.fan import plan_grid
 from aqua_sensing.settings.site import Enclosure, Station
+from aqua_sensing.simulation.echo import OFF_DB
 from aqua_sensing.simulation.random_echo import pond_echo, random_echo
 from aqua_sensing.simulation.scene import Head, Plan, Scene
 from aqua_sensing.simulation.scenery import Bed, BubbleStream, Fixture, Scenery
@@ -117,6 +118,33 @@ def random_scene(seed: int, *, river: bool) -> tuple[Scene, float | None]:
         scenery=_random_scenery(random, head, at, length_m, river),
     )
     return scene, stated_m
+
+
+def with_other_bodies(scene: Scene, random: Random) -> Scene:
+    """Echoes from flat to cored, plump or blurred, so that no one shape passes for two fish."""
+    length_m = scene.fish.length_m
+    echo: dict[str, Any] = {"softness": log_uniform(random, 0.08, 3)}
+    if random.random() < 0.6:  # A clean, even view.
+        echo |= {"beam_shape": random.uniform(5, 20), "multipath_db": OFF_DB, "ghost_db": OFF_DB}
+        echo |= {"head_on_loss_db": random.uniform(0, 5), "bend": random.uniform(0, 0.03)}
+        echo |= {"mottle": random.uniform(0, 1) ** 2, "taper": random.uniform(0.3, 0.7)}
+    if random.random() < 0.4:
+        echo |= {"pulse_m": length_m * random.uniform(0.06, 0.18)}
+    fish = {"width_ratio": random.uniform(0.12, 0.38), "school_size": random.choice([1, 1, 1, 8])}
+    changes = {
+        "echo": scene.echo.model_copy(update=echo),
+        "fish": scene.fish.model_copy(update=fish),
+    }
+    return scene.model_copy(update=changes)
+
+
+def with_black_floor(scene: Scene, random: Random) -> Scene:
+    """A display that cuts off the weaker half of the bed, so that the rest flickers in flecks."""
+    span_db = random.uniform(25, 60)
+    black_db = scene.echo.bottom_db + random.uniform(-6, 3)
+    echo = {"log_range_db": span_db, "floor_grey": -255 * max(black_db, 0) / span_db}
+    echo |= {"frozen": random.uniform(0.2, 1)}
+    return scene.model_copy(update={"echo": scene.echo.model_copy(update=echo)})
 
 
 def _random_head(random: Random, narrow: bool) -> Head:

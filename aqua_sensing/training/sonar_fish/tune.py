@@ -13,21 +13,19 @@ import cv2
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional
 from torch.utils.data import DataLoader
 
-from aqua_sensing.detection.heatmap import PLANES
+from aqua_sensing.core.errors import FileError
 from aqua_sensing.detection.model_card import ModelCard
 from aqua_sensing.detection.onnx_session import usable_threads
 from aqua_sensing.training.sonar_fish.batches import CROP_PX, Batch, draw_batch
 from aqua_sensing.training.sonar_fish.examples import Example
+from aqua_sensing.training.sonar_fish.learner import Learner
 from aqua_sensing.training.sonar_fish.network import SonarFishNetwork, load_onnx, save_onnx
-from aqua_sensing.training.sonar_fish.optimiser import Soap
 
 TUNING_RATE, TUNING_BATCH = 1e-3, 12
 WARM_UP_STEPS = 60
 CHECKPOINT_STEPS = 500
-_BOX_WEIGHTS = (0.3, 0.3, 2.0, 0.4, 0.5, 0.5)
 
 
 @dataclass(frozen=True)
@@ -48,7 +46,7 @@ def fine_tune(
     steps = max(epochs * pixels // (TUNING_BATCH * CROP_PX**2), epochs)
     network = load_onnx(start)
     train(network, examples, Schedule(steps, TUNING_RATE, TUNING_BATCH, seed), out)
-    save_onnx(network, card, out / "model.onnx")
+    save_onnx(network, card.model_copy(update={"output": "slots"}), out / "model.onnx")
     return out / "model.onnx"
 
 
@@ -58,15 +56,17 @@ def train(
     """Keeps a checkpoint in `out`, and goes on from it if there is one."""
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     network.to(device, memory_format=torch.channels_last)
-    optimiser = Soap(network.parameters())
+    learner = Learner(network, device)
+    optimiser = learner.optimiser
     out.mkdir(parents=True, exist_ok=True)
     checkpoint, done, losses = out / "checkpoint.pt", 0, []
     if checkpoint.exists():
         saved = torch.load(checkpoint, device, weights_only=True)
+        if saved["network"].keys() != network.state_dict().keys():
+            raise FileError(checkpoint, "is of another release's network; start the run anew")
         network.load_state_dict(saved["network"])
         optimiser.load_state_dict(saved["optimiser"])
         done = saved["steps"]
-    box_weights = torch.tensor(_BOX_WEIGHTS, device=device)
     steps, start_s = schedule.steps, time.monotonic()
     for step, batch in enumerate(_batches(examples, schedule, done, device), done + 1):
         spent = (time.monotonic() - start_s) / (60 * schedule.minutes)
@@ -74,13 +74,7 @@ def train(
         if left <= 0:
             break
         share = min(step / min(WARM_UP_STEPS, steps / 4), 1, left / 0.7)
-        optimiser.param_groups[0]["lr"] = schedule.rate * share
-        loss = _loss(network, [each.to(device, non_blocking=True) for each in batch], box_weights)
-        optimiser.zero_grad()
-        loss.backward()
-        torch.nn.utils.clip_grad_norm_(network.parameters(), 20.0)
-        optimiser.step()
-        losses.append(loss.detach())
+        losses.append(learner.step(batch, schedule.rate * share, step))
         if step % CHECKPOINT_STEPS == 0 or step == steps:
             mean = torch.stack(losses).mean()
             logging.getLogger(__name__).info("step %d of %d: %.4f", step, steps, mean)
@@ -96,7 +90,7 @@ def _batches(
 ) -> DataLoader[Batch]:
     def drawn(step: int) -> list[Tensor]:
         batch = draw_batch(examples, schedule.batch, np.random.default_rng([schedule.seed, step]))
-        return [torch.from_numpy(array) for array in vars(batch).values()]
+        return [torch.from_numpy(array) for array in batch]
 
     # A GPU needs the other cores to feed it. Forked workers share the examples.
     feeding = device.type == "cuda" and sys.platform == "linux"
@@ -109,17 +103,3 @@ def _batches(
         worker_init_fn=lambda _: cv2.setNumThreads(1),
         pin_memory=feeding,
     )
-
-
-def _loss(network: SonarFishNetwork, batch: list[Tensor], box_weights: Tensor) -> Tensor:
-    """Cross-entropy on the bumps and absolute error on the boxes."""
-    pictures, heat, weight, at, boxes = batch
-    output = network(pictures)
-    count, _, rows, columns = output.shape
-    planes = output.permute(0, 2, 3, 1).reshape(count, rows, columns, PLANES, 2, 2)
-    cells = planes.permute(0, 1, 4, 2, 5, 3).reshape(-1, PLANES)
-    finding = functional.binary_cross_entropy_with_logits(
-        cells[:, 0], heat, weight, reduction="sum"
-    )
-    errors = (cells[at, 1:] - boxes).abs() @ box_weights
-    return (finding + errors @ (heat * weight)[at]) / (8 * count)

@@ -1,0 +1,65 @@
+"""The likelihood of a crop's fish, when each takes one slot and no two take the same."""
+
+from __future__ import annotations
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from aqua_sensing.detection.slots import PLANES, UNIT_PX
+from aqua_sensing.training.sonar_fish.network import CELL_PX
+
+# Errors that cost one unit: along and across in body lengths, then of the doubled angle's
+# cosine and sine, of log length and of log width.
+TOLERANCE = {"along": 0.12, "across": 0.07, "turn": 0.6, "length": 0.25, "width": 1.0}
+# A fish that need not be found is as likely to stay without a slot as to take one this far off.
+OPEN_ERROR = 2.5
+WANTED_ERROR = 18.0
+ROUNDS = 4
+
+
+def slot_loss(output: Tensor, weights: Tensor, fish: Tensor) -> Tensor:
+    """`fish` and each crop's weight are those of a `Batch`. No shape depends on the data."""
+    count, channels, rows, columns = output.shape
+    slots = channels // PLANES
+    planes = output.float().permute(0, 2, 3, 1).reshape(-1, PLANES, slots)
+    crop, x, y, length, width, angle, wanted = fish.T[..., None, None]
+
+    nine = torch.arange(9, device=output.device)[:, None]
+    row, column = (y / CELL_PX).floor() + nine // 3 - 1, (x / CELL_PX).floor() + nine % 3 - 1
+    inside = (row >= 0) & (row < rows) & (column >= 0) & (column < columns) & (wanted >= 0)
+    cell = (((crop * rows + row) * columns + column) * inside).long().flatten()
+    near = planes.index_select(0, cell).view(len(fish), 9, PLANES, slots)
+    logit, dx, dy, log_length, log_width, cos, sin = near.unbind(2)
+    dx, dy = dx * UNIT_PX + (column + 0.5) * CELL_PX - x, dy * UNIT_PX + (row + 0.5) * CELL_PX - y
+    body = length.clamp(min=10)
+    errors = {
+        "along": (dx * angle.cos() + dy * angle.sin()) / body,
+        "across": (dy * angle.cos() - dx * angle.sin()) / body,
+        "turn": (cos - (2 * angle).cos()).abs() + (sin - (2 * angle).sin()).abs(),
+        "length": log_length - (length / UNIT_PX).log(),
+        "width": log_width - (width / UNIT_PX).log(),
+    }
+    error = torch.stack([each.abs() / TOLERANCE[name] for name, each in errors.items()]).sum(0)
+
+    def by_slot(values: Tensor) -> Tensor:
+        return torch.zeros_like(planes[:, 0]).index_add_(0, cell, values.flatten(0, 1))
+
+    with torch.no_grad():
+        fit = (logit.clamp(-8, 6) - error).clamp(min=-25).exp() * inside
+        unplaced = (-OPEN_ERROR - WANTED_ERROR * (wanted > 0)).exp()
+        # Belief propagation (Williams and Lau, 2014) gives each pairing's probability.
+        free = torch.ones_like(fit)
+        for _ in range(ROUNDS):
+            bid = fit / (unplaced + _others((fit * free).sum((1, 2), keepdim=True), fit * free))
+            free = 1 / (1 + _others(by_slot(bid)[cell].view_as(bid), bid))
+        share = fit * free / (unplaced + (fit * free).sum((1, 2), keepdim=True))
+        taken = by_slot(share).clamp(max=1)
+    finding = functional.binary_cross_entropy_with_logits(planes[:, 0], taken, reduction="none")
+    placing = (share * error).sum((1, 2)) * weights[crop.flatten().long()]
+    return (finding.view(count, -1).sum(1) @ weights + placing.sum()) / (8 * count)
+
+
+def _others(total: Tensor, own: Tensor) -> Tensor:
+    """The floor is for rounding, when one term is nearly all of the total."""
+    return torch.maximum(total - own, 1e-6 * total)
