@@ -6,11 +6,14 @@ python benchmarks/detection.py [--model sonar-fish --model echo --model FILE] [-
 import argparse
 import itertools
 import time
+from collections import deque
 from dataclasses import replace
 
 import numpy as np
 
 from aqua_sensing.core.context import Placement
+from aqua_sensing.core.stage import InParallel
+from aqua_sensing.detection.onnx_session import usable_threads
 from aqua_sensing.detection.stage import DetectionStage
 from aqua_sensing.imaging.preprocess import Preprocessor
 from aqua_sensing.settings import Settings
@@ -84,21 +87,23 @@ def accuracy(detectors, family, scenes):
     print("| Length error, to 5% | | " + " | ".join(lengths) + " |")
 
 
-def speed(detectors):
+def speed(stages):
     simulation = Simulation(load_scene("pond", ["plan.tiers=[0.9]"]), FIRST_SEED)
     tier = [frame for frame, _ in simulation.frames()]
     loose = [replace(frame, info=replace(frame.info, placement=Placement())) for frame in tier]
-    print("\nMean ms a 512-beam ping, best of 5 runs: wall clock (CPU time)\n")
-    print("| Recording | Preprocessing | " + " | ".join(f"with {n}" for n in detectors) + " |")
-    print("|---" * (len(detectors) + 2) + "|")
-    for label, frames, site in (("survey tier", tier, simulation.site), ("no site", loose, Site())):
+    ways = {"Preprocessing": iter}
+    for name, stage in stages.items():
+        ways[f"{name}, a ping on each core"] = InParallel(stage.step, usable_threads()).run
+        ways[f"{name}, one at a time"] = stage.run
+    print("\nMean ms a 512-beam ping with preprocessing, best of 5 runs: wall clock (CPU time)\n")
+    print("| | A survey's tier | No site file |\n|---|---|---|")
+    for label, detect in ways.items():
         cells = []
-        for detect in (lambda image: None, *(each.detect for each in detectors.values())):
+        for frames, site in ((tier, simulation.site), (loose, Site())):
             runs = []
             for _ in range(5):
                 start = np.array([time.perf_counter(), time.process_time()])
-                for image in Preprocessor(Settings().imaging, site).run(frames):
-                    detect(image)
+                deque(detect(Preprocessor(Settings().imaging, site).run(frames)), 0)
                 runs.append(np.array([time.perf_counter(), time.process_time()]) - start)
             cells.append("{:.2f} ({:.2f})".format(*np.min(runs, axis=0) * 1000 / len(frames)))
         print(f"| {label} | " + " | ".join(cells) + " |")
@@ -111,13 +116,14 @@ def main():
     parser.add_argument("--pond-only", action="store_true")
     parser.add_argument("--speed-only", action="store_true")
     arguments = parser.parse_args()
-    detectors = {
-        model: DetectionStage(Settings(detection={"model": model}), Site()).detector
+    stages = {
+        model: DetectionStage(Settings(detection={"model": model}), Site())
         for model in arguments.model or ["sonar-fish", "echo"]
     }
     if arguments.speed_only:
-        speed(detectors)
+        speed(stages)
     else:
+        detectors = {model: stage.detector for model, stage in stages.items()}
         for family in (pond,) if arguments.pond_only else (pond, anywhere):
             accuracy(detectors, family, arguments.scenes)
 

@@ -51,15 +51,18 @@ class ProbingStage(Stage[FanImage, Detections]):
         self._library_scale = 0.0
 
     def step(self, item: FanImage) -> list[Detections]:
-        (found,) = self._stage.step(item)
+        return [self.add_crowding(item, found) for found in self._stage.step(item)]
+
+    def add_crowding(self, item: FanImage, found: Detections) -> Detections:
+        """For a caller that has run the detection itself. Frames must come in order."""
         if not item.info.placement.in_tier:
-            return [found]
+            return found
         excess = cv2.subtract(item.image, item.background)
         covered_m2 = np.count_nonzero(excess >= COVERED_LEVEL) / item.grid.v_per_m**2
         crowding = Crowding(float(covered_m2 / item.info.geometry.area_m2))
         if len(found.boxes) and item.info.sequence % self._every == 0:
             crowding = replace(crowding, probes=self._probe(item, found.boxes))
-        return [replace(found, crowding=crowding)]
+        return replace(found, crowding=crowding)
 
     def reset(self) -> None:
         # The library outlives a segment: a crowded tier has few lone echoes of its own.

@@ -52,18 +52,18 @@ def _shapes(planes: Floats) -> Floats:
 def _owners(xylwa: Floats, chance: Floats) -> Ints:
     """Joins the most alike slots first, for as long as together they make one fish."""
     owner, total = list(range(len(chance))), chance.tolist()
-
-    def head(slot: int) -> int:
-        while owner[slot] != slot:
-            slot = owner[slot]
-        return slot
-
     for one, other in _alike(xylwa, chance).tolist():
-        one, other = head(one), head(other)
+        while owner[one] != one:
+            one = owner[one]
+        while owner[other] != other:
+            other = owner[other]
         if one != other and total[one] + total[other] < ONE_FISH:
             owner[other] = one
             total[one] += total[other]
-    return np.array([head(slot) for slot in owner], np.int64)
+    heads = np.array(owner, np.int64)
+    while (heads[heads] != heads).any():
+        heads = heads[heads]
+    return heads
 
 
 def _alike(xylwa: Floats, chance: Floats) -> Ints:

@@ -14,8 +14,10 @@ from aqua_sensing.imaging.fan import BODY_PX
 
 
 class NetworkDetector:
-    def __init__(self, model: str, min_score: float | None = None) -> None:
-        self._model = Model(model).require("sonar fish detection", sensor="sonar")
+    def __init__(
+        self, model: str, min_score: float | None = None, threads: int | None = None
+    ) -> None:
+        self._model = Model(model, threads=threads).require("sonar fish detection", sensor="sonar")
         self._min_score = min_score
 
     def describe(self) -> dict[str, str]:

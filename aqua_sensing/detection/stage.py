@@ -19,10 +19,13 @@ from aqua_sensing.tracking.appearance import Appearance
 
 
 class DetectionStage(Stage[FanImage, Detections]):
-    def __init__(self, settings: Settings, site: Site) -> None:
+    """It keeps no state, so several frames may be stepped at once."""
+
+    def __init__(self, settings: Settings, site: Site, *, threads: int | None = 1) -> None:
+        """`threads` share the work of one frame. None is all the cores."""
         model, min_score = settings.detection.model, settings.detection.min_score
         self.detector: Detector = (
-            EchoDetector(min_score) if model == ECHO else NetworkDetector(model, min_score)
+            EchoDetector(min_score) if model == ECHO else NetworkDetector(model, min_score, threads)
         )
         self._appearance = Appearance(settings.tracking)
 

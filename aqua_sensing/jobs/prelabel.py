@@ -97,7 +97,7 @@ class Labeller:
 
     def _pings(self, path: Path, progress: Progress | None) -> Iterator[_Frame]:
         source, settings = open_sonar(path, **self._opening), self._settings
-        detector = DetectionStage(settings, source.site).detector
+        detector = DetectionStage(settings, source.site, threads=None).detector
 
         def detect(fan: FanImage) -> Boxes:
             if self._model and self._card.task != "obb":

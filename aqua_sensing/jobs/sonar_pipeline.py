@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import starmap
 from typing import Protocol
 
 from aqua_sensing.abundance.probes import ProbingStage
 from aqua_sensing.core.detections import Detections
 from aqua_sensing.core.frames import FanImage, SonarFrame
-from aqua_sensing.core.stage import PerSegment, Stage
+from aqua_sensing.core.stage import InParallel, PerSegment, Stage
 from aqua_sensing.core.tracks import Tracks
+from aqua_sensing.detection.onnx_session import usable_threads
 from aqua_sensing.detection.stage import DetectionStage
 from aqua_sensing.imaging.preprocess import Preprocessor
 from aqua_sensing.settings import Settings
@@ -35,11 +37,21 @@ def imaging_stage(settings: Settings, site: Site) -> Stage[SonarFrame, FanImage]
     return PerSegment(Preprocessor(settings.imaging, site))
 
 
-def detection_stage(
-    settings: Settings, site: Site, loaded: DetectionStage | None = None
-) -> Stage[FanImage, Detections]:
-    stage = loaded or DetectionStage(settings, site)
-    return PerSegment(ProbingStage(stage, stage.detector.detect, settings.abundance.probe_every))
+def detection_stage(settings: Settings, site: Site) -> Stage[FanImage, Detections]:
+    """Answers each frame before it takes the next, as a live graph must."""
+    return _probing(DetectionStage(settings, site, threads=None), settings)
+
+
+def detect_side_by_side(
+    stage: DetectionStage, settings: Settings, images: Iterable[FanImage]
+) -> Iterator[Detections]:
+    """The same results from a frame on each core, which is quicker than sharing out one."""
+    searching = InParallel(lambda image: (image, *stage.step(image)), usable_threads())
+    return starmap(_probing(stage, settings).add_crowding, searching.run(images))
+
+
+def _probing(stage: DetectionStage, settings: Settings) -> ProbingStage:
+    return ProbingStage(stage, stage.detector.detect, settings.abundance.probe_every)
 
 
 def tracking_stage(settings: Settings, site: Site) -> Stage[Detections, Tracks]:
@@ -68,7 +80,8 @@ def analyse(
 
     stamped = context_stage(settings, site).run(frames)
     images = imaging_stage(settings, site).run(stamped)
-    detections = detection_stage(settings, site, loaded).run_in_thread(map(shown, images))
+    detector = loaded or DetectionStage(settings, site)
+    detections = detect_side_by_side(detector, settings, map(shown, images))
     provisional = tracking_stage(settings, site).run(detections)
     for tracks in clutter_stage(settings, site).run(provisional):
         results.add_tracks(tracks)
