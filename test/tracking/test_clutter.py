@@ -178,3 +178,16 @@ def test_the_mean_count_does_not_grow_with_the_dwell(detections, confirm):
         return np.mean([each.fish().observed.sum() for each in tracks])
 
     assert mean_count(100) == mean_count(200) == 0.5
+
+
+@pytest.mark.parametrize(("heading", "aside_m", "filled"), [(0.0, 0.0, 8), (0.7, 0.06, 0)])
+def test_a_gap_is_filled_only_where_the_fish_could_have_swum_it(
+    detections, confirm, heading, aside_m, filled
+):
+    def frame(number):
+        later = [fish(number - 28, 1.7, aside_m, heading=heading)] * (number >= 28)
+        return [fish(number, 1.0, 0.0)] if number < 20 else later
+
+    tracks = confirm(detections(map(frame, range(45))))
+    assert len({*np.hstack([each.ids for each in tracks])}) == 1
+    assert sum(len(each) for each in tracks[20:28]) == filled

@@ -57,7 +57,7 @@ def slot_loss(output: Tensor, weights: Tensor, fish: Tensor) -> Tensor:
         taken = by_slot(share).clamp(max=1)
     finding = functional.binary_cross_entropy_with_logits(planes[:, 0], taken, reduction="none")
     placing = (share * error).sum((1, 2)) * weights[crop.flatten().long()]
-    return (finding.view(count, -1).sum(1) @ weights + placing.sum()) / (8 * count)
+    return (finding.reshape(count, -1).sum(1) @ weights + placing.sum()) / (8 * count)
 
 
 def _others(total: Tensor, own: Tensor) -> Tensor:
