@@ -14,6 +14,7 @@ from aqua_sensing.tracking.targets import Targets
 
 # The platform's way is summed over legs of this long, in which registration's jitter cancels.
 SWEEP_S = 1.5
+ANGLE_BLUR_S = 0.3
 
 
 class Paths:
@@ -99,22 +100,33 @@ class Paths:
         frame = self.frame[rows]
         return self.smooth[rows] * self.sightings.turn[frame] + self.sightings.shift[frame]
 
+    def _doubled_angles(self) -> Points:
+        """Each row's mean over a moment. Doubled, both ends of a body point the same way."""
+        weight = self.sightings.column("scores")[self.source] * np.where(self.seen, 1, 0.1)
+        sums = np.append(0, (weight * np.exp(2j * self.angle)).cumsum())
+        before, after = self.around(round(ANGLE_BLUR_S / self.interval_s))
+        doubled: Points = sums[after + 1] - sums[before]
+        return doubled
+
     def publish(self, keep: Flags, lengths: Floats | None = None) -> list[tuple[Targets, Ints]]:
         """Each due frame's smoothed targets with their rows: detections in order, then gaps.
 
-        `lengths`, one for each track, replace the smoothed ones.
+        Sonar echoes come with `lengths`, one for each track, and have their angles smoothed.
         """
         rows = (keep & self.due).nonzero()[0]
         rows = rows[np.lexsort((self.source[rows], ~self.seen[rows], self.frame[rows]))]
         frame, boxes = self.frame[rows], self.sightings.boxes(self.source[rows])
         centre, velocity = self.view(rows), self.velocity[rows] * self.sightings.turn[frame]
-        # Angles stay as detected, since keypoints may depend on which end of a box is which.
         xylwa = boxes.xylwa.astype(np.float32)
         xylwa[:, 0], xylwa[:, 1] = centre.real, centre.imag
         if lengths is None:
+            # Angles stay as detected, since keypoints may depend on which end of a box is which.
             xylwa[:, 2:4] = np.exp(self._spline.fit(np.log([self.length, self.width]))[:, rows].T)
         else:
             xylwa[:, 2] = lengths[self.track[rows]]
+            xylwa[:, 4] = (
+                np.angle(self._doubled_angles()[rows] * self.sightings.turn[frame] ** 2) / 2
+            )
         boxes = replace(boxes, xylwa=xylwa)
         velocities = velocity.astype(np.complex64).view(np.float32).reshape(-1, 2)
         ids, seen = self.ids[self.track[rows]], self.seen[rows]

@@ -191,3 +191,11 @@ def test_a_gap_is_filled_only_where_the_fish_could_have_swum_it(
     tracks = confirm(detections(map(frame, range(45))))
     assert len({*np.hstack([each.ids for each in tracks])}) == 1
     assert sum(len(each) for each in tracks[20:28]) == filled
+
+
+def test_one_askew_box_does_not_turn_a_fish(detections, confirm):
+    def frame(number):
+        return [(*fish(number, 1.0, 0.0, heading=1.55)[:4], -1.0 if number == 15 else 1.55)]
+
+    tracks = confirm(detections(map(frame, range(30))))
+    assert max(abs(np.sin(each.boxes.xylwa[0, 4] - 1.55)) for each in tracks) < 0.15
