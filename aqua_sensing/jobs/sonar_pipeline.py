@@ -46,8 +46,12 @@ def detect_side_by_side(
     stage: DetectionStage, settings: Settings, images: Iterable[FanImage]
 ) -> Iterator[Detections]:
     """The same results from a frame on each core, which is quicker than sharing out one."""
-    searching = InParallel(lambda image: (image, *stage.step(image)), usable_threads())
-    return starmap(_probing(stage, settings).add_crowding, searching.run(images))
+
+    def searched(image: FanImage) -> tuple[FanImage, Detections]:
+        return image, stage.step(image)[0]
+
+    pairs = InParallel(searched, usable_threads()).run(images)
+    return starmap(_probing(stage, settings).add_crowding, pairs)
 
 
 def _probing(stage: DetectionStage, settings: Settings) -> ProbingStage:

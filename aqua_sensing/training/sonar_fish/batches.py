@@ -28,7 +28,8 @@ class Batch(NamedTuple):
 def draw_batch(examples: Sequence[Example], size: int, random: np.random.Generator) -> Batch:
     """Batches of one size have the same shapes, so that a GPU can replay a recorded step."""
     chosen = [examples[at] for at in random.integers(len(examples), size=size)]
-    pictures, boxes = zip(*(random_crop(*example, random) for example in chosen), strict=True)
+    crops = [random_crop(picture, labels, random) for picture, labels in chosen]
+    pictures, boxes = zip(*crops, strict=True)
     counts = np.array([len(each) for each in boxes])
     fish = np.tile(np.array([0, 0, 0, 1, 1, 0, -1], np.float32), (ROWS_PER_CROP * size, 1))
     listed = np.column_stack([np.repeat(np.arange(size), counts), np.concatenate(boxes)])
