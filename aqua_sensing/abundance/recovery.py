@@ -27,12 +27,9 @@ REAL_DISAGREEMENT = 0.3
 DEEP_SHADE = 20.0
 # Between these coverages, counting gives way to covered area.
 MERGING_COVERAGE = (0.25, 0.5)
-# A crowd raises the background, and hides faint echoes: the logarithm of that loss is this times
-# the square of coverage.
-MASKING = 1.5
 # Past this coverage more fish hardly change the picture, if it is fish that cover it and not noise.
 SATURATED_COVERAGE = 0.5
-MERGING_CORRECTION = 1.3
+MERGING_CORRECTION = 1.12
 # Nor do they past this correction.
 SATURATED_CORRECTION = 3.5
 # The share of the stock in saturated frames that makes the estimate a lower bound.
@@ -90,10 +87,9 @@ class Recovery:
         if merged and counted and footprint_m2:
             by_area = fish_from_coverage(coverage, footprint_m2, tier.sample.area_m2).mean()
             by_cell = by_cell * (1 + merged * max(by_area / counted - 1, 0))
-        # Test echoes meet neither shadows nor a raised background, so both are modelled.
+        # Test echoes are not dimmed by the fish in front of them, so that is modelled.
         shade = self._shade(tier, float(by_cell.sum()))
-        masked = MASKING * min(float(coverage.mean()), SATURATED_COVERAGE) ** 2
-        by_cell = by_cell * math.exp(self._tally.settings.crowd_fading * shade + masked)
+        by_cell = by_cell * math.exp(self._tally.settings.crowd_fading * shade)
         merging = coverage.mean() > SATURATED_COVERAGE and counted > MERGING_CORRECTION * raw
         saturated = merging or counted > SATURATED_CORRECTION * raw
         return Corrected(by_cell, shade, bool(saturated))

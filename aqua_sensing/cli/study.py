@@ -26,7 +26,7 @@ def study(
     unrendered: Annotated[int, typer.Option(min=0, help="Ponds with a modelled detector.")] = 24,
     cages: Annotated[int, typer.Option(min=0, help="Sector cages, and as many sea cages.")] = 1,
     sweeps: Annotated[int, typer.Option(min=1, help="Sweeps in each pond survey.")] = 20,
-    rendered_sweeps: Annotated[int, typer.Option(min=1, help="At most, in a rendered one.")] = 12,
+    rendered_sweeps: Annotated[int, typer.Option(min=1, help="At most, in a rendered one.")] = 8,
     stations: Annotated[int, typer.Option(min=1, max=4, help="Stations in each pond.")] = 4,
     workers: Annotated[int, typer.Option(min=1, help="Processes.")] = 2,
     scenes: Annotated[int, typer.Option(min=10, help="Overlap: scenes for each density.")] = 1000,

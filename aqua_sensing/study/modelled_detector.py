@@ -19,8 +19,7 @@ from aqua_sensing.simulation.view import FishTruth
 THRESHOLD_DB = 6.0
 THRESHOLD_SPREAD_DB = 1.5
 MERGE_LENGTHS = 0.3
-# Without pictures there are no side lobes, ghosts or clutter filter, so a crowd hardly fades.
-MODELLED_SETTINGS = AbundanceSettings(probe_every=3, crowd_fading=0.0)
+MODELLED_SETTINGS = AbundanceSettings(probe_every=3)
 
 
 def modelled_tracks(info: FrameInfo, truth: FishTruth, random: np.random.Generator) -> Tracks:

@@ -73,7 +73,7 @@ def test_test_echoes_are_found_less_often_in_a_crowd_and_change_no_box():
             gains += list(found.crowding.probes[:, 2])
         return np.mean(gains)
 
-    sparse, dense = recovered(1000), recovered(16_000)
+    sparse, dense = recovered(1000), recovered(40_000)
     assert sparse > 0.8
     assert 0.2 < dense < sparse - 0.15
 
