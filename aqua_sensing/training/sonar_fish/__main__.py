@@ -29,7 +29,7 @@ CARD = ModelCard(
     padding=0,
     length_px=BODY_PX,
     output="slots",
-    min_score=0.4,
+    min_score=0.5,
     network="sonar-fish",
     trained_on=(
         "simulated fish only, in simulated scenes and on real backgrounds from "
