@@ -35,14 +35,15 @@ def run(frames, site):
 
 
 @pytest.mark.parametrize("dwell_s", [1.2, 5])
-def test_an_empty_pond_with_fixtures_and_bubbles_counts_nothing(dwell_s):
+def test_an_empty_pond_with_fixtures_and_bubbles_shows_no_fish(dwell_s):
     pipe = {"x_m": 1.65, "y_m": 3.05, "heading_deg": 60, "length_m": 0.6}
     scenery = {"fixtures": [pipe, {"x_m": 1.2, "y_m": 4.15}], "bubbles": [{"x_m": 1.5, "y_m": 4.6}]}
     plan = {"tiers": [1.0], "dwell_s": dwell_s}
     simulation = Simulation(Scene(fish={"count": 0}, sonar=HEAD, plan=plan, scenery=scenery), 1)
     tracks = run((frame for frame, _ in simulation.frames()), simulation.site)
     verdicts = Counter(np.concatenate([each.verdicts for each in tracks]).tolist())
-    assert verdicts[Verdict.FISH] == 0 and verdicts[Verdict.BRIEF] <= 2
+    assert verdicts[Verdict.FISH] == 0
+    assert verdicts[Verdict.BRIEF] <= 0.2 * len(tracks)  # A lone burst of bubbles can pass.
 
 
 def test_a_fishless_pass_over_rocks_counts_nothing():
