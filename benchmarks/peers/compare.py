@@ -84,7 +84,6 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model", type=Path)
     parser.add_argument("--seed", type=int, default=1_100_000)
-    parser.add_argument("--untuned", action="store_true", help="without OpenVINO, as on a GPU")
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -92,10 +91,8 @@ def main():
         with ProcessPoolExecutor(1) as worker:
             worker.submit(write_logs, folder, given.seed).result()
         model = shutil.copy(given.model, folder / "peer.pt")
-        models = {"ours": "", "stock": model}
-        if not given.untuned:
-            run("export", model, folder)
-            models["tuned"] = folder / "peer_openvino_model"
+        run("export", model, folder)
+        models = {"ours": "", "stock": model, "tuned": folder / "peer_openvino_model"}
         report({name: run(name, model, folder) for name, model in models.items()}, folder)
 
 

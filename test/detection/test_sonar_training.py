@@ -75,14 +75,16 @@ def test_a_stored_heatmap_model_can_be_tuned_further(tmp_path):
         fine_tune(find_model("sonar-fish"), examples, 20, stored.card, tmp_path, 0)
 
 
-@pytest.mark.parametrize(("wanted", "taken"), [([1], 1), ([1, 1], 2), ([1, 0], 1), ([-1], 0)])
+@pytest.mark.parametrize(("wanted", "taken"), [([1], 1), ([1, 1], 2), ([1, 0], 1), ([], 0)])
 def test_the_loss_asks_for_one_slot_a_fish(wanted, taken):
     torch = pytest.importorskip("torch")
     from aqua_sensing.training.sonar_fish.loss import slot_loss
 
     start = torch.tensor([-4, 0, 0, 2, 0.5, 1, 0]).repeat_interleave(4)
     output = start[None, :, None, None].repeat(1, 1, 6, 6).requires_grad_()
-    fish = torch.tensor([(0, 10, 10, 15, 3, 0, each) for each in wanted], dtype=torch.float32)
+    fish = torch.tensor([(0, 10, 10, 15, 3, 0, each) for each in wanted], dtype=torch.float32).view(
+        -1, 7
+    )
     slot_loss(output, torch.tensor([8.0]), fish).backward()
     targets = output[0, :4].sigmoid() - output.grad[0, :4]
     assert targets.max() <= 1

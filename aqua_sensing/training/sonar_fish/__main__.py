@@ -17,7 +17,7 @@ from aqua_sensing.training.sonar_fish.examples import CLIPS, training_examples
 from aqua_sensing.training.sonar_fish.network import STRIDE, SonarFishNetwork, save_onnx
 from aqua_sensing.training.sonar_fish.tune import Schedule, train
 
-STEPS, RATE, BATCH = 12_000, 6e-3, 96
+STEPS, RATE, BATCH = 18_000, 5e-3, 96
 # Regression pulls lengths towards the typical one, which would only echo the stated stock length.
 LENGTH_SPREAD = 1.25
 CARD = ModelCard(

@@ -14,7 +14,6 @@ from aqua_sensing.detection.temporal import CHANGE_ZERO, EXCESS_ZERO
 from aqua_sensing.training.sonar_fish.examples import Example
 
 CROP_PX = 96
-ROWS_PER_CROP = 48
 _ZEROS = np.array([32, EXCESS_ZERO, CHANGE_ZERO])
 
 
@@ -22,21 +21,18 @@ class Batch(NamedTuple):
     pictures: Pixels
     weights: Floats
     fish: Floats
-    """Rows of crop, x, y, length, width, angle, and 1 if wanted, 0 if open or -1 if spare."""
+    """Rows of crop, x, y, length, width, angle, and 1 if wanted or 0 if left open."""
 
 
 def draw_batch(examples: Sequence[Example], size: int, random: np.random.Generator) -> Batch:
-    """Batches of one size have the same shapes, so that a GPU can replay a recorded step."""
     chosen = [examples[at] for at in random.integers(len(examples), size=size)]
     crops = [random_crop(picture, labels, random) for picture, labels in chosen]
     pictures, boxes = zip(*crops, strict=True)
     counts = np.array([len(each) for each in boxes])
-    fish = np.tile(np.array([0, 0, 0, 1, 1, 0, -1], np.float32), (ROWS_PER_CROP * size, 1))
-    listed = np.column_stack([np.repeat(np.arange(size), counts), np.concatenate(boxes)])
-    fish[: len(listed)] = listed[: len(fish)]
+    fish = np.column_stack([np.repeat(np.arange(size), counts), np.concatenate(boxes)])
     # Otherwise the crowded crops, with most of the fish, would be all that is learned.
-    weights = (1 + counts / 6) ** -0.6 * (counts.cumsum() <= len(fish))
-    return Batch(np.stack(pictures), weights.astype(np.float32), fish)
+    weights = (1 + counts / 6) ** -0.6
+    return Batch(np.stack(pictures), weights.astype(np.float32), fish.astype(np.float32))
 
 
 def random_crop(

@@ -14,12 +14,13 @@ from aqua_sensing.training.sonar_fish.network import CELL_PX
 TOLERANCE = {"along": 0.12, "across": 0.07, "turn": 0.6, "length": 0.25, "width": 1.0}
 # A fish that need not be found is as likely to stay without a slot as to take one this far off.
 OPEN_ERROR = 2.5
+# For one that must be found, add this.
 WANTED_ERROR = 18.0
 ROUNDS = 4
 
 
 def slot_loss(output: Tensor, weights: Tensor, fish: Tensor) -> Tensor:
-    """`fish` and each crop's weight are those of a `Batch`. No shape depends on the data."""
+    """`fish` and each crop's weight are those of a `Batch`."""
     count, channels, rows, columns = output.shape
     slots = channels // PLANES
     planes = output.float().permute(0, 2, 3, 1).reshape(-1, PLANES, slots)
@@ -27,7 +28,7 @@ def slot_loss(output: Tensor, weights: Tensor, fish: Tensor) -> Tensor:
 
     nine = torch.arange(9, device=output.device)[:, None]
     row, column = (y / CELL_PX).floor() + nine // 3 - 1, (x / CELL_PX).floor() + nine % 3 - 1
-    inside = (row >= 0) & (row < rows) & (column >= 0) & (column < columns) & (wanted >= 0)
+    inside = (row >= 0) & (row < rows) & (column >= 0) & (column < columns)
     cell = (((crop * rows + row) * columns + column) * inside).long().flatten()
     near = planes.index_select(0, cell).view(len(fish), 9, PLANES, slots)
     logit, dx, dy, log_length, log_width, cos, sin = near.unbind(2)

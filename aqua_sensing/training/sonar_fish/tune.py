@@ -20,12 +20,14 @@ from aqua_sensing.detection.model_card import ModelCard
 from aqua_sensing.detection.onnx_session import usable_threads
 from aqua_sensing.training.sonar_fish.batches import CROP_PX, Batch, draw_batch
 from aqua_sensing.training.sonar_fish.examples import Example
-from aqua_sensing.training.sonar_fish.learner import Learner
+from aqua_sensing.training.sonar_fish.loss import slot_loss
 from aqua_sensing.training.sonar_fish.network import SonarFishNetwork, load_onnx, save_onnx
+from aqua_sensing.training.sonar_fish.optimiser import Soap
 
 TUNING_RATE, TUNING_BATCH = 1e-3, 12
 WARM_UP_STEPS = 60
 CHECKPOINT_STEPS = 500
+MAX_GRADIENT = 20.0
 
 
 @dataclass(frozen=True)
@@ -56,8 +58,7 @@ def train(
     """Keeps a checkpoint in `out`, and goes on from it if there is one."""
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     network.to(device, memory_format=torch.channels_last)
-    learner = Learner(network, device)
-    optimiser = learner.optimiser
+    optimiser = Soap(network.parameters())
     out.mkdir(parents=True, exist_ok=True)
     checkpoint, done, losses = out / "checkpoint.pt", 0, []
     if checkpoint.exists():
@@ -74,7 +75,14 @@ def train(
         if left <= 0:
             break
         share = min(step / min(WARM_UP_STEPS, steps / 4), 1, left / 0.7)
-        losses.append(learner.step(batch, schedule.rate * share, step))
+        optimiser.param_groups[0]["lr"] = schedule.rate * share
+        pictures, weights, fish = (each.to(device, non_blocking=True) for each in batch)
+        loss = slot_loss(network(pictures), weights, fish)
+        optimiser.zero_grad()
+        loss.backward()
+        torch.nn.utils.clip_grad_norm_(network.parameters(), MAX_GRADIENT)
+        optimiser.step()
+        losses.append(loss.detach())
         if step % CHECKPOINT_STEPS == 0 or step == steps:
             mean = torch.stack(losses).mean()
             logging.getLogger(__name__).info("step %d of %d: %.4f", step, steps, mean)
