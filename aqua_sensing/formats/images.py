@@ -90,35 +90,39 @@ class Images(PictureRecording):
         return any(image_files(path)) if path.is_dir() else bool(_SIGNATURE.match(head))
 
     @cached_property
-    def files(self) -> list[Path]:
+    def _names(self) -> list[str]:
         if not self.path.is_dir():
-            return [self.path]
+            return [self.path.name]
         names = sorted((_numbered(n.rpartition(".")[0]), n) for n in _image_names(self.path))
-        return [self.path / name for _, name in names]
+        return [name for _, name in names]
+
+    def _files(self, part: slice = slice(None)) -> Iterator[Path]:
+        folder = self.path if self.path.is_dir() else self.path.parent
+        return map(folder.joinpath, self._names[part])
 
     def start(self) -> Start | None:
-        return date_in(self.files[0].name) or super().start()
+        return date_in(self._names[0]) or super().start()
 
     @cached_property
     def _stamps_s(self) -> list[float]:
         if self._for_camera and not (self.sonar and self.sonar.fps):
-            dates = [date_in(path.name) for path in self.files]
+            dates = [date_in(name) for name in self._names]
             stamps_s = [date.time_s for date in dates if date and date.timed]
             if len(stamps_s) == len(dates) and (np.diff(stamps_s) > 0).all():
                 return stamps_s
         fps = self._assumed_fps()
-        return [index / fps for index in range(len(self.files))]
+        return [index / fps for index in range(len(self._names))]
 
     def _pictures(self, losses: Losses, *, grey: bool = False) -> Iterator[Picture]:
-        for time_s, path in zip(self._stamps_s, self.files, strict=True):
+        for time_s, path in zip(self._stamps_s, self._files(), strict=True):
             with losses.skipping():
                 yield time_s, decode_image(path)
 
     def _samples(self) -> Iterable[Pixels]:
         yield next(self._good_pictures(Losses()))[1]
-        for path in self.files[1 :: len(self.files) // SAMPLED_PICTURES + 1]:
+        for path in self._files(slice(1, None, len(self._names) // SAMPLED_PICTURES + 1)):
             with Losses().skipping():
                 yield decode_image(path)
 
     def _extent(self, losses: Losses) -> Extent:
-        return Extent(len(self.files), self._stamps_s[-1] - self._stamps_s[0])
+        return Extent(len(self._names), self._stamps_s[-1] - self._stamps_s[0])
