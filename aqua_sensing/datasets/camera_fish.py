@@ -14,8 +14,10 @@ import cv2
 import numpy as np
 import typer
 
+from aqua_sensing.core.arrays import Pixels
 from aqua_sensing.datasets.dataset import Dataset, Sample, read_picture
 from aqua_sensing.datasets.reading import read_dataset
+from aqua_sensing.datasets.shapes import Shape
 from aqua_sensing.datasets.writing import write_dataset
 
 UNSEEN_HABITATS = ("7426", "7585", "9852", "9907")
@@ -71,12 +73,18 @@ def _thinned(samples: list[Sample]) -> Iterator[Sample]:
         )
 
 
-def _without_bars(sample: Sample, folder: Path) -> Sample:
-    picture = read_picture(sample.picture)[FILLED_ROWS]
+def without_bars(sample: Sample) -> tuple[Pixels, list[Shape]]:
+    picture = read_picture(sample.picture)
+    if picture[: FILLED_ROWS.start // 2].any():
+        return picture, sample.shapes
+    up = (0, FILLED_ROWS.start)
+    return picture[FILLED_ROWS], [replace(one, outline=one.outline - up) for one in sample.shapes]
+
+
+def _saved_without_bars(sample: Sample, folder: Path) -> Sample:
+    picture, shapes = without_bars(sample)
     cut = folder / sample.picture.with_suffix(".png").name
     cv2.imwrite(str(cut), picture)
-    up = (0, FILLED_ROWS.start)
-    shapes = [replace(shape, outline=shape.outline - up) for shape in sample.shapes]
     return replace(sample, picture=cut, size=picture.shape[:2], shapes=shapes)
 
 
@@ -90,7 +98,7 @@ def main(
 
     sets = public_sets(data)
     with tempfile.TemporaryDirectory() as scratch:
-        sets["deepfish"] = [_without_bars(sample, Path(scratch)) for sample in sets["deepfish"]]
+        sets["deepfish"] = [_saved_without_bars(one, Path(scratch)) for one in sets["deepfish"]]
         sets["both"] = sets["deepfish"] + sets["fish4knowledge"]
         for part, samples in sets.items():
             split = "test" if part.startswith("unseen") else "train"

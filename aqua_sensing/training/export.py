@@ -26,17 +26,21 @@ def export(source: Path, target: Path, **changes: Any) -> ModelCard:
     """From a `.pt` file, or from an `.onnx` file whose card is to have `changes`."""
     if source.suffix.lower() == ".pt":
         network, _ = read_checkpoint(source)
-        model, card = to_onnx(network), card_of(network, source)
-        metadata = {STRUCTURE_KEY: json.dumps(network.yaml, default=str)}
-    else:
-        model = onnx.load(source)
-        metadata = {entry.key: entry.value for entry in model.metadata_props}
-        card = read_card(metadata, source)
+        return write_onnx(to_onnx(network), card_of(network, source), target, **changes)
+    model = onnx.load(source)
+    return write_onnx(model, read_card(_metadata(model), source), target, **changes)
+
+
+def write_onnx(model: onnx.ModelProto, card: ModelCard, target: Path, **changes: Any) -> ModelCard:
     given = {key: value for key, value in changes.items() if value is not None}
     card = validate(ModelCard, card.model_dump() | given, "command line")
-    onnx.helper.set_model_props(model, metadata | card.metadata())
+    onnx.helper.set_model_props(model, _metadata(model) | card.metadata())
     target.write_bytes(model.SerializeToString())
     return card
+
+
+def _metadata(model: onnx.ModelProto) -> dict[str, str]:
+    return {entry.key: entry.value for entry in model.metadata_props}
 
 
 def to_onnx(network: nn.Module) -> onnx.ModelProto:
@@ -66,6 +70,7 @@ def to_onnx(network: nn.Module) -> onnx.ModelProto:
         )
     model = onnx.load_from_string(content.getvalue())
     _store_as_half(model.graph)
+    onnx.helper.set_model_props(model, {STRUCTURE_KEY: json.dumps(network.yaml, default=str)})
     return model
 
 

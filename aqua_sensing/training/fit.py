@@ -78,7 +78,7 @@ def _backbone_weights(name: str, plan: TrainingPlan) -> dict[str, Tensor]:
     if plan.backbone:
         if not kind:
             raise AquaError(f"--backbone is for a new {' or '.join(BACKBONES)}, not for {name}")
-        return dict(backbone(kind, Path(plan.backbone)).state_dict(prefix="model.0."))
+        return dict(backbone(name.lower(), Path(plan.backbone)).state_dict(prefix="model.0."))
     if kind:
         logging.getLogger(__name__).warning(
             "%s starts from random weights; it learns far more with --backbone and the "

@@ -99,4 +99,4 @@ def test_the_bundled_model_is_small_and_finds_real_fish_in_unseen_clips(shared_d
     assert not trained & {sample.recording for sample in sets["unseen-clips"]}
     assert not {name[:4] for name in trained} & {s.recording[:4] for s in sets["unseen-habitats"]}
     unseen = Dataset("clips", sets["unseen-clips"][::12], ["fish"], "detect")
-    assert score(model, unseen, "all").figures()["map50"] > 0.6
+    assert score(model, unseen, "all").figures()["map50"] > 0.65

@@ -28,12 +28,27 @@ def test_the_backbone_gives_timms_features(imagenet):
     from aqua_sensing.training.networks.pretrained import Standardise, backbone
 
     (network, path), picture = imagenet, torch.rand(1, 3, 64, 96)
-    features = backbone(TIMM_NAME, path).eval()(picture)
+    features = backbone("mobilenetv4", path).eval()(picture)
     assert [96 // level.shape[3] for level in features] == [8, 16, 32]
     expected = network.blocks[:-1](network.bn1(network.conv_stem(Standardise()(picture))))
     torch.testing.assert_close(features[2], expected, rtol=1e-3, atol=1e-2)
     with pytest.raises(AquaError, match=r"is not the model\.safetensors"):
-        backbone("mobilenetv3_small_100", path)
+        backbone("mobilenetv3", path)
+
+
+def test_pruning_drops_silent_channels_and_changes_nothing_else(imagenet):
+    import torch
+
+    from aqua_sensing.training.networks.pretrained import backbone, prune
+
+    network, picture = backbone("mobilenetv4", imagenet[1]).eval(), torch.rand(1, 3, 64, 64)
+    network.stages[0][3][0].conv.weight.data[:, 1::4] = 0
+    for block in network.stages[2][0][1:]:
+        block.pw_proj.conv.weight.data[:, ::2] = 0
+    before, size = network(picture)[2], sum(map(torch.numel, network.parameters()))
+    prune(network)
+    torch.testing.assert_close(network(picture)[2], before, rtol=1e-3, atol=1e-2)
+    assert sum(map(torch.numel, network.parameters())) < 0.8 * size
 
 
 @pytest.mark.parametrize("start", ["mobilenetv4", "camera-fish"])
@@ -52,7 +67,7 @@ def test_training_goes_on_from_a_backbone_or_from_the_bundled_model(
     plan = TrainingPlan(model=start, backbone=str(imagenet[1]) if new else None, size=64, epochs=1)
     fit(read_dataset(bars("detect")), plan, tmp_path, target)
     before = (
-        backbone(TIMM_NAME, imagenet[1]).state_dict(prefix="model.0.")
+        backbone("mobilenetv4", imagenet[1]).state_dict(prefix="model.0.")
         if new
         else read_start(find_model(start))[1]
     )

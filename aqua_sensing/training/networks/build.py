@@ -135,7 +135,7 @@ def _body(network: NetworkName, narrowing: float) -> tuple[list[nn.Module], list
         body = slender.SlenderBody(narrowing)
         return [body], body.channels
     if network.family in BACKBONES:
-        backbone = pretrained.backbone(BACKBONES[network.family])
+        backbone = pretrained.backbone(network.family)
         pyramid = pretrained.TopDown(backbone.channels, make_divisible(64 * narrowing, 8))
         return [backbone, pyramid], pyramid.channels
 

@@ -17,9 +17,11 @@ ALIASES = {
     "yolov8n-pose-msa": "yolov8n-pose+mobilenet+segnext",
     "yolov8n-pose-mrfsa": "yolov8n-pose+mobilenet+rfca+segnext",
 }
+PRUNED = "mobilenetv4-pruned"
 BACKBONES = {
     "mobilenetv3": "mobilenetv3_small_100",
     "mobilenetv4": "mobilenetv4_conv_small",
+    PRUNED: "mobilenetv4_conv_small",
 }
 """Detectors that can start from ImageNet weights, with timm's name for the backbone."""
 SLENDER = "slender-obb"

@@ -16,6 +16,7 @@ from ultralytics.nn.modules import Conv, Detect
 
 from aqua_sensing.core.errors import FileError
 from aqua_sensing.training.networks.bodies import Backbone
+from aqua_sensing.training.networks.names import BACKBONES, PRUNED
 
 # About three times a new layer's weights, so the backbone learns at a third of their pace.
 STEADY_WEIGHT = 0.2
@@ -34,12 +35,12 @@ class Standardise(nn.Module):
 
 
 def backbone(name: str, weights: Path | None = None) -> Backbone:
-    """timm's network without its classifier. Nothing is downloaded."""
+    """One of `BACKBONES`: timm's network without its classifier. Nothing is downloaded."""
     import timm
     from safetensors import SafetensorError
     from safetensors.torch import load_file
 
-    whole = timm.create_model(name, pretrained=False)
+    whole = timm.create_model(BACKBONES[name], pretrained=False)
     # The last stage only widens for the classifier.
     kept = {"conv_stem": whole.conv_stem, "bn1": whole.bn1, "blocks": whole.blocks[:-1]}
     if weights:
@@ -47,7 +48,8 @@ def backbone(name: str, weights: Path | None = None) -> Backbone:
             stored, parts = load_file(weights), nn.ModuleDict(kept)
             parts.load_state_dict({key: stored[key] for key in parts.state_dict()})
         except (OSError, SafetensorError, KeyError, RuntimeError):
-            raise FileError(weights, f"is not the model.safetensors of timm's {name}") from None
+            cause = f"is not the model.safetensors of timm's {BACKBONES[name]}"
+            raise FileError(weights, cause) from None
         with torch.no_grad():
             _steady(parts)
     layers = [Standardise(), whole.conv_stem, whole.bn1, *kept["blocks"]]
@@ -59,7 +61,18 @@ def backbone(name: str, weights: Path | None = None) -> Backbone:
             stride = max(64 // x.shape[2], 8)
             levels[stride].append(layer.train())
             channels[stride] = x.shape[1]
-    return Backbone([nn.Sequential(*level) for level in levels.values()], list(channels.values()))
+    made = Backbone([nn.Sequential(*level) for level in levels.values()], list(channels.values()))
+    if name == PRUNED:
+        prune(made)
+    return made
+
+
+def prune(mobilenetv4: Backbone) -> None:
+    """Drop a quarter of the stem, which is dead, and half of the last five blocks' channels."""
+    first, _, last = mobilenetv4.stages
+    _keep_strongest(first[1:3], first[3][0].conv, 3 / 4)
+    for block in last[0][1:]:
+        _keep_strongest(nn.Sequential(block.pw_exp, block.dw_mid), block.pw_proj.conv, 1 / 2)
 
 
 def _steady(parts: nn.Module) -> None:
@@ -76,6 +89,26 @@ def _steady(parts: nn.Module) -> None:
             norm.running_mean *= gain
             norm.running_var *= gain**2
             norm.weight *= (norm.running_var + norm.eps).sqrt() / spread
+
+
+@torch.no_grad()
+def _keep_strongest(makers: nn.Module, user: nn.Conv2d, share: float) -> None:
+    """Of the channels that `makers` give, those that matter most to `user`."""
+    layers = [one for one in makers.modules() if isinstance(one, nn.Conv2d | nn.BatchNorm2d)]
+    spread = layers[-1].weight.abs()
+    passed = torch.special.ndtr(layers[-1].bias / (spread + 1e-9))  # By the ReLU.
+    strength = spread.square() * passed * user.weight.square().sum((0, 2, 3))
+    kept = strength.topk(round(share * len(strength))).indices
+    user.weight, user.in_channels = nn.Parameter(user.weight[:, kept]), len(kept)
+    for layer in layers:
+        for values in (*layer.parameters(), *layer.buffers()):
+            values.data = values[kept] if values.ndim else values
+        if isinstance(layer, nn.BatchNorm2d):
+            layer.num_features = len(kept)
+        elif layer.groups > 1:
+            layer.groups = layer.in_channels = layer.out_channels = len(kept)
+        else:
+            layer.out_channels = len(kept)
 
 
 def separable(channels: int, kernel: int) -> nn.Module:

@@ -1,0 +1,1 @@
+"""The second stage of training `camera-fish`, on frames with more fish pasted in."""
