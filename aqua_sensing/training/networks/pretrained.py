@@ -91,7 +91,6 @@ def _steady(parts: nn.Module) -> None:
             norm.weight *= (norm.running_var + norm.eps).sqrt() / spread
 
 
-@torch.no_grad()
 def _keep_strongest(makers: nn.Module, user: nn.Conv2d, share: float) -> None:
     """Of the channels that `makers` give, those that matter most to `user`."""
     layers = [one for one in makers.modules() if isinstance(one, nn.Conv2d | nn.BatchNorm2d)]
@@ -99,10 +98,10 @@ def _keep_strongest(makers: nn.Module, user: nn.Conv2d, share: float) -> None:
     passed = torch.special.ndtr(layers[-1].bias / (spread + 1e-9))  # By the ReLU.
     strength = spread.square() * passed * user.weight.square().sum((0, 2, 3))
     kept = strength.topk(round(share * len(strength))).indices
-    user.weight, user.in_channels = nn.Parameter(user.weight[:, kept]), len(kept)
+    user.weight, user.in_channels = nn.Parameter(user.weight.data[:, kept]), len(kept)
     for layer in layers:
         for values in (*layer.parameters(), *layer.buffers()):
-            values.data = values[kept] if values.ndim else values
+            values.data = values.data[kept] if values.ndim else values.data
         if isinstance(layer, nn.BatchNorm2d):
             layer.num_features = len(kept)
         elif layer.groups > 1:
