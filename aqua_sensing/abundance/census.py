@@ -34,7 +34,7 @@ class Reading(Group):
     wall_correction: float = Field(gt=0)
     wall_error: float = Field(ge=0)
     wall_profile: Bands
-    """Relative density as counted, in bands from the wall outward."""
+    """Relative density without the falloff, in bands from the wall outward."""
     wall_profile_sd: Bands
     length_m: float | None = Field(None, gt=0)
     slice_fish: float = Field(ge=0)

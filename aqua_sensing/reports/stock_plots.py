@@ -62,8 +62,9 @@ def wall_profile(page: Page, tally: Tally, assessment: Assessment) -> None:
     edges = np.append(np.linspace(0, 1, STRIPS), 1.4) * tally.plan.reach_m
     bands = np.append(edges[BAND_STARTS], edges[-1])
     caption = (
-        "Whether the fish keep off the walls. Little water is seen close to the sonar, so the "
-        "estimate uses the smoothed line. The last step is all open water."
+        "Whether the fish keep off the walls, allowing for echoes that fade with range. Little "
+        "water is seen close to the sonar, so the estimate uses the smoothed line. The last step "
+        "is all open water."
     )
     with page.plot(caption, height_in=4.0) as axes:
         axes.stairs(walls.density, edges, baseline=None, linewidth=2, label="Used")
