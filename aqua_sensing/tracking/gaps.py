@@ -16,8 +16,7 @@ def believable_gaps(paths: Paths, body: Floats) -> Flags:
 
     A track that ends one fish's visit and begins another's would otherwise draw a third between.
     """
-    rows = np.arange(len(paths.seen))
-    before = np.maximum.accumulate(rows * paths.seen)
+    rows, before = np.arange(len(paths.seen)), paths.last_seen
     after = np.minimum.accumulate(np.where(paths.seen, rows, rows[-1])[::-1])[::-1]
     turn = (paths.angle[after] - paths.angle[before] + np.pi / 2) % np.pi - np.pi / 2
     course = np.exp(1j * (paths.angle[before] + turn / 2))

@@ -53,6 +53,8 @@ class Paths:
         self.source: Ints = order[sighting]
         """Each row's place among the sightings."""
         self.seen: Flags = since == 0
+        self.last_seen: Ints = starts[sighting]
+        """Each row itself, or in a gap the row of the sighting before it."""
         self.frame: Ints = frame[sighting] + since
         self.track: Ints = (first.cumsum() - 1)[sighting]
         """Each row's track, counted from 0."""

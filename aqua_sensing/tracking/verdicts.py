@@ -74,5 +74,4 @@ def by_relative_rules(paths: Paths, settings: ClutterSettings) -> Ints:
 
 def _into_gaps(paths: Paths, verdicts: Ints) -> Ints:
     """A gap is a fish only if the sighting before it is. That one's verdict may be incomplete."""
-    before = verdicts[np.maximum.accumulate(np.arange(len(verdicts)) * paths.seen)]
-    return np.where(verdicts == Verdict.FISH, before, verdicts)
+    return np.where(verdicts == Verdict.FISH, verdicts[paths.last_seen], verdicts)
