@@ -47,6 +47,7 @@ class ProbingStage(Stage[FanImage, Detections]):
         self, stage: Stage[FanImage, Detections], detect: Callable[[FanImage], Boxes], every: int
     ) -> None:
         self._stage, self._detect, self._every = stage, detect, every
+        # It outlives a segment: a crowded tier has few lone echoes of its own.
         self._library: deque[_Donor] = deque(maxlen=LIBRARY_SIZE)
         self._library_scale = 0.0
 
@@ -63,10 +64,6 @@ class ProbingStage(Stage[FanImage, Detections]):
         if len(found.boxes) and item.info.sequence % self._every == 0:
             crowding = replace(crowding, probes=self._probe(item, found.boxes))
         return replace(found, crowding=crowding)
-
-    def reset(self) -> None:
-        # The library outlives a segment: a crowded tier has few lone echoes of its own.
-        self._stage.reset()
 
     def _probe(self, image: FanImage, boxes: Boxes) -> Floats:
         random = np.random.default_rng(image.info.sequence)
