@@ -50,11 +50,12 @@ def slot_loss(output: Tensor, weights: Tensor, fish: Tensor) -> Tensor:
         fit = (logit.clamp(-8, 6) - error).clamp(min=-25).exp() * inside
         unplaced = (-OPEN_ERROR - WANTED_ERROR * (wanted > 0)).exp()
         # Belief propagation (Williams and Lau, 2014) gives each pairing's probability.
-        free = torch.ones_like(fit)
+        claim = fit
         for _ in range(ROUNDS):
-            bid = fit / (unplaced + _others((fit * free).sum((1, 2), keepdim=True), fit * free))
+            bid = fit / (unplaced + _others(claim.sum((1, 2), keepdim=True), claim))
             free = 1 / (1 + _others(by_slot(bid)[cell].view_as(bid), bid))
-        share = fit * free / (unplaced + (fit * free).sum((1, 2), keepdim=True))
+            claim = fit * free
+        share = claim / (unplaced + claim.sum((1, 2), keepdim=True))
         taken = by_slot(share).clamp(max=1)
     finding = functional.binary_cross_entropy_with_logits(planes[:, 0], taken, reduction="none")
     placing = (share * error).sum((1, 2)) * weights[crop.flatten().long()]
