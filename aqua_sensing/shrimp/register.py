@@ -107,8 +107,11 @@ class Register:
         distances = ((_distance(lost, visit), lost) for lost in self._present)
         distance, lost = min(distances, key=lambda pair: pair[0], default=(math.inf, visit))
         if distance <= 1:
-            lost.see(visit.last, visit.box, score, visit.whole)
-            visit.continues = lost
+            # Two tracks that were seen together are one animal only if the first stays away.
+            together = visit.first.time_s <= lost.last.time_s
+            if not together or visit.last.time_s - lost.last.time_s >= BLINK_S:
+                lost.see(visit.last, visit.box, score, visit.whole)
+                visit.continues = lost
             return
         expected = visit.first.time_s <= self._start_s + ARRIVAL_S or _arrives(visit)
         lasted_s = visit.last.time_s - visit.first.time_s
@@ -140,7 +143,7 @@ def _distance(lost: Visit, found: Visit) -> float:
     """As a share of how far the lost animal could have got."""
     gap_s = found.first.time_s - lost.last.time_s
     # One animal can have two tracks for a moment, before the first is dropped.
-    if gap_s <= 0 and (gap_s < -APPARITION_S or found.last.time_s - lost.last.time_s < BLINK_S):
+    if gap_s < -APPARITION_S or found.last.time_s <= lost.last.time_s:
         return math.inf
     if lost.whole and found.whole and not 1 / UNLIKE < found.size_px / lost.size_px < UNLIKE:
         return math.inf

@@ -46,6 +46,18 @@ def test_an_arrival_where_another_left_is_a_new_animal(follow):
     assert len(animals(follow(out + [seen_at()] * 5 + out[::-1]))) == 2
 
 
+def test_an_animal_boxed_twice_as_it_comes_in_is_counted_once(follow):
+    head, turned = (10, 100, 52, 12, 0), (6, 100, 50, 12, 1.57)
+    frames = [[head]] * 10 + [[head, turned]] * 2 + [[turned]] * 10
+    assert len(animals(follow([(None, boxes) for boxes in frames]))) == 1
+
+
+def test_two_that_come_in_side_by_side_are_both_counted(follow):
+    head, turned = (10, 100, 52, 12, 0), (6, 100, 50, 12, 1.57)
+    frames = [[head]] * 10 + [[head, turned]] * 10
+    assert len(animals(follow([(None, boxes) for boxes in frames]))) == 2
+
+
 def test_a_flicker_in_the_middle_is_no_animal(follow):
     assert follow([seen_at()] * 10 + [seen_at((200, 100))] * 4 + [seen_at()] * 10)[-1].counted == 0
 
