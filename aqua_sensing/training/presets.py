@@ -127,6 +127,17 @@ PRESETS = {
         min_score=0.4,
         max_overlap=0.45,
     ),
+    # Simulated animals lie every way already. Turning or shifting the picture would cut them off
+    # otherwise than a camera's edge does, and that is where animals are miscounted.
+    "simulated-tray": Preset(
+        _COSINE
+        | {"optimizer": "MuSGD", "lr0": 0.006, "warmup_epochs": 0.1, "weight_decay": 0.0}
+        | {"rect": True, "flipud": 0.5, "mosaic": 0.0, "scale": 0.0, "translate": 0.0},
+        levelled=True,
+        muon=True,
+        min_score=0.4,
+        max_overlap=0.45,
+    ),
     # Two shrimp crossing at right angles have an IoU of 0.1, the paper's limit, and ProbIoU 0.2.
     "shrimp": Preset(
         _SGD
