@@ -30,6 +30,9 @@ def evaluate(
         typer.Option(metavar="NAME", help="train, val, test or all. Default: the held-out one."),
     ] = None,
     min_score: MinScore = None,
+    stills: Annotated[
+        bool, typer.Option("--stills", help="Show a model that sees motion each picture alone.")
+    ] = False,
     as_json: options.Json = False,
 ) -> None:
     """Measure a model's precision, recall, mAP and count error on labelled pictures."""
@@ -44,6 +47,7 @@ def evaluate(
             out if report else scratch,
             split=split,
             min_score=min_score,
+            stills=stills,
             report=report,
             overwrite=overwrite,
             progress=progress,

@@ -27,13 +27,19 @@ class Evaluation:
     """Call `add` for each sample, then read the results."""
 
     def __init__(
-        self, model: Model, dataset: Dataset, samples: list[Sample], min_score: float | None = None
+        self,
+        model: Model,
+        dataset: Dataset,
+        samples: list[Sample],
+        min_score: float | None = None,
+        *,
+        stills: bool = False,
     ) -> None:
         card = model.card
         self.model, self.dataset, self.samples = model, dataset, samples
         self.min_score = card.min_score if min_score is None else min_score
         self.oriented = card.task == dataset.task == "obb"
-        self._inputs = ModelInputs(dataset, samples, card)
+        self._inputs = ModelInputs(dataset, samples, card, stills=stills)
         self.notes = list(self._inputs.notes)
         """What a reader must know to judge the figures."""
         self.classes, self._model_classes, self._label_classes = self._pair_classes()
@@ -54,10 +60,12 @@ class Evaluation:
     def add(self, sample: Sample) -> None:
         task: Task | None = "detect" if self.dataset.task == "obb" and not self.oriented else None
         labels = _renumbered(self.dataset.boxes(sample, task), self._label_classes)
+        picture = self._inputs.picture(sample)
         found = self.model.detect(
-            self._inputs.picture(sample),
+            picture,
             min(LOWEST_SCORE, self.min_score),
             zoom=self._inputs.zoom(sample),
+            moved=self._inputs.moved(sample, picture),
         )
         found = found[: np.count_nonzero(found.scores > self.min_score) + WEAK_DETECTIONS]
         found = _renumbered(found if self.oriented else upright(found), self._model_classes)

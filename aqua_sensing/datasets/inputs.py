@@ -10,6 +10,7 @@ from aqua_sensing.datasets.dataset import Dataset, Sample, read_picture
 from aqua_sensing.detection.model_card import ModelCard
 from aqua_sensing.detection.temporal import still_picture
 from aqua_sensing.imaging.fan import BODY_PX
+from aqua_sensing.imaging.foreground import Motion
 
 MAX_ZOOM = 4.0
 
@@ -17,7 +18,10 @@ MAX_ZOOM = 4.0
 class ModelInputs:
     """Frames picked by `aqua dataset` have a survey's scale and history. Others have neither."""
 
-    def __init__(self, dataset: Dataset, samples: list[Sample], card: ModelCard) -> None:
+    def __init__(
+        self, dataset: Dataset, samples: list[Sample], card: ModelCard, *, stills: bool = False
+    ) -> None:
+        """With `stills`, a model that sees motion is shown none."""
         self._temporal = card.recipe == "temporal"
         foreign = [sample for sample in samples if sample.temporal is None]
         self.notes = []
@@ -30,6 +34,12 @@ class ModelInputs:
             self.notes.append(
                 "this model knows only level strips along the seabed, which these pictures are "
                 "not; cut them with `aqua dataset --model MODEL --range-m N`"
+            )
+        self._motion, self._recording = Motion() if card.motion and not stills else None, ""
+        if self._motion:
+            self.notes.append(
+                "as in a video, the model also saw what had moved since the earlier pictures of "
+                "each recording; --stills scores each picture by itself"
             )
         self._zoom = self._survey_zoom = None
         if card.size is None and card.length_px:
@@ -51,3 +61,12 @@ class ModelInputs:
         if sample.temporal:
             return read_picture(sample.temporal)
         return still_picture(cv2.cvtColor(read_picture(sample.picture), cv2.COLOR_BGR2GRAY))
+
+    def moved(self, sample: Sample, picture: Pixels) -> Pixels | None:
+        """Call it once for each sample, in their order."""
+        if self._motion is None:
+            return None
+        if sample.recording != self._recording:
+            self._recording = sample.recording
+            self._motion.reset()
+        return self._motion.step(picture)

@@ -37,6 +37,8 @@ class ModelCard(Group):
     """`picture` is the frame as seen; `temporal` is a sonar fan with its change over time."""
     levelled: bool = False
     """The picture's light is evened out first, by `imaging.illumination`."""
+    motion: bool = False
+    """A fourth channel takes the map of `imaging.foreground`, or zeros for a picture by itself."""
     size: tuple[PositiveInt, PositiveInt] | None = None
     """Height and width that pictures are scaled to fit. Unset: they keep their own scale."""
     stride: PositiveInt = 32

@@ -78,26 +78,36 @@ class Model:
         return {"name": self.name, "sha256": self.sha256, "trained_on": self.card.trained_on}
 
     def detect(
-        self, picture: Pixels, min_score: float | None = None, *, zoom: float | None = None
+        self,
+        picture: Pixels,
+        min_score: float | None = None,
+        *,
+        zoom: float | None = None,
+        moved: Pixels | None = None,
     ) -> Boxes:
         """Boxes in a grey or BGR uint8 picture, strongest first.
 
         Coordinates run from the picture's top left corner, so the first pixel's centre is
         (0.5, 0.5). `zoom` replaces the card's scaling, unless the network takes one size only.
+        `moved` is the picture's map from `imaging.foreground`, for a model whose card has `motion`.
         """
         letterbox = Letterbox.plan(picture, self.card, self._fixed, zoom)
         if self.card.levelled:
             picture = level(picture, letterbox.scaled)
-        output = self._run(letterbox.apply(picture, self.card.padding))
+        extra = []
+        if self.card.motion:
+            moved = np.zeros(letterbox.scaled, np.uint8) if moved is None else moved
+            extra.append(letterbox.apply(moved, 0))
+        output = self._run(letterbox.apply(picture, self.card.padding), *extra)
         threshold = self.card.min_score if min_score is None else min_score
         boxes = self._decode(output, threshold, letterbox)
         if self.card.task == "obb":
             return decoding.long_side_first(letterbox.undo(boxes, clip=False))
         return letterbox.undo(boxes, clip=True)
 
-    def _run(self, picture: Pixels) -> Floats:
+    def _run(self, picture: Pixels, *extra: Pixels) -> Floats:
         picture = np.atleast_3d(picture)
-        given, wanted = picture.shape[2], self._channels or 3
+        given, wanted = picture.shape[2], (self._channels or 3) - len(extra)
         if (given, wanted) == (3, 1):
             picture = cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY)[..., None]
         elif (given, wanted) == (1, 3):
@@ -105,7 +115,7 @@ class Model:
         elif given != wanted:
             raise FileError(self.path, f"takes {wanted} channels, but the picture has {given}")
         if self._type is not np.uint8:
-            planes = np.ascontiguousarray(picture.transpose(2, 0, 1)[::-1])
+            planes = np.stack([*picture.transpose(2, 0, 1)[::-1], *extra])
             picture = np.divide(planes, 255, dtype=self._type)
         batch = picture[None] if self._batch <= 1 else np.stack([picture] * self._batch)
         output: Floats = self._session.run(None, {self._input: batch})[0][0]

@@ -22,11 +22,15 @@ def evaluate(
     *,
     split: str | None = None,
     min_score: float | None = None,
+    stills: bool = False,
     report: bool = True,
     overwrite: bool = False,
     progress: Progress | None = None,
 ) -> Summary:
-    """Score on `split`, or `all`. By default: on test, else on val, else on all pictures."""
+    """Score on `split`, or `all`. By default: on test, else on val, else on all pictures.
+
+    With `stills`, a model that sees motion gets each picture by itself.
+    """
     dataset = read_dataset(Path(source))
     split = split or dataset.held_out or "all"
     if split != "all" and not dataset.split(split):
@@ -34,14 +38,14 @@ def evaluate(
         raise FileError(source, f"has no split '{split}'; choose from {present} and all")
     network = Model(model).require(f"the dataset {source}", sensor=dataset.sensor)
     with ResultsFolder(out, overwrite=overwrite) as folder:
-        evaluation = score(network, dataset, split, min_score, progress)
+        evaluation = score(network, dataset, split, min_score, progress, stills=stills)
         summary = write_summary(
             folder,
             "evaluate",
             frames=len(evaluation.samples),
             inputs=[source],
             model=network.describe(),
-            settings={"split": split, "min_score": evaluation.min_score},
+            settings={"split": split, "min_score": evaluation.min_score, "stills": stills},
             split=split,
             **evaluation.figures(),
         )
@@ -59,9 +63,11 @@ def score(
     split: str,
     min_score: float | None = None,
     progress: Progress | None = None,
+    *,
+    stills: bool = False,
 ) -> Evaluation:
     samples = dataset.samples if split == "all" else dataset.split(split)
-    evaluation = Evaluation(model, dataset, samples, min_score)
+    evaluation = Evaluation(model, dataset, samples, min_score, stills=stills)
     evaluation.notes += leakage(dataset, split)
     for sample in reported(samples, len(samples), progress):
         evaluation.add(sample)

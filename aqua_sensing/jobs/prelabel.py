@@ -24,6 +24,7 @@ from aqua_sensing.detection.runtime import Model
 from aqua_sensing.detection.stage import DetectionStage
 from aqua_sensing.detection.temporal import temporal_picture
 from aqua_sensing.formats.recording import open_pictures
+from aqua_sensing.imaging.foreground import Motion
 from aqua_sensing.jobs.progress import Progress, reported
 from aqua_sensing.jobs.sonar_input import open_sonar
 from aqua_sensing.jobs.sonar_pipeline import context_stage, imaging_stage
@@ -78,10 +79,13 @@ class Labeller:
     def _camera_frames(self, path: Path, progress: Progress | None) -> Iterator[_Frame]:
         assert self._model is not None
         recording = open_pictures(path, self._opening.get("fps"), self._opening.get("topic"))
+        motion = Motion()
         for _, picture in reported(recording.pictures(), recording.info().frames, progress):
             if picture.dtype != np.uint8:
                 picture = cv2.convertScaleAbs(picture, alpha=255 / max(float(picture.max()), 1e-9))
-            yield _Frame(picture, partial(self._model.detect, picture, self._min_score))
+            moved = motion.step(picture) if self._card.motion else None
+            detect = partial(self._model.detect, picture, self._min_score, moved=moved)
+            yield _Frame(picture, detect)
 
     def _reef_views(self, path: Path, progress: Progress | None) -> Iterator[_Frame]:
         from aqua_sensing.jobs.reef_input import ReefInput  # Brings all of navigation.

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from aqua_sensing.core.stage import InParallel, Stage
 from aqua_sensing.detection.onnx_session import usable_threads
 from aqua_sensing.detection.runtime import Model
 from aqua_sensing.imaging.camera_health import halved
+from aqua_sensing.imaging.foreground import Motion
 from aqua_sensing.settings import Settings
 from aqua_sensing.tracking.appearance import Appearance
 from aqua_sensing.tracking.follower import Follower
@@ -40,11 +42,19 @@ class FishView(Sighting):
     """The confirmed ones. Empty, and meaningless, unless the frame's health is `OK`."""
 
 
+class _Prepared(NamedTuple):
+    info: CameraInfo
+    picture: Pixels
+    small: Pixels
+    factor: int
+    moved: Pixels | None
+
+
 class FishStage(Stage[CameraFrame, FishView]):
     def __init__(self, model: Model, settings: Settings, kept_px: int = 640) -> None:
         """Results carry their picture, halved as often as leaves it `kept_px` wide."""
         self._model, self._min_score, self._kept_px = model, settings.detection.min_score, kept_px
-        self._appearance = Appearance(settings.tracking)
+        self._appearance, self._motion = Appearance(settings.tracking), Motion()
         self._detector = InParallel(self._detect, min(usable_threads(), MOST_WORKERS))
         self._follower = Follower(settings.tracking)
         self._waiting: deque[Sighting] = deque()
@@ -56,27 +66,29 @@ class FishStage(Stage[CameraFrame, FishView]):
                 item.info.time_s, nothing, np.zeros(0, int), np.zeros((0, 2)), np.zeros(0, bool)
             )
             return [FishView(item.info, nothing, *halved(item.picture, self._kept_px), fish)]
-        return self._follow(self._detector.step(item))
+        # Plain interpolation from a much larger picture would skip most of a small fish.
+        small, factor = halved(item.picture, max(self._model.card.size or item.picture.shape))
+        moved = self._motion.step(small) if self._model.card.motion else None
+        prepared = _Prepared(item.info, item.picture, small, factor, moved)
+        return self._follow(self._detector.step(prepared))
 
     def flush(self) -> list[FishView]:
         return self._follow(self._detector.flush()) + self._views(self._follower.flush())
 
     def reset(self) -> None:
         self._follower.reset()
+        self._motion.reset()
 
-    def _detect(self, frame: CameraFrame) -> Sighting:
-        # Plain interpolation from a much larger picture would skip most of a small fish.
-        size = self._model.card.size
-        network_px = max(size or frame.picture.shape)
-        small, factor = halved(frame.picture, network_px)
-        boxes = self._model.detect(small, self._min_score)
+    def _detect(self, prepared: _Prepared) -> Sighting:
+        info, picture, small, factor, moved = prepared
+        boxes = self._model.detect(small, self._min_score, moved=moved)
         xylwa = boxes.xylwa * np.array([factor] * 4 + [1], np.float32)
         boxes = replace(boxes, xylwa=xylwa, keypoints=None)
         if self._appearance.wanted:
-            boxes = self._appearance.describe(frame.picture, boxes)
-        if max(small.shape) < self._kept_px or network_px > self._kept_px:
-            small, factor = halved(frame.picture, self._kept_px)
-        return Sighting(frame.info, boxes, small, factor)
+            boxes = self._appearance.describe(picture, boxes)
+        if not self._kept_px <= max(small.shape) < 2 * self._kept_px:
+            small, factor = halved(picture, self._kept_px)
+        return Sighting(info, boxes, small, factor)
 
     def _follow(self, sightings: list[Sighting]) -> list[FishView]:
         views = []

@@ -125,6 +125,12 @@ def _card(
             name,
             name,
         )
+    if start and start.motion:
+        logging.getLogger(__name__).warning(
+            "%s also sees what moves, but a model tuned from it sees only the picture; "
+            "compare the two with `aqua evaluate`",
+            name,
+        )
     longest = max(max(sample.size) for sample in dataset.split("train"))
     own = min(max(32 * math.ceil(longest / 32), 64), LARGEST_DEFAULT_SIZE)
     size = plan.size or (max(start.size) if start and start.size else own)

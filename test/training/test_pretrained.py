@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from aqua_sensing.core.errors import AquaError
@@ -75,7 +76,9 @@ def test_training_goes_on_from_a_backbone_or_from_the_bundled_model(
     torch.testing.assert_close(
         read_start(target)[1][first].float(), before[first].float(), atol=0.01, rtol=0
     )
-    assert Model(target).card.classes == ["bar"]
+    tuned = Model(target)
+    assert tuned.card.classes == ["bar"] and not tuned.card.motion
+    assert len(tuned.detect(np.zeros((64, 64, 3), np.uint8), 0))
 
 
 def test_other_water_changes_the_picture_and_leaves_its_padding_plain():

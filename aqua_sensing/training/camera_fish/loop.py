@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from itertools import groupby
+import math
+from collections.abc import Iterator
+from itertools import cycle, groupby
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -13,15 +15,24 @@ from torch.optim.swa_utils import AveragedModel
 
 from aqua_sensing.datasets.camera_fish import without_bars
 from aqua_sensing.datasets.dataset import Sample
-from aqua_sensing.detection.model_card import ModelCard
 from aqua_sensing.training.camera_fish.cutouts import Clip
 from aqua_sensing.training.camera_fish.loss import aligned_loss
-from aqua_sensing.training.networks.build import build
+from aqua_sensing.training.camera_fish.scenes import CROP, FRAME, Scenes
+from aqua_sensing.training.networks.build import build, structure_of
 from aqua_sensing.training.networks.names import PRUNED
-from aqua_sensing.training.networks.pretrained import prune
+from aqua_sensing.training.networks.pretrained import STEM_LAYERS, WithMotion, backbone, prune
 from aqua_sensing.training.weights import read_start
 
 WARM_UP, WEIGHT_DECAY, AVERAGED_SHARE = 0.03, 0.05, 0.1
+# Most of a frame is water, so crops teach more in the same time. Large fish need whole frames.
+SIZES = (FRAME, CROP, CROP, CROP)
+
+
+class Plan(NamedTuple):
+    steps: int
+    batch: int
+    """In whole frames; a batch of crops has as many pixels."""
+    rate: float
 
 
 def read_clips(samples: list[Sample]) -> list[Clip]:
@@ -41,37 +52,46 @@ def read_clips(samples: list[Sample]) -> list[Clip]:
     return clips
 
 
-def pruned_start(path: Path) -> tuple[nn.Module, ModelCard]:
-    structure, weights, card = read_start(path)
-    network = build(structure, card.task, len(card.classes))
+def start_from(path: Path) -> nn.Module:
+    """A pruned MobileNetV4 that sees motion, with all that the file has learnt."""
+    if path.suffix == ".safetensors":
+        structure = structure_of(PRUNED)
+        weights = dict(backbone(PRUNED, path).state_dict(prefix="model.0."))
+    else:
+        structure, weights, _ = read_start(path)
+    network = build(structure, "detect", 1)
+    body = network.model[0] = WithMotion(network.model[0])
+    body.i, body.f = 0, -1
     network.load_state_dict(weights, strict=False)
-    if card.network != PRUNED:
-        prune(network.model[0])
-        network.yaml["network"] = PRUNED
-    return network, card.model_copy(update={"network": PRUNED})
+    if structure["network"] != PRUNED:
+        prune(body)
+    network.yaml |= {"network": PRUNED, "channels": 4}
+    return network
 
 
-def train(
-    network: nn.Module, batches: Iterable[tuple[float, Tensor, Tensor]], rate: float
-) -> nn.Module:
-    """Each batch comes after the share of the run that is done. Returns the averaged weights."""
+def train(network: nn.Module, scenes: Scenes, plan: Plan) -> Iterator[nn.Module]:
+    """Gives the averaged weights after each step."""
     network.to(memory_format=torch.channels_last).train()
     average = AveragedModel(network, avg_fn=_averaged, use_buffers=True)
+    # The stem is slow to train, and has little left to learn.
+    network.model[0].stages[0][:STEM_LAYERS].eval().requires_grad_(False)
     groups = [
         {"params": [p for p in network.parameters() if p.ndim > 1], "weight_decay": WEIGHT_DECAY},
         {"params": [p for p in network.parameters() if p.ndim == 1], "weight_decay": 0.0},
     ]
-    optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.99))
-    for done, pictures, labels in batches:
+    optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)
+    for step, size in zip(range(plan.steps), cycle(SIZES)):
+        done = step / plan.steps
         for group in optimiser.param_groups:
-            group["lr"] = rate * min(done / WARM_UP, 1.02 - done)
+            group["lr"] = plan.rate * min(done / WARM_UP, 1.02 - done)
+        pictures, labels = scenes.batch(plan.batch * math.prod(FRAME) // math.prod(size), size)
         output = network(pictures.contiguous(memory_format=torch.channels_last))
         aligned_loss(output, labels).backward()
         nn.utils.clip_grad_norm_(network.parameters(), 5.0)
         optimiser.step()
         optimiser.zero_grad()
         average.update_parameters(network)
-    return average.module
+        yield average.module
 
 
 def _averaged(kept: Tensor, current: Tensor, steps: Tensor | int) -> Tensor:

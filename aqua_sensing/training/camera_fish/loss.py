@@ -2,24 +2,23 @@
 
 from __future__ import annotations
 
-from functools import cache
+from typing import Any
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 from ultralytics.utils.tal import make_anchors
 
-from aqua_sensing.training.camera_fish.scenes import HEIGHT, WIDTH
 from aqua_sensing.training.networks.angle_head import STRIDES
 
 CELLS_OF_A_FISH, LEAST_REACH_PX, BOX_GAIN = 10, 6.0, 4.0
 
 
-def aligned_loss(output: dict[str, Tensor], labels: Tensor) -> Tensor:
+def aligned_loss(output: dict[str, Any], labels: Tensor) -> Tensor:
     """`output` is that of YOLO's head in training."""
     # Coordinates come first throughout.
     logits, sides = output["scores"][:, 0].float(), output["boxes"].float().transpose(0, 1)
-    cells, strides = _cells(logits.device)
+    cells, strides = _cells(output["feats"])
     found = torch.cat([cells - sides[:2] * strides, cells + sides[2:] * strides])
     labels = labels.permute(2, 0, 1).contiguous()
     with torch.no_grad():
@@ -46,11 +45,9 @@ def _assign(found: Tensor, logits: Tensor, labels: Tensor, cells: Tensor) -> tup
     return label, (fit * gain).amax(1)
 
 
-@cache
-def _cells(device: torch.device) -> tuple[Tensor, Tensor]:
-    levels = [torch.zeros(1, 1, HEIGHT // stride, WIDTH // stride) for stride in STRIDES]
-    cells, strides = make_anchors(levels, STRIDES)
-    return (cells * strides).T[:, None].contiguous().to(device), strides[:, 0].to(device)
+def _cells(levels: list[Tensor]) -> tuple[Tensor, Tensor]:
+    cells, strides = make_anchors([level[:1, :1].float() for level in levels], STRIDES)
+    return (cells * strides).T[:, None].contiguous(), strides[:, 0]
 
 
 def _area(boxes: Tensor) -> Tensor:

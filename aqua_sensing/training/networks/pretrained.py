@@ -20,6 +20,8 @@ from aqua_sensing.training.networks.names import BACKBONES, PRUNED
 
 # About three times a new layer's weights, so the backbone learns at a third of their pace.
 STEADY_WEIGHT = 0.2
+STEM_LAYERS = 4
+"""Those of MobileNetV4 down to stride 4."""
 
 
 class Standardise(nn.Module):
@@ -73,6 +75,26 @@ def prune(mobilenetv4: Backbone) -> None:
     _keep_strongest(first[1:3], first[3][0].conv, 3 / 4)
     for block in last[0][1:]:
         _keep_strongest(nn.Sequential(block.pw_exp, block.dw_mid), block.pw_proj.conv, 1 / 2)
+
+
+class WithMotion(Backbone):
+    """Adds a fourth channel, the map of what moves, to MobileNetV4's features at stride 4.
+
+    Where that is 0, it gives just what the network gives without it.
+    """
+
+    def __init__(self, plain: Backbone) -> None:
+        super().__init__(list(plain.stages), plain.channels)
+        self.motion = nn.Conv2d(
+            1, self.stages[0][STEM_LAYERS][0].conv.in_channels, 4, 4, bias=False
+        )
+        nn.init.zeros_(self.motion.weight)
+
+    def forward(self, x: Tensor) -> list[Tensor]:
+        first, middle, last = self.stages
+        stem = first[:STEM_LAYERS](x[:, :3]) + self.motion(x[:, 3:])
+        fine = first[STEM_LAYERS:](stem)
+        return [fine, coarser := middle(fine), last(coarser)]
 
 
 def _steady(parts: nn.Module) -> None:
