@@ -14,6 +14,7 @@ from aqua_sensing.cli import main
 from aqua_sensing.datasets.camera_fish import public_sets
 from aqua_sensing.datasets.dataset import Dataset
 from aqua_sensing.detection.runtime import Model
+from aqua_sensing.imaging.foreground import Motion
 from aqua_sensing.jobs.evaluate import score
 from aqua_sensing.settings.site import Site
 
@@ -98,5 +99,17 @@ def test_the_bundled_model_is_small_and_finds_real_fish_in_unseen_clips(shared_d
     trained = {sample.recording for sample in sets["deepfish"]}
     assert not trained & {sample.recording for sample in sets["unseen-clips"]}
     assert not {name[:4] for name in trained} & {s.recording[:4] for s in sets["unseen-habitats"]}
-    unseen = Dataset("clips", sets["unseen-clips"][::12], ["fish"], "detect")
-    assert score(model, unseen, "all").figures()["map50"] > 0.65
+    unseen = Dataset("clips", sets["unseen-clips"][::6], ["fish"], "detect")
+    alone = score(model, unseen, "all", stills=True).figures()["map50"]
+    assert score(model, unseen, "all").figures()["map50"] > alone > 0.7
+
+
+def test_a_video_gives_the_detections_that_its_frames_score_with_their_motion(pond, tmp_path, rows):
+    model, motion = Model("camera-fish"), Motion()
+    for number, picture in enumerate(pond[:12]):
+        cv2.imwrite(str(tmp_path / f"{number:02}.png"), picture)
+        expected = model.detect(picture, moved=motion.step(picture)).scores
+    aqua_sensing.camera(tmp_path, tmp_path / "out", detections=True)
+    found = [row for row in rows(tmp_path / "out/detections.csv") if row["frame"] == "11"]
+    assert [float(row["score"]) for row in found] == pytest.approx(expected, abs=0.002)
+    assert model.detect(pond[11]).scores != pytest.approx(expected, abs=0.002)
