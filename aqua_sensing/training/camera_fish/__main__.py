@@ -30,7 +30,7 @@ CARD = ModelCard(
     sensor="camera",
     motion=True,
     size=(FRAME[0], FRAME[0]),
-    min_score=0.3,
+    min_score=0.4,
     max_overlap=0.5,
     network=PRUNED,
 )
