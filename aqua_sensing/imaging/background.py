@@ -14,6 +14,7 @@ import cv2
 import numpy as np
 
 from aqua_sensing.core.arrays import Flags, Floats, Pixels
+from aqua_sensing.imaging.ranking import lowest_values
 
 SNAPSHOTS = 9
 # Grey levels above the floor that count as faint and as clear structure.
@@ -73,7 +74,8 @@ class Background:
         spacing_s = min(age_s / 5, memory_s / SNAPSHOTS)
         if learned is None or time_s - learned.time_s >= spacing_s:
             self._snapshots = [*self._snapshots[1 - SNAPSHOTS :], _Snapshot(time_s, image)]
-            ranked = _lower_half(self._history(image))
+            history = self._history(image)
+            ranked = lowest_values(history, (len(history) + 1) // 2)  # Up to the median.
             # A sonar is seen to move only where it sees ground, so then all that holds still is.
             passing = motion is not None and age_s >= FIXTURE_AFTER_S
             learned = _Snapshot(
@@ -159,17 +161,6 @@ def follow_ground(picture: Pixels, motion: Floats, inside: Pixels, unseen: Pixel
 
 def _exceeds(picture: Pixels, floor: Pixels, levels: int) -> Pixels:
     return cv2.threshold(cv2.subtract(picture, floor), levels, 255, cv2.THRESH_BINARY)[1]
-
-
-def _lower_half(pictures: list[Pixels]) -> list[Pixels]:
-    """Each pixel's values in rising order, up to the median. Far quicker than sorting a stack."""
-    lowest: list[Pixels] = []
-    rank = (len(pictures) + 1) // 2
-    for picture in pictures:
-        for index, held in enumerate(lowest):
-            lowest[index], picture = cv2.min(held, picture), cv2.max(held, picture)
-        lowest = [*lowest, picture][:rank]
-    return lowest
 
 
 def _square(side_px: float) -> Pixels:

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import cv2
 import numpy as np
 
 from aqua_sensing.core.arrays import Floats, Pixels
 from aqua_sensing.imaging.camera_health import halved
+from aqua_sensing.imaging.ranking import lowest_values
 
 MAP_PX = 192
 # The background is the median of this many earlier frames, which lie ever further apart.
@@ -53,7 +52,7 @@ class Motion:
         if len(self._kept) >= FEWEST_KEPT:
             background = _median(self._kept)
             # Weed, ripples and a camera that sways change all the time, and so count for little.
-            changes: list[Any] = [cv2.blur(np.abs(one - background), (3, 3)) for one in self._kept]
+            changes = [cv2.blur(np.abs(one - background), (3, 3)) for one in self._kept]
             usual = cv2.GaussianBlur(_median(changes), (0, 0), 2)
             self._usual = background, LEAST_NOISE + USUAL_SHARE * usual
 
@@ -67,11 +66,6 @@ def _detail(picture: Pixels) -> Floats:
     return levels - levels.mean()
 
 
-def _median(pictures: list[Floats]) -> Floats:
-    """By a sorting network, which is many times faster than NumPy on so few pictures."""
-    ranked = list(pictures)
-    for end in range(len(ranked) - 1, (len(ranked) - 1) // 2 - 1, -1):
-        for at in range(end):
-            pair = ranked[at], ranked[at + 1]
-            ranked[at : at + 2] = np.minimum(*pair), np.maximum(*pair)
-    return (ranked[len(ranked) // 2] + ranked[(len(ranked) - 1) // 2]) / 2
+def _median(pictures: list[Pixels]) -> Floats:
+    ranked = lowest_values(pictures, len(pictures) // 2 + 1)
+    return (ranked[-1] + ranked[(len(pictures) - 1) // 2]) / 2
