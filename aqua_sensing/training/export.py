@@ -17,7 +17,13 @@ from torch import nn
 from aqua_sensing.core.errors import AquaError
 from aqua_sensing.detection.model_card import ModelCard, read_card
 from aqua_sensing.settings.base import validate
-from aqua_sensing.training.weights import HALF_SUFFIX, STRUCTURE_KEY, card_of, read_checkpoint
+from aqua_sensing.training.weights import (
+    HALF_SUFFIX,
+    STRUCTURE_KEY,
+    card_of,
+    metadata_of,
+    read_checkpoint,
+)
 
 OPSET = 17
 
@@ -28,19 +34,15 @@ def export(source: Path, target: Path, **changes: Any) -> ModelCard:
         network, _ = read_checkpoint(source)
         return write_onnx(to_onnx(network), card_of(network, source), target, **changes)
     model = onnx.load(source)
-    return write_onnx(model, read_card(_metadata(model), source), target, **changes)
+    return write_onnx(model, read_card(metadata_of(model), source), target, **changes)
 
 
 def write_onnx(model: onnx.ModelProto, card: ModelCard, target: Path, **changes: Any) -> ModelCard:
     given = {key: value for key, value in changes.items() if value is not None}
     card = validate(ModelCard, card.model_dump() | given, "command line")
-    onnx.helper.set_model_props(model, _metadata(model) | card.metadata())
+    onnx.helper.set_model_props(model, metadata_of(model) | card.metadata())
     target.write_bytes(model.SerializeToString())
     return card
-
-
-def _metadata(model: onnx.ModelProto) -> dict[str, str]:
-    return {entry.key: entry.value for entry in model.metadata_props}
 
 
 def to_onnx(network: nn.Module) -> onnx.ModelProto:

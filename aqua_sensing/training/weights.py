@@ -52,13 +52,17 @@ def card_of(network: nn.Module, path: Path) -> ModelCard:
     return validate(ModelCard, values, path)
 
 
+def metadata_of(model: onnx.ModelProto) -> dict[str, str]:
+    return {entry.key: entry.value for entry in model.metadata_props}
+
+
 def read_start(path: Path) -> tuple[Structure, dict[str, Tensor], ModelCard]:
     """All that is needed to go on training a `.pt` or `.onnx` model."""
     if path.suffix.lower() == ".pt":
         network, _ = read_checkpoint(path)
         return network.yaml, network.state_dict(), card_of(network, path)
     model = onnx.load(path, load_external_data=False)
-    metadata = {entry.key: entry.value for entry in model.metadata_props}
+    metadata = metadata_of(model)
     if STRUCTURE_KEY not in metadata:
         raise FileError(path, "does not keep what training needs; start from its .pt file")
     weights = {
