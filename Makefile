@@ -10,7 +10,7 @@ unexport PYTHONDONTWRITEBYTECODE
 BUILD_INPUTS := pyproject.toml setup.py CMakeLists.txt package.xml \
 	$(wildcard msg/* srv/* action/*) $(shell find cmake -type f)
 
-.PHONY: setup demo test lint test-ros test-training test-core
+.PHONY: setup demo test lint test-nodes test-training test-core
 
 setup: $(VENV)/.product
 
@@ -20,14 +20,14 @@ demo: setup
 # Graph tests mostly wait on real time, so the parts run side by side.
 test: $(VENV)/.tools
 	OMP_NUM_THREADS=1 $(MAKE) --jobs=3 --output-sync --keep-going \
-		test-training test-ros test-core lint
+		test-training test-nodes test-core lint
 
 # Status 5 means that nothing was collected, as where there is no ROS.
-test-ros test-training: test-%: $(VENV)/.tools
+test-nodes test-training: test-%: $(VENV)/.tools
 	$(BIN)/pytest test/$* || test $$? = 5
 
 test-core: $(VENV)/.tools
-	$(BIN)/pytest --ignore=test/ros --ignore=test/training
+	$(BIN)/pytest --ignore=test/nodes --ignore=test/training
 
 lint: $(VENV)/.tools
 	$(BIN)/ruff check .

@@ -21,7 +21,7 @@ RATE_HZ = 10
 
 def write_logs(folder: Path, lengths: list[int]) -> None:
     from aqua_sensing.core.frames import SonarFrame
-    from aqua_sensing.formats.oculus_log import write_oculus_log
+    from aqua_sensing.formats.oculus.log import write_oculus_log
     from aqua_sensing.simulation.presets import load_scene
     from aqua_sensing.simulation.simulation import Simulation
 

@@ -18,8 +18,8 @@ from aqua_sensing.detection.stage import DetectionStage
 from aqua_sensing.imaging.preprocess import Preprocessor
 from aqua_sensing.settings import Settings
 from aqua_sensing.settings.site import Site, Stock
+from aqua_sensing.simulation.pond.random_echo import pond_echo
 from aqua_sensing.simulation.presets import load_scene
-from aqua_sensing.simulation.random_echo import pond_echo
 from aqua_sensing.simulation.simulation import Simulation
 from aqua_sensing.training.sonar_fish.scenes import coverage, random_scene, stocked
 from aqua_sensing.training.sonar_fish.scoring import Score

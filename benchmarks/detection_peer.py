@@ -16,11 +16,11 @@ import numpy as np
 import onnx
 
 from aqua_sensing.core.corners import box_corners
-from aqua_sensing.datasets.dataset import Dataset, Sample
-from aqua_sensing.datasets.shapes import Shape
 from aqua_sensing.detection.model_card import read_card
 from aqua_sensing.detection.onnx_session import usable_threads
 from aqua_sensing.imaging.fan import BODY_PX
+from aqua_sensing.training.datasets.dataset import Dataset, Sample
+from aqua_sensing.training.datasets.shapes import Shape
 from aqua_sensing.training.fit import fit
 from aqua_sensing.training.plan import TrainingPlan
 from aqua_sensing.training.sonar_fish.__main__ import BATCH

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
+from aqua_sensing.counting.pipeline import analyse
 from aqua_sensing.formats.recording import open_recording
-from aqua_sensing.jobs.sonar_pipeline import analyse
 from aqua_sensing.settings import Settings
 from aqua_sensing.settings.site import Site, Sonar
 

@@ -16,15 +16,15 @@ import numpy as np
 from aqua_sensing.core.context import FrameInfo
 from aqua_sensing.core.frames import SonarFrame
 from aqua_sensing.core.geometry import FanGeometry
+from aqua_sensing.core.settings import load
 from aqua_sensing.detection.runtime import Model
-from aqua_sensing.formats.oculus_log import write_oculus_log
-from aqua_sensing.jobs.evaluate import evaluate
-from aqua_sensing.jobs.reef import reef
-from aqua_sensing.reef.marking import ReefMarker
-from aqua_sensing.reef.measuring import ReefMeasurer
-from aqua_sensing.settings.base import load
+from aqua_sensing.formats.oculus.log import write_oculus_log
+from aqua_sensing.reef.job import reef
+from aqua_sensing.reef.ping.marking import ReefMarker
+from aqua_sensing.reef.ping.measuring import ReefMeasurer
 from aqua_sensing.simulation.reef.scene import ReefScene
-from aqua_sensing.study.reef import MODEL, ReefScore, trial
+from aqua_sensing.simulation.study.reef import MODEL, ReefScore, trial
+from aqua_sensing.training.jobs.evaluate import evaluate
 
 FIRST_SEED = 500
 SCENES = {

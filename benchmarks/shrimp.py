@@ -16,12 +16,12 @@ from pathlib import Path
 
 import numpy as np
 
-from aqua_sensing.jobs.evaluate import evaluate
-from aqua_sensing.jobs.shrimp import shrimp
-from aqua_sensing.jobs.simulate_shrimp import simulate_pictures, simulate_shrimp
+from aqua_sensing.core.settings import load
 from aqua_sensing.settings import Settings
-from aqua_sensing.settings.base import load
+from aqua_sensing.shrimp.job import shrimp
+from aqua_sensing.simulation.shrimp.job import simulate_pictures, simulate_shrimp
 from aqua_sensing.simulation.shrimp.scene import ShrimpScene
+from aqua_sensing.training.jobs.evaluate import evaluate
 
 # Apart from the seeds that the model and the counting rules were made on.
 FIRST_SEED = 2000

@@ -22,4 +22,4 @@ def shared_data():
 @pytest.fixture
 def unfitted_plots(monkeypatch):
     """Plots are drawn, but their margins are not fitted, which takes most of a report's time."""
-    monkeypatch.setattr("aqua_sensing.reports.page._LAYOUT", None)
+    monkeypatch.setattr("aqua_sensing.report.page._LAYOUT", None)

@@ -13,10 +13,10 @@ import numpy as np
 from aqua_sensing.abundance.audit import Audit, compare
 from aqua_sensing.abundance.calibration import Calibration
 from aqua_sensing.abundance.census import Reading
+from aqua_sensing.abundance.density.stratified import Stratified, stratify
 from aqua_sensing.abundance.factors import Slice, mean_slice, site_factor
 from aqua_sensing.abundance.interval import ErrorSource, Kind, freedom_of, log_sd_of, spread
 from aqua_sensing.abundance.since_census import CROWDING_DOUBT
-from aqua_sensing.abundance.stratified import Stratified, stratify
 from aqua_sensing.abundance.tally import Tally, Tier
 from aqua_sensing.core.arrays import Floats
 from aqua_sensing.core.estimate import StockEstimate

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from aqua_sensing.abundance.density.stratified import Stratified
 from aqua_sensing.abundance.interval import ErrorSource
-from aqua_sensing.abundance.stratified import Stratified
 from aqua_sensing.core.errors import AquaError
 
 

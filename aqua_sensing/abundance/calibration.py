@@ -16,7 +16,7 @@ from aqua_sensing.abundance.interval import ErrorSource, Kind, freedom_of
 from aqua_sensing.abundance.since_census import echo_change, log_ratio, wall_change
 from aqua_sensing.core.errors import AquaError
 from aqua_sensing.core.estimate import Z_95
-from aqua_sensing.settings.base import Group, load
+from aqua_sensing.core.settings import Group, load
 
 MAX_GROWTH = 2.0
 # Fish never use a pond in quite the same way on two days.

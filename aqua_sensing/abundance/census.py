@@ -6,11 +6,11 @@ from typing import Annotated
 
 from pydantic import Field, field_validator
 
-from aqua_sensing.abundance.falloff import MAX_RATE
+from aqua_sensing.abundance.density.falloff import MAX_RATE
+from aqua_sensing.abundance.density.recovery import PRIOR
+from aqua_sensing.abundance.density.volume import BANDS
 from aqua_sensing.abundance.interval import MAX_FREEDOM
-from aqua_sensing.abundance.recovery import PRIOR
-from aqua_sensing.abundance.volume import BANDS
-from aqua_sensing.settings.base import Group
+from aqua_sensing.core.settings import Group
 
 Bands = Annotated[list[float | None], Field(min_length=BANDS, max_length=BANDS)]
 Curve = Annotated[

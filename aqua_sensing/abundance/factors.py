@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from aqua_sensing.abundance.density.recovery import echo_ellipse
 from aqua_sensing.abundance.occlusion import Ellipse, corrected_variance, fish_from_count
-from aqua_sensing.abundance.recovery import echo_ellipse
 from aqua_sensing.abundance.tally import Tally, Tier
 from aqua_sensing.core.errors import AquaError
 

@@ -7,7 +7,7 @@ import math
 import numpy as np
 
 from aqua_sensing.abundance.census import Census, Reading
-from aqua_sensing.abundance.walls import chance_of_change
+from aqua_sensing.abundance.density.walls import chance_of_change
 
 # The share of the crowding correction, or of its change since a census, that may be wrong...
 CROWDING_DOUBT = 0.25

@@ -1,4 +1,4 @@
-"""Body shapes and length-weight laws of the species we know. docs/stock.md cites them."""
+"""Body shapes and length-weight laws of the species we know. docs/methods/stock.md cites them."""
 
 from __future__ import annotations
 

@@ -9,12 +9,20 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy.spatial import KDTree
 
-from aqua_sensing.abundance.volume import BANDS, RINGS, Beam, Plan, Sample, rings_of, sampled_volume
+from aqua_sensing.abundance.density.volume import (
+    BANDS,
+    RINGS,
+    Beam,
+    Plan,
+    Sample,
+    rings_of,
+    sampled_volume,
+)
+from aqua_sensing.abundance.settings import AbundanceSettings
 from aqua_sensing.core.arrays import Floats, Ints
 from aqua_sensing.core.context import FrameInfo
 from aqua_sensing.core.errors import AquaError
 from aqua_sensing.core.tracks import Tracks, Verdict
-from aqua_sensing.settings.abundance import AbundanceSettings
 from aqua_sensing.settings.site import Site
 from aqua_sensing.survey.context import SAME_DEPTH_M
 from aqua_sensing.survey.water import Water

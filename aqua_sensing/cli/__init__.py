@@ -15,7 +15,7 @@ from aqua_sensing import __version__
 from aqua_sensing.cli.console import interrupt_on_sigterm, say, show_warnings
 from aqua_sensing.cli.start_up import hasten
 from aqua_sensing.core.errors import AquaError
-from aqua_sensing.jobs.failures import describe
+from aqua_sensing.core.failures import describe
 
 # In the order of `aqua --help`, which imports them all: keep heavy imports inside the function.
 COMMANDS = [

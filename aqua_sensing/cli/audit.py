@@ -27,7 +27,7 @@ def audit(
         stock(survey, out, overwrite, calibration, audit=counts, site=site)
         return
 
-    from aqua_sensing.jobs import audit as job
+    from aqua_sensing.abundance.jobs import audit as job
 
     out = options.out_folder(out, "audit", survey)
     with progress_bar("Picking frames") as progress:

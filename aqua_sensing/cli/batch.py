@@ -50,8 +50,8 @@ def batch(
 
     Run it again to go on after an interruption, or when recordings have been added.
     """
-    from aqua_sensing.jobs import batch as jobs
-    from aqua_sensing.reports.batch_page import headline
+    from aqua_sensing.batching import job as jobs
+    from aqua_sensing.batching.page import headline
 
     given: dict[str, Any] = {
         "site": site,

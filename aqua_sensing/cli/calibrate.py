@@ -36,7 +36,7 @@ def calibrate(
 ) -> None:
     """Learn a site's calibration from a known census, such as stocking day."""
     from aqua_sensing.abundance.interval import Kind, spread
-    from aqua_sensing.jobs import calibrate as job
+    from aqua_sensing.abundance.jobs import calibrate as job
 
     with progress_bar("Calibrating") as progress:
         calibration = job.calibrate(

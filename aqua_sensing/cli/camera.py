@@ -26,8 +26,8 @@ def camera(
     ] = False,
 ) -> None:
     """Detect, track and count fish on camera, and give their MaxN."""
-    from aqua_sensing.jobs import camera as job
-    from aqua_sensing.reports.camera_page import headline
+    from aqua_sensing.cameras import job
+    from aqua_sensing.cameras.report.page import headline
 
     out = options.camera_out_folder(out, "camera", sources)
     with progress_bar("Frames") as progress:

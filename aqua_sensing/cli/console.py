@@ -10,7 +10,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from aqua_sensing.jobs.progress import Progress
+from aqua_sensing.core.progress import Progress
 
 LOG_PROGRESS_EVERY_S = 10.0
 

@@ -34,8 +34,8 @@ def count(
     ] = False,
 ) -> None:
     """Detect, track and count fish in a sonar recording."""
-    from aqua_sensing.jobs import count as job
-    from aqua_sensing.reports.count_page import headline
+    from aqua_sensing.counting import job
+    from aqua_sensing.counting.report.page import headline
 
     out = options.out_folder(out, "count", recording)
     if quality:

@@ -44,8 +44,8 @@ def dataset(
     overrides: options.Set = None,
 ) -> None:
     """Pick and pre-label frames for LabelMe, and split labels by recording."""
-    from aqua_sensing.jobs.dataset import make_dataset
-    from aqua_sensing.reports.dataset_page import headline
+    from aqua_sensing.training.jobs.dataset import make_dataset
+    from aqua_sensing.training.report.dataset_page import headline
 
     out = options.out_folder(out, "dataset", sources[0])
     with progress_bar("Picking frames") as progress:

@@ -34,8 +34,8 @@ def demo(
     if scene is Demo.shrimp:
         _demo_shrimp(options.out_folder(out, "demo", "shrimp"), overwrite, seed, overrides)
         return
-    from aqua_sensing.jobs import demo as job
-    from aqua_sensing.reports.stock_page import headline
+    from aqua_sensing.abundance.report.stock_page import headline
+    from aqua_sensing.simulation import demo as job
 
     out = options.out_folder(out, "demo", scene.value)
     typer.echo(f"Simulating a sonar survey of a {scene.value}, then estimating its stock.")
@@ -57,10 +57,10 @@ def demo(
 
 
 def _demo_reef(out: Path, overwrite: bool, seed: int, overrides: list[str] | None) -> None:
-    from aqua_sensing.reports.reef_page import headline
-    from aqua_sensing.settings.base import load
+    from aqua_sensing.core.settings import load
+    from aqua_sensing.reef.report.page import headline
     from aqua_sensing.simulation.reef.scene import ReefScene
-    from aqua_sensing.study.reef import MODEL, trial
+    from aqua_sensing.simulation.study.reef import MODEL, trial
 
     scene = load(ReefScene, None, overrides)
     typer.echo(f"Simulating a vessel survey of a reef, then mapping it with {MODEL}.")
@@ -80,8 +80,8 @@ def _demo_reef(out: Path, overwrite: bool, seed: int, overrides: list[str] | Non
 
 
 def _demo_shrimp(out: Path, overwrite: bool, seed: int, overrides: list[str] | None) -> None:
-    from aqua_sensing.jobs.demo_shrimp import MODEL, demo_shrimp
-    from aqua_sensing.reports.shrimp_page import headline
+    from aqua_sensing.shrimp.report.page import headline
+    from aqua_sensing.simulation.shrimp.demo import MODEL, demo_shrimp
 
     typer.echo(f"Simulating a shrimp tray over three weeks, then measuring it with {MODEL}.")
     summary, truth = demo_shrimp(

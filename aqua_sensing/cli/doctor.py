@@ -10,7 +10,7 @@ from aqua_sensing.cli import options
 
 def doctor(as_json: options.Json = False) -> None:
     """Say what is installed, what is missing and how to get it."""
-    from aqua_sensing.jobs.doctor import examine
+    from aqua_sensing.launching.doctor import examine
 
     findings = list(examine())
     ready = all(finding.ok for finding in findings if finding.required)

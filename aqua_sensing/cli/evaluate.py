@@ -36,7 +36,7 @@ def evaluate(
     as_json: options.Json = False,
 ) -> None:
     """Measure a model's precision, recall, mAP and count error on labelled pictures."""
-    from aqua_sensing.jobs import evaluate as job
+    from aqua_sensing.training.jobs import evaluate as job
 
     report = out is not None or not as_json
     out = options.out_folder(out, "evaluate", dataset)
@@ -60,7 +60,7 @@ def evaluate(
 
 
 def show_scores(scores: Mapping[str, Any]) -> None:
-    from aqua_sensing.reports.evaluation_page import score_lines
+    from aqua_sensing.training.report.evaluation_page import score_lines
 
     typer.echo("\n".join(score_lines(scores)))
     for note in scores["notes"]:

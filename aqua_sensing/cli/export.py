@@ -30,7 +30,7 @@ def export(
 ) -> None:
     """Write a model as ONNX, which runs without torch."""
     from aqua_sensing.detection.model_card import TASK_OUTPUTS
-    from aqua_sensing.jobs import export as job
+    from aqua_sensing.training.jobs import export as job
 
     target = out or Path(model).parent
     if target.suffix.lower() != ".onnx":

@@ -31,7 +31,7 @@ def info(
     sonar, given = None, {"range_m": range_m, "fov_deg": fov_deg, "near_m": near_m, "fps": fps}
     # Most recordings need no settings, and importing them is a good part of this command's time.
     if any(value is not None for value in given.values()):
-        from aqua_sensing.settings.base import validate
+        from aqua_sensing.core.settings import validate
         from aqua_sensing.settings.site import Sonar
 
         sonar = validate(Sonar, given, "command line")

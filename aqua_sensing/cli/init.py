@@ -58,13 +58,13 @@ def init(
     """
     import shlex
 
+    from aqua_sensing.abundance.jobs import init as job
     from aqua_sensing.cli.init_site import ask_site
     from aqua_sensing.cli.init_tiers import ask_tiers
     from aqua_sensing.cli.questions import Questions
     from aqua_sensing.formats.recording import open_recording
-    from aqua_sensing.jobs import init as job
-    from aqua_sensing.jobs.finding import recordings_in_order
-    from aqua_sensing.jobs.sonar_input import with_sonar
+    from aqua_sensing.inputs.finding import recordings_in_order
+    from aqua_sensing.inputs.sonar import with_sonar
     from aqua_sensing.settings.site import load_site
 
     known = with_sonar(load_site(site), range_m=range_m, fov_deg=fov_deg, near_m=near_m, fps=fps)

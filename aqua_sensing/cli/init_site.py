@@ -8,10 +8,10 @@ from typing import Any
 
 import typer
 
+from aqua_sensing.abundance.jobs.init import check_station
 from aqua_sensing.cli.questions import Questions, choice, items, metres, number
 from aqua_sensing.core.errors import AquaError
-from aqua_sensing.jobs.init import check_station
-from aqua_sensing.settings.base import validate
+from aqua_sensing.core.settings import validate
 from aqua_sensing.settings.site import Site
 
 _span = partial(metres, usual=250, most=2000)

@@ -9,15 +9,15 @@ from functools import partial
 import numpy as np
 import typer
 
+from aqua_sensing.abundance.jobs.init import Tier
+from aqua_sensing.abundance.still_periods import Proposal, Trace, propose, split_evenly, trace
 from aqua_sensing.cli.console import progress_bar
 from aqua_sensing.cli.init_site import Given
 from aqua_sensing.cli.questions import Questions, items, metres, number
 from aqua_sensing.core.errors import AquaError
+from aqua_sensing.core.progress import reported
 from aqua_sensing.formats.recording import Recording
-from aqua_sensing.jobs.init import Tier
-from aqua_sensing.jobs.progress import reported
 from aqua_sensing.settings.site import Site
-from aqua_sensing.survey.still_periods import Proposal, Trace, propose, split_evenly, trace
 from aqua_sensing.survey.water import Water
 
 DEPTH_MISMATCH_M = 0.25

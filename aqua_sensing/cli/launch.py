@@ -35,7 +35,7 @@ def launch(
             typer.echo(f"{argument}:={default or ''}\n    {description}")
         return
     if plan.variables.get("job") == "fish" and "job" not in given and given.get("input"):
-        from aqua_sensing.jobs.finding import is_reef_survey
+        from aqua_sensing.inputs.finding import is_reef_survey
 
         if is_reef_survey(Path(given["input"]).expanduser()):
             given["job"] = "reef"

@@ -95,8 +95,8 @@ def settings_from(
     file: Path | None, overrides: list[str] | None, model: str | None = None
 ) -> Settings:
     """Defaults, then `--settings`, then `--set`, then `--model`."""
+    from aqua_sensing.core.settings import load
     from aqua_sensing.settings import Settings
-    from aqua_sensing.settings.base import load
 
     chosen = [f"detection.model={json.dumps(model, ensure_ascii=False)}"] if model else []
     return load(Settings, file, [*(overrides or []), *chosen])

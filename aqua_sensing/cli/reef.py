@@ -55,8 +55,8 @@ def reef(
     video: options.Video = False,
 ) -> None:
     """Map artificial reef units, with their tilt and subsidence."""
-    from aqua_sensing.jobs import reef as job
-    from aqua_sensing.reports.reef_page import headline
+    from aqua_sensing.reef import job
+    from aqua_sensing.reef.report.page import headline
 
     out = options.out_folder(out, "reef", recording[0])
     with progress_bar("Surveying") as progress:

@@ -34,8 +34,8 @@ def shrimp(
     mot: options.Mot = False,
 ) -> None:
     """Count and measure shrimp on a tray, and read how full their guts are."""
-    from aqua_sensing.jobs import shrimp as job
-    from aqua_sensing.reports.shrimp_page import headline, ruler_verdict
+    from aqua_sensing.shrimp import job
+    from aqua_sensing.shrimp.report.page import headline, ruler_verdict
 
     out = options.camera_out_folder(out, "shrimp", sources)
     with progress_bar("Frames") as progress:

@@ -53,7 +53,7 @@ def simulate(
             raise AquaError("a reef takes --set, such as --set sailing.lines=3 --set visit=1")
         _simulate_reef(out, overwrite, seed, overrides)
         return
-    from aqua_sensing.jobs import simulate as job
+    from aqua_sensing.simulation.pond import job
     from aqua_sensing.simulation.presets import load_scene
 
     given = {"fish.count": fish, "plan.sweeps": sweeps, "plan.tiers": tiers, "plan.dwell_s": dwell}
@@ -69,8 +69,8 @@ def simulate(
 def _simulate_reef(
     out: Path | None, overwrite: bool, seed: int, overrides: list[str] | None
 ) -> None:
-    from aqua_sensing.jobs.simulate_reef import simulate_reef
-    from aqua_sensing.settings.base import load
+    from aqua_sensing.core.settings import load
+    from aqua_sensing.simulation.reef.job import simulate_reef
     from aqua_sensing.simulation.reef.scene import ReefScene
 
     scene, out = load(ReefScene, None, overrides), options.out_folder(out, "survey", "reef")
@@ -83,8 +83,8 @@ def _simulate_reef(
 def _simulate_shrimp(
     out: Path | None, overwrite: bool, seed: int, pictures: int | None, overrides: list[str] | None
 ) -> None:
-    from aqua_sensing.jobs.simulate_shrimp import simulate_pictures, simulate_shrimp
-    from aqua_sensing.settings.base import load
+    from aqua_sensing.core.settings import load
+    from aqua_sensing.simulation.shrimp.job import simulate_pictures, simulate_shrimp
     from aqua_sensing.simulation.shrimp.scene import ShrimpScene
 
     scene = load(ShrimpScene, None, overrides)

@@ -35,8 +35,8 @@ def stock(
     mot: options.Mot = False,
 ) -> None:
     """Estimate the fish in a whole pond or cage, with a 95% interval."""
-    from aqua_sensing.jobs import stock as job
-    from aqua_sensing.reports.stock_page import headline
+    from aqua_sensing.abundance.jobs import stock as job
+    from aqua_sensing.abundance.report.stock_page import headline
 
     out = options.out_folder(out, "stock", survey)
     with progress_bar("Estimating") as progress:

@@ -35,8 +35,8 @@ def study(
     ] = None,
 ) -> None:
     """Measure the stock estimate on simulated surveys. The defaults take 45 CPU minutes."""
-    from aqua_sensing.study.accuracy import accuracy_study
-    from aqua_sensing.study.overlap import overlap_study
+    from aqua_sensing.simulation.study.accuracy import accuracy_study
+    from aqua_sensing.simulation.study.overlap import overlap_study
 
     out = options.out_folder(out, "study", subject.value)
     with progress_bar("Simulating") as progress:

@@ -20,8 +20,8 @@ def track(
     overrides: options.Set = None,
 ) -> None:
     """Track the boxes of any detector into tracks.mot.txt."""
-    from aqua_sensing.jobs import track as job
-    from aqua_sensing.reports.box_tracks import headline
+    from aqua_sensing.counting import track_job as job
+    from aqua_sensing.report.box_tracks import headline
 
     out = options.out_folder(out, "track", detections)
     with progress_bar("Tracking") as progress:

@@ -56,10 +56,10 @@ def train(
     ] = False,
 ) -> None:
     """Train or fine-tune a detector on labelled pictures, offline."""
-    from aqua_sensing.jobs import train as job
-    from aqua_sensing.reports.evaluation_page import UNSCORED
-    from aqua_sensing.settings.base import load, validate
+    from aqua_sensing.core.settings import load, validate
+    from aqua_sensing.training.jobs import train as job
     from aqua_sensing.training.plan import TrainingPlan
+    from aqua_sensing.training.report.evaluation_page import UNSCORED
 
     if resume and out is None:
         raise AquaError("--resume needs the --out folder of the interrupted run")

@@ -16,9 +16,9 @@ def trend(
     overwrite: options.Overwrite = False,
 ) -> None:
     """Show stock, growth and loss across surveys."""
+    from aqua_sensing.abundance.jobs import trend as job
+    from aqua_sensing.abundance.report.trend_page import trend_headline
     from aqua_sensing.abundance.trend import Figure
-    from aqua_sensing.jobs import trend as job
-    from aqua_sensing.reports.trend_page import trend_headline
 
     out = options.out_folder(out, "trend", results[-1])
     summary = job.trend(results, out, overwrite=overwrite)

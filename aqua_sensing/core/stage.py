@@ -8,13 +8,15 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Generic, Protocol, TypeVar
 
-from aqua_sensing.core.camera import CameraInfo
-from aqua_sensing.core.context import FrameInfo
+
+class Segmented(Protocol):
+    @property
+    def segment(self) -> int: ...
 
 
 class Stamped(Protocol):
     @property
-    def info(self) -> FrameInfo | CameraInfo: ...
+    def info(self) -> Segmented: ...
 
 
 In = TypeVar("In", bound=Stamped)

@@ -11,7 +11,7 @@ from typing import Literal
 from pydantic import Field, PositiveInt
 
 from aqua_sensing.core.errors import AquaError, FileError
-from aqua_sensing.settings.base import Group, validate
+from aqua_sensing.core.settings import Group, validate
 
 CARD_KEY = "aqua_sensing"
 """The ONNX metadata entry that holds the card, as JSON."""

@@ -9,13 +9,13 @@ import numpy as np
 from aqua_sensing.core.detections import Detections
 from aqua_sensing.core.frames import FanImage
 from aqua_sensing.core.stage import Stage
+from aqua_sensing.detection.appearance import Appearance
 from aqua_sensing.detection.detector import Detector, boxes_in_pixels
 from aqua_sensing.detection.echo import EchoDetector
+from aqua_sensing.detection.settings import ECHO
 from aqua_sensing.detection.sonar_network import NetworkDetector
 from aqua_sensing.settings import Settings
-from aqua_sensing.settings.detection import ECHO
 from aqua_sensing.settings.site import Site
-from aqua_sensing.tracking.appearance import Appearance
 
 
 class DetectionStage(Stage[FanImage, Detections]):

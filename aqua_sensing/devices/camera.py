@@ -12,7 +12,7 @@ from functools import partial
 from typing import Any
 
 from aqua_sensing.core.errors import AquaError
-from aqua_sensing.formats.pictures import MAX_PICTURE_PIXELS, Picture
+from aqua_sensing.formats.pictures.reader import MAX_PICTURE_PIXELS, Picture
 from aqua_sensing.settings.cameras import is_address, without_secrets
 
 SILENCE_S = 5.0
@@ -133,7 +133,7 @@ def _device(source: str) -> Connection:
 def _rtsp(address: str) -> Connection:
     import av
 
-    from aqua_sensing.formats.video import frame_converter
+    from aqua_sensing.formats.pictures.video import frame_converter
 
     pixels, offset_s = frame_converter(grey=False), 0.0
     # Over UDP a lost packet smears the picture until the next key frame.

@@ -17,7 +17,7 @@ from aqua_sensing.core.geometry import FanGeometry
 from aqua_sensing.formats.polar import DamagedFrame, Steadier, within
 
 if TYPE_CHECKING:
-    from aqua_sensing.formats.pictures import PictureRecording
+    from aqua_sensing.formats.pictures.reader import PictureRecording
     from aqua_sensing.settings.site import Sonar
 
 ASSUMED_FPS = 10.0

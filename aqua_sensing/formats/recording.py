@@ -6,16 +6,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from aqua_sensing.core.errors import FileError
-from aqua_sensing.formats.aris import Aris
-from aqua_sensing.formats.bag import Bag
-from aqua_sensing.formats.didson import Didson
-from aqua_sensing.formats.images import Images
-from aqua_sensing.formats.oculus_database import OculusDatabase
-from aqua_sensing.formats.oculus_log import OculusLog
-from aqua_sensing.formats.oculus_stream import OculusStream
-from aqua_sensing.formats.pictures import PictureRecording
+from aqua_sensing.formats.bag.reader import Bag
+from aqua_sensing.formats.oculus.database import OculusDatabase
+from aqua_sensing.formats.oculus.log import OculusLog
+from aqua_sensing.formats.oculus.stream import OculusStream
+from aqua_sensing.formats.pictures.images import Images
+from aqua_sensing.formats.pictures.reader import PictureRecording
+from aqua_sensing.formats.pictures.video import Video
 from aqua_sensing.formats.reader import Recording, RecordingInfo
-from aqua_sensing.formats.video import Video
+from aqua_sensing.formats.sound_metrics.aris import Aris
+from aqua_sensing.formats.sound_metrics.didson import Didson
 
 if TYPE_CHECKING:
     from aqua_sensing.settings.site import Sonar
@@ -79,7 +79,7 @@ def open_pictures(
     path: str | Path, fps: float | None = None, topic: str | None = None
 ) -> PictureRecording:
     """A camera's video, images or image topic. `fps` overrides or supplies the frame rate."""
-    from aqua_sensing.settings.base import validate
+    from aqua_sensing.core.settings import validate
     from aqua_sensing.settings.site import Sonar
 
     return open_recording(path, validate(Sonar, {"fps": fps}, "--fps"), topic).as_pictures()

@@ -10,7 +10,7 @@ import numpy as np
 from aqua_sensing.core.arrays import Floats, Pixels
 from aqua_sensing.core.geometry import FanGeometry
 from aqua_sensing.imaging.fan import FanResampler, plan_grid
-from aqua_sensing.settings.imaging import ImagingSettings
+from aqua_sensing.imaging.settings import ImagingSettings
 
 LEVELS_PER_OCTAVE = 32
 """A grey level is this times log2(1 + echo / noise floor): the floor itself is drawn at 32."""

@@ -8,7 +8,7 @@ from aqua_sensing.imaging.background import Background, follow_ground
 from aqua_sensing.imaging.denoise import Denoiser
 from aqua_sensing.imaging.fan import BODY_PX
 from aqua_sensing.imaging.motion import GroundMotion, picture_motion
-from aqua_sensing.settings.imaging import ImagingSettings
+from aqua_sensing.imaging.settings import ImagingSettings
 from aqua_sensing.settings.site import Site
 
 # Without a stock length the scale is a guess, so room is left for larger fish.

@@ -10,7 +10,7 @@ import numpy as np
 from aqua_sensing.core.arrays import Flags, Floats, Pixels
 from aqua_sensing.core.frames import SonarFrame
 from aqua_sensing.imaging.denoise import Denoiser
-from aqua_sensing.settings.imaging import ImagingSettings
+from aqua_sensing.imaging.settings import ImagingSettings
 from aqua_sensing.settings.site import Site
 
 _SSIM_CONSTANTS = ((0.01 * 255) ** 2, (0.03 * 255) ** 2)

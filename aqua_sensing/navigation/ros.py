@@ -10,15 +10,15 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from aqua_sensing.formats.bag_topics import BagTopics
-from aqua_sensing.formats.foreign_messages import stamp_s
-from aqua_sensing.formats.message_types import (
+from aqua_sensing.formats.bag.foreign_messages import stamp_s
+from aqua_sensing.formats.bag.message_types import (
     IMU,
     NAV_SAT_FIX,
     NMEA_SENTENCES,
     ODOMETRY,
     TF_MESSAGE,
 )
+from aqua_sensing.formats.bag.topics import BagTopics
 from aqua_sensing.formats.reader import Losses
 from aqua_sensing.navigation.nmea_log import NmeaStream
 from aqua_sensing.navigation.readings import Kind, Reading, Values, direction

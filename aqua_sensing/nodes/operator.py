@@ -9,11 +9,12 @@ import numpy as np
 from std_srvs.srv import Trigger
 
 from aqua_sensing.devices.health import LEVELS, Health
-from aqua_sensing.nodes import survey_topics, topics
-from aqua_sensing.nodes.base import AquaNode
-from aqua_sensing.operator_page.reef_view import ReefView
-from aqua_sensing.operator_page.server import OperatorServer
-from aqua_sensing.operator_page.view import View
+from aqua_sensing.nodes.pond import survey_topics
+from aqua_sensing.nodes.runtime import topics
+from aqua_sensing.nodes.runtime.base import AquaNode
+from aqua_sensing.web.reef_view import ReefView
+from aqua_sensing.web.server import OperatorServer
+from aqua_sensing.web.view import View
 
 if TYPE_CHECKING:
     from aqua_sensing.nodes.process import Process
@@ -84,7 +85,7 @@ class ReefOperatorNode(OperatorNode):
     view_type = ReefView
 
     def __init__(self, process: Process) -> None:
-        from aqua_sensing.nodes.reef_topics import INVENTORY
+        from aqua_sensing.nodes.reef.reef_topics import INVENTORY
 
         super().__init__(process)
         self.inlet(INVENTORY, lambda found: setattr(self._view, "inventory", found))

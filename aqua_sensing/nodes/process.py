@@ -22,42 +22,42 @@ from rclpy.signals import SignalHandlerOptions
 from rclpy.utilities import remove_ros_args
 
 from aqua_sensing.core.errors import AquaError
-from aqua_sensing.jobs.failures import describe
+from aqua_sensing.core.failures import describe
 from aqua_sensing.launching.claims import claim
 from aqua_sensing.launching.environment import SUPERVISOR, dds_defaults
-from aqua_sensing.nodes import topics
-from aqua_sensing.nodes.base import AquaNode
-from aqua_sensing.nodes.lockstep import Lockstep
+from aqua_sensing.nodes.runtime import topics
+from aqua_sensing.nodes.runtime.base import AquaNode
+from aqua_sensing.nodes.runtime.lockstep import Lockstep
 
 # Each name's `module:class` in this package. The class is called with the process.
 NODES = {
-    "stand_ins": "stand_ins:StandInsNode",
+    "stand_ins": "pond.stand_ins:StandInsNode",
     "sonar_driver": "sonar_driver:SonarDriverNode",
-    "rig": "rig:RigNode",
-    "survey": "survey:SurveyNode",
+    "rig": "pond.rig:RigNode",
+    "survey": "pond.survey:SurveyNode",
     "operator": "operator:OperatorNode",
     "source": "source:SourceNode",
     "sonar_bridge": "sonar_bridge:SonarBridgeNode",
-    "context": "context:ContextNode",
-    "preprocessing": "stages:preprocessing",
-    "detection": "stages:detection",
-    "tracking": "stages:tracking",
-    "clutter": "stages:clutter",
-    "abundance": "stages:abundance",
-    "display": "display:DisplayNode",
-    "fish_cloud": "display:FishCloudNode",
-    "report": "report:ReportNode",
-    "recorder": "recorder:RecorderNode",
-    "camera_monitor": "monitors:camera_monitor",
-    "shrimp_monitor": "monitors:shrimp_monitor",
-    "reef_stand_ins": "reef_stand_ins:ReefStandInsNode",
-    "gnss": "gnss:GnssNode",
-    "navigation": "navigation:NavigationNode",
-    "reef_detection": "reef:detection",
-    "reef_inventory": "reef:InventoryNode",
-    "reef_display": "reef:DisplayNode",
-    "reef_report": "reef:ReportNode",
-    "reef_recorder": "reef_recorder:ReefRecorderNode",
+    "context": "pond.context:ContextNode",
+    "preprocessing": "pond.stages:preprocessing",
+    "detection": "pond.stages:detection",
+    "tracking": "pond.stages:tracking",
+    "clutter": "pond.stages:clutter",
+    "abundance": "pond.stages:abundance",
+    "display": "pond.display:DisplayNode",
+    "fish_cloud": "pond.display:FishCloudNode",
+    "report": "pond.report:ReportNode",
+    "recorder": "pond.recorder:RecorderNode",
+    "camera_monitor": "camera.jobs:camera_monitor",
+    "shrimp_monitor": "camera.jobs:shrimp_monitor",
+    "reef_stand_ins": "reef.stand_ins:ReefStandInsNode",
+    "gnss": "reef.gnss:GnssNode",
+    "navigation": "reef.navigation:NavigationNode",
+    "reef_detection": "reef.analysis:detection",
+    "reef_inventory": "reef.analysis:InventoryNode",
+    "reef_display": "reef.analysis:DisplayNode",
+    "reef_report": "reef.analysis:ReportNode",
+    "reef_recorder": "reef.recorder:ReefRecorderNode",
     "reef_operator": "operator:ReefOperatorNode",
 }
 

@@ -11,14 +11,14 @@ from aqua_sensing.core.arrays import Pixels
 from aqua_sensing.core.context import FrameInfo
 from aqua_sensing.core.errors import AquaError
 from aqua_sensing.core.frames import SonarFrame
-from aqua_sensing.formats import foreign_messages as foreign
-from aqua_sensing.formats.fan_unwrap import FanUnwrapper
-from aqua_sensing.formats.message_types import COMPRESSED_IMAGE, IMAGE, decoder
-from aqua_sensing.formats.pictures import SAMPLED_PICTURES
+from aqua_sensing.formats.bag import foreign_messages as foreign
+from aqua_sensing.formats.bag.message_types import COMPRESSED_IMAGE, IMAGE, decoder
+from aqua_sensing.formats.pictures.fan_unwrap import FanUnwrapper
+from aqua_sensing.formats.pictures.reader import SAMPLED_PICTURES
 from aqua_sensing.formats.polar import DamagedFrame, Steadier
-from aqua_sensing.nodes import topics
-from aqua_sensing.nodes.base import OK, WARN, AquaNode
-from aqua_sensing.nodes.topics import Topic
+from aqua_sensing.nodes.runtime import topics
+from aqua_sensing.nodes.runtime.base import OK, WARN, AquaNode
+from aqua_sensing.nodes.runtime.topics import Topic
 
 if TYPE_CHECKING:
     from aqua_sensing.nodes.process import Process

@@ -12,8 +12,8 @@ from aqua_sensing.core.errors import AquaError
 from aqua_sensing.core.frames import SonarFrame
 from aqua_sensing.devices.health import LEVELS
 from aqua_sensing.devices.oculus.driver import OculusDriver
-from aqua_sensing.nodes import topics
-from aqua_sensing.nodes.base import AquaNode
+from aqua_sensing.nodes.runtime import topics
+from aqua_sensing.nodes.runtime.base import AquaNode
 from aqua_sensing.settings.deployment import FireSettings, SonarLink
 
 if TYPE_CHECKING:

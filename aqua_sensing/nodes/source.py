@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 from aqua_sensing.core.errors import AquaError
 from aqua_sensing.core.frames import SonarFrame
-from aqua_sensing.nodes import topics
-from aqua_sensing.nodes.base import AquaNode
+from aqua_sensing.nodes.runtime import topics
+from aqua_sensing.nodes.runtime.base import AquaNode
 
 if TYPE_CHECKING:
     from aqua_sensing.nodes.process import Process

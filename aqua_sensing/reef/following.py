@@ -13,13 +13,13 @@ import numpy as np
 
 from aqua_sensing.core.arrays import Floats
 from aqua_sensing.core.detections import Boxes
-from aqua_sensing.core.reefs import ReefPing
 from aqua_sensing.reef.locating import Cut
 from aqua_sensing.reef.passes import OpenPass, Pass
-from aqua_sensing.settings.reef import ReefSettings
-from aqua_sensing.settings.tracking import TrackingSettings
+from aqua_sensing.reef.settings import ReefSettings
+from aqua_sensing.reef.types import ReefPing
 from aqua_sensing.tracking.assignment import assign
 from aqua_sensing.tracking.engine import Tracker
+from aqua_sensing.tracking.settings import TrackingSettings
 
 LOST_S = 12.0
 # After such a turn, the fan cuts other ground.

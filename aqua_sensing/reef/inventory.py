@@ -6,7 +6,6 @@ from itertools import compress
 from statistics import median
 
 from aqua_sensing.core.errors import AquaError
-from aqua_sensing.core.reefs import ReefPing
 from aqua_sensing.navigation.local_frame import LocalFrame
 from aqua_sensing.navigation.mounting import Mounting
 from aqua_sensing.reef.coverage import Lines, swath_point
@@ -14,8 +13,9 @@ from aqua_sensing.reef.following import UnitFollower
 from aqua_sensing.reef.locating import STEEPEST_DEG, Locator
 from aqua_sensing.reef.merging import lag_m, merge
 from aqua_sensing.reef.passes import Pass
+from aqua_sensing.reef.settings import ReefSettings
+from aqua_sensing.reef.types import ReefPing
 from aqua_sensing.reef.units import Errors, ReefUnit, describe
-from aqua_sensing.settings.reef import ReefSettings
 from aqua_sensing.settings.site import Site
 
 # An Oculus's at its low frequency. It only sizes position errors and the swath.

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from aqua_sensing.core.arrays import Floats
-from aqua_sensing.core.reefs import ReefPing, Seabed
 from aqua_sensing.navigation import rigid
+from aqua_sensing.reef.types import ReefPing, Seabed
 
 # No reef is laid on a steeper seabed, so beyond this it is the mounting that is wrong.
 STEEPEST_DEG = 35.0

@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from aqua_sensing.core.arrays import Floats, Pixels
-from aqua_sensing.core.reefs import ReefPing, Sighting
 from aqua_sensing.reef.locating import Cut
+from aqua_sensing.reef.types import ReefPing, Sighting
 
 # A hovering vehicle may watch one unit for an hour. An even sample of its sightings is kept.
 MOST_KEPT = 256

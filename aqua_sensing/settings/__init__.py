@@ -2,15 +2,15 @@
 
 from pydantic import Field
 
-from aqua_sensing.settings.abundance import AbundanceSettings
-from aqua_sensing.settings.base import Group
-from aqua_sensing.settings.clutter import ClutterSettings
+from aqua_sensing.abundance.settings import AbundanceSettings
+from aqua_sensing.core.settings import Group
+from aqua_sensing.counting.clutter.settings import ClutterSettings
+from aqua_sensing.detection.settings import DetectionSettings
+from aqua_sensing.imaging.settings import ImagingSettings
+from aqua_sensing.reef.settings import ReefSettings
 from aqua_sensing.settings.counting import CountingSettings
-from aqua_sensing.settings.detection import DetectionSettings
-from aqua_sensing.settings.imaging import ImagingSettings
-from aqua_sensing.settings.reef import ReefSettings
-from aqua_sensing.settings.shrimp import ShrimpSettings
-from aqua_sensing.settings.tracking import TrackingSettings
+from aqua_sensing.shrimp.settings import ShrimpSettings
+from aqua_sensing.tracking.settings import TrackingSettings
 
 
 class Settings(Group):

@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import Field, field_serializer, model_validator
 
-from aqua_sensing.settings.base import Group
+from aqua_sensing.core.settings import Group
 
 # A scheme of one letter is a Windows drive. A password is hidden where the scheme is forgotten too.
 _ADDRESS = re.compile(

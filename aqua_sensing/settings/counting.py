@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
-from aqua_sensing.settings.base import Group
+from aqua_sensing.core.settings import Group
 
 Point = tuple[float, float]
 

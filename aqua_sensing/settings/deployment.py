@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
-from aqua_sensing.settings.base import Group
+from aqua_sensing.core.settings import Group
 from aqua_sensing.settings.site import Lowercase
 
 

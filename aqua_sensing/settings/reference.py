@@ -6,8 +6,8 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
+from aqua_sensing.core.settings import Group
 from aqua_sensing.settings import Settings
-from aqua_sensing.settings.base import Group
 from aqua_sensing.settings.deployment import Deployment
 from aqua_sensing.settings.site import Site
 
@@ -20,7 +20,7 @@ FILES: dict[str, tuple[type[Group], str]] = {
 _INTRODUCTION = """\
 # Settings
 
-Made by `aqua settings > docs/settings.md`.
+Made by `aqua settings > docs/reference/settings.md`.
 
 Three YAML files keep three things apart. A key that is left out or blank has its default, and \
 an unknown key is an error. Later wins: defaults, then the file, then `--set group.key=value`, \

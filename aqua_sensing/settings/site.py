@@ -16,7 +16,7 @@ import yaml
 from pydantic import BeforeValidator, Field, model_validator
 
 from aqua_sensing.core.errors import AquaError
-from aqua_sensing.settings.base import Group, load
+from aqua_sensing.core.settings import Group, load
 from aqua_sensing.settings.cameras import Camera, by_name
 
 Lowercase = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)

@@ -7,18 +7,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from aqua_sensing.cameras.types import CameraFrame
 from aqua_sensing.core.arrays import Flags, Floats, Pixels
-from aqua_sensing.core.camera import CameraFrame
 from aqua_sensing.core.corners import box_corners
 from aqua_sensing.core.detections import Boxes
-from aqua_sensing.core.shrimp import Shrimp, ShrimpView
+from aqua_sensing.detection.appearance import Appearance
 from aqua_sensing.settings import Settings
 from aqua_sensing.shrimp.closeup import closeup
 from aqua_sensing.shrimp.gut import GutJudge
 from aqua_sensing.shrimp.register import ARRIVAL_S, BLINK_S, LEAST_SCORE_UNMOVED, Register
 from aqua_sensing.shrimp.stills import Stills
+from aqua_sensing.shrimp.types import Shrimp, ShrimpView
 from aqua_sensing.shrimp.visit import Visit
-from aqua_sensing.tracking.appearance import Appearance
 from aqua_sensing.tracking.engine import Tracker
 from aqua_sensing.tracking.methods import overlap
 

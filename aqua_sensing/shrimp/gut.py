@@ -9,9 +9,9 @@ import cv2
 import numpy as np
 
 from aqua_sensing.core.arrays import Floats
-from aqua_sensing.core.shrimp import Gut, GutReading
-from aqua_sensing.settings.shrimp import ShrimpSettings
 from aqua_sensing.shrimp.closeup import Closeup
+from aqua_sensing.shrimp.settings import ShrimpSettings
+from aqua_sensing.shrimp.types import Gut, GutReading
 
 SCALE = np.array([0, 0.05, 0.125, 0.25, 0.375, 0.5, 0.625, 0.875, 1])
 # To be food, a line must stand out by this share of the shell's contrast with the tray: more on

@@ -5,12 +5,12 @@ from __future__ import annotations
 
 import math
 
+from aqua_sensing.cameras.types import CameraInfo
 from aqua_sensing.core.arrays import Flags, Floats, Ints
-from aqua_sensing.core.camera import CameraInfo
 from aqua_sensing.core.detections import Boxes
-from aqua_sensing.settings.tracking import TrackingSettings
 from aqua_sensing.shrimp.visit import Spot, Visit
 from aqua_sensing.tracking.engine import GRACE_FRAMES
+from aqua_sensing.tracking.settings import TrackingSettings
 
 # How long a track must last to be counted: one that comes in head first, any other at an edge,
 # and one in the middle.

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from aqua_sensing.core.camera import CameraFrame, Health
+from aqua_sensing.cameras.types import CameraFrame, Health
 from aqua_sensing.core.detections import Boxes
 from aqua_sensing.core.errors import AquaError
-from aqua_sensing.core.shrimp import ShrimpView
 from aqua_sensing.core.stage import InParallel, Stage
 from aqua_sensing.detection.onnx_session import usable_threads
 from aqua_sensing.detection.runtime import Model
+from aqua_sensing.detection.settings import DetectionSettings
 from aqua_sensing.settings import Settings
-from aqua_sensing.settings.detection import DetectionSettings
 from aqua_sensing.shrimp.following import ShrimpFollower
+from aqua_sensing.shrimp.types import ShrimpView
 
 MOST_WORKERS = 4
 

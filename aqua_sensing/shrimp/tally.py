@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from aqua_sensing.core.estimate import Z_95
-from aqua_sensing.core.shrimp import Gut, Shrimp
+from aqua_sensing.shrimp.types import Gut, Shrimp
 
 
 @dataclass

@@ -7,10 +7,10 @@ from collections import deque
 from dataclasses import dataclass
 from statistics import median
 
+from aqua_sensing.cameras.types import CameraInfo
 from aqua_sensing.core.arrays import Floats
-from aqua_sensing.core.camera import CameraInfo
-from aqua_sensing.core.shrimp import GutReading, Shrimp
 from aqua_sensing.shrimp.closeup import Closeup
+from aqua_sensing.shrimp.types import GutReading, Shrimp
 
 # A shift of this share of the length, or this turn, is a move and not the detector's jitter.
 MOVED, TURNED_RAD = 0.12, 0.3

@@ -5,8 +5,8 @@ from __future__ import annotations
 from pathlib import Path
 
 from aqua_sensing.core.errors import AquaError
-from aqua_sensing.settings.base import load
-from aqua_sensing.simulation.scene import Scene
+from aqua_sensing.core.settings import load
+from aqua_sensing.simulation.pond.scene import Scene
 
 SCENES = Path(__file__).with_name("scenes")
 

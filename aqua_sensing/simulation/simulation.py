@@ -12,10 +12,10 @@ import numpy as np
 from aqua_sensing.core.arrays import Floats
 from aqua_sensing.core.context import FrameInfo, Placement, SonarState
 from aqua_sensing.core.frames import SonarFrame
-from aqua_sensing.simulation.population import Population
-from aqua_sensing.simulation.renderer import Renderer
-from aqua_sensing.simulation.scene import Scene
-from aqua_sensing.simulation.view import FishTruth, Passage, Viewpoint
+from aqua_sensing.simulation.pond.population import Population
+from aqua_sensing.simulation.pond.renderer import Renderer
+from aqua_sensing.simulation.pond.scene import Scene
+from aqua_sensing.simulation.pond.view import FishTruth, Passage, Viewpoint
 
 # Frames are stamped from 2026-01-01 09:00 UTC, so that a seed always gives the same bytes.
 START_UNIX_S = 1_767_258_000.0

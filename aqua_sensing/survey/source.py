@@ -10,10 +10,10 @@ from pathlib import Path
 from aqua_sensing.core.context import FrameInfo
 from aqua_sensing.core.errors import AquaError, FileError
 from aqua_sensing.core.frames import SonarFrame
-from aqua_sensing.formats.bag import Bag
+from aqua_sensing.core.settings import parse
+from aqua_sensing.formats.bag.reader import Bag
 from aqua_sensing.formats.recording import Recording, open_recording
 from aqua_sensing.settings import Settings
-from aqua_sensing.settings.base import parse
 from aqua_sensing.settings.site import Site, load_site
 from aqua_sensing.survey.counts import read_counts
 from aqua_sensing.survey.tiers import TierRow, find_file, read_tiers

@@ -8,11 +8,11 @@ import numpy as np
 
 from aqua_sensing.core.arrays import Floats, Ints
 from aqua_sensing.core.detections import Boxes
-from aqua_sensing.settings.tracking import TrackingSettings
 from aqua_sensing.tracking import kalman
 from aqua_sensing.tracking.assignment import assign, pairs_within
 from aqua_sensing.tracking.kalman import ANGLE, LAST_SURPRISE, LENGTH, RATE, VALUE, VALUE_VAR
 from aqua_sensing.tracking.methods import RECIPES, Pairs
+from aqua_sensing.tracking.settings import TrackingSettings
 from aqua_sensing.tracking.targets import Targets
 
 ID, SIGHTINGS, MISSES, UNSEEN_S, SCALE = range(5)

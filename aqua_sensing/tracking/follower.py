@@ -8,10 +8,10 @@ import numpy as np
 
 from aqua_sensing.core.arrays import Floats, Ints
 from aqua_sensing.core.detections import Boxes
-from aqua_sensing.settings.tracking import TrackingSettings
 from aqua_sensing.tracking.engine import Tracker
 from aqua_sensing.tracking.paths import Paths
 from aqua_sensing.tracking.relinking import Relinker
+from aqua_sensing.tracking.settings import TrackingSettings
 from aqua_sensing.tracking.sightings import Sightings
 from aqua_sensing.tracking.targets import Targets
 from aqua_sensing.tracking.window import Window

@@ -9,9 +9,9 @@ from functools import reduce
 import numpy as np
 
 from aqua_sensing.core.arrays import Floats, Ints
-from aqua_sensing.settings.tracking import Method
 from aqua_sensing.tracking import kalman
 from aqua_sensing.tracking.kalman import ANGLE, LENGTH, RATE, VALUE
+from aqua_sensing.tracking.settings import Method
 
 # Student's t rather than a Gaussian, since fish dart and echoes merge.
 TAIL = 4

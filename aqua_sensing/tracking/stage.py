@@ -8,8 +8,8 @@ from aqua_sensing.core.detections import Detections
 from aqua_sensing.core.stage import Stage
 from aqua_sensing.core.tracks import Tracks, Verdict
 from aqua_sensing.settings.site import Site
-from aqua_sensing.settings.tracking import TrackingSettings
 from aqua_sensing.tracking.engine import Tracker
+from aqua_sensing.tracking.settings import TrackingSettings
 
 
 class TrackingStage(Stage[Detections, Tracks]):

@@ -15,8 +15,8 @@ import torch
 from torch import nn
 
 from aqua_sensing.core.errors import AquaError
+from aqua_sensing.core.settings import validate
 from aqua_sensing.detection.model_card import ModelCard, read_card
-from aqua_sensing.settings.base import validate
 from aqua_sensing.training.weights import (
     HALF_SUFFIX,
     STRUCTURE_KEY,

@@ -12,9 +12,9 @@ import cv2
 from aqua_sensing.core.arrays import Pixels
 from aqua_sensing.core.detections import Boxes
 from aqua_sensing.core.errors import AquaError
-from aqua_sensing.datasets.dataset import Dataset, Sample
-from aqua_sensing.datasets.inputs import ModelInputs
 from aqua_sensing.detection.runtime import Model
+from aqua_sensing.training.datasets.dataset import Dataset, Sample
+from aqua_sensing.training.datasets.inputs import ModelInputs
 from aqua_sensing.training.plan import TrainingPlan
 from aqua_sensing.training.sonar_fish.tune import fine_tune
 

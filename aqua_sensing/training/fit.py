@@ -12,8 +12,8 @@ from torch import Tensor, nn
 from ultralytics.cfg import get_cfg
 
 from aqua_sensing.core.errors import AquaError
-from aqua_sensing.datasets.dataset import Dataset
 from aqua_sensing.detection.model_card import CARD_KEY, TASK_OUTPUTS, ModelCard, Task, find_model
+from aqua_sensing.training.datasets.dataset import Dataset
 from aqua_sensing.training.export import export
 from aqua_sensing.training.networks.build import build, structure_of
 from aqua_sensing.training.networks.names import BACKBONES, parse_network

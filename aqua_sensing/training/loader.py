@@ -13,9 +13,9 @@ import numpy as np
 from ultralytics.data.dataset import YOLODataset
 
 from aqua_sensing.core.corners import box_corners
-from aqua_sensing.datasets.dataset import Dataset, Sample, read_picture
 from aqua_sensing.detection.model_card import ModelCard
 from aqua_sensing.imaging.illumination import level
+from aqua_sensing.training.datasets.dataset import Dataset, Sample, read_picture
 from aqua_sensing.training.presets import Preset
 
 

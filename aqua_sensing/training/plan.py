@@ -7,9 +7,9 @@ from typing import Any, Literal
 import yaml
 from pydantic import Field
 
-from aqua_sensing.datasets.dataset import Dataset
+from aqua_sensing.core.settings import Group
 from aqua_sensing.detection.model_card import ModelCard, Sensor
-from aqua_sensing.settings.base import Group
+from aqua_sensing.training.datasets.dataset import Dataset
 
 
 class TrainingPlan(Group):

@@ -12,8 +12,8 @@ from torch import Tensor, nn
 from ultralytics.nn.tasks import load_checkpoint
 
 from aqua_sensing.core.errors import FileError
+from aqua_sensing.core.settings import validate
 from aqua_sensing.detection.model_card import CARD_KEY, TASK_OUTPUTS, ModelCard, read_card
-from aqua_sensing.settings.base import validate
 from aqua_sensing.training.networks.build import Structure, allow_in_checkpoints
 
 STRUCTURE_KEY = "aqua_sensing_structure"

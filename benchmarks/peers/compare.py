@@ -28,7 +28,7 @@ def write_logs(folder, first_seed):
     """A log for each density after a very short one, and the truth of each ping."""
     from detection import pond
 
-    from aqua_sensing.formats.oculus_log import write_oculus_log
+    from aqua_sensing.formats.oculus.log import write_oculus_log
     from aqua_sensing.simulation.simulation import Simulation
     from aqua_sensing.training.sonar_fish.scenes import stocked
 

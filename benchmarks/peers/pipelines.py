@@ -23,8 +23,8 @@ MIN_SCORE, MAX_OVERLAP = 0.2, 0.4
 
 
 def ours(model):
+    from aqua_sensing.counting.pipeline import analyse
     from aqua_sensing.detection.stage import DetectionStage
-    from aqua_sensing.jobs.sonar_pipeline import analyse
 
     settings = Settings()
     detection = DetectionStage(settings, SITE)

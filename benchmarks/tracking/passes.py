@@ -14,10 +14,10 @@ import numpy as np
 from plain_pass import PlainPass
 
 from aqua_sensing.core.tracks import Verdict
-from aqua_sensing.jobs.sonar_pipeline import analyse
+from aqua_sensing.counting.pipeline import analyse
 from aqua_sensing.settings import Settings
 from aqua_sensing.settings.site import Site
-from aqua_sensing.simulation.clips import random_clip
+from aqua_sensing.simulation.pond.clips import random_clip
 
 PINGS = 60
 # In body lengths, and body lengths a second.

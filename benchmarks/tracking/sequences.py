@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from aqua_sensing.simulation.scene import Scene
+from aqua_sensing.simulation.pond.scene import Scene
 from aqua_sensing.simulation.simulation import Simulation
 
 FPS = 10

@@ -7,11 +7,11 @@ from collections import Counter
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
+from aqua_sensing.core.settings import load
 from aqua_sensing.core.tracks import Verdict
-from aqua_sensing.jobs import sonar_pipeline as stages
+from aqua_sensing.counting import pipeline as stages
 from aqua_sensing.settings import Settings
-from aqua_sensing.settings.base import load
-from aqua_sensing.simulation.scene import Scene
+from aqua_sensing.simulation.pond.scene import Scene
 from aqua_sensing.simulation.simulation import Simulation
 
 SAME_FISH_M = 0.04

@@ -8,8 +8,8 @@ from sequences import FPS, pond
 from trackers import ours, ultralytics
 
 from aqua_sensing.core.detections import Boxes
-from aqua_sensing.settings.tracking import TrackingSettings
 from aqua_sensing.tracking.engine import Tracker
+from aqua_sensing.tracking.settings import TrackingSettings
 
 REPEATS = 3
 

@@ -8,8 +8,8 @@ import numpy as np
 from sequences import FPS
 
 from aqua_sensing.core.detections import Boxes
-from aqua_sensing.settings.tracking import TrackingSettings
 from aqua_sensing.tracking.follower import Follower
+from aqua_sensing.tracking.settings import TrackingSettings
 
 os.environ |= {"YOLO_OFFLINE": "true", "YOLO_AUTOINSTALL": "false"}
 logging.disable(logging.INFO)

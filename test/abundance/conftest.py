@@ -7,7 +7,7 @@ import yaml
 from aqua_sensing.abundance.tally import Tally
 from aqua_sensing.simulation.presets import load_scene
 from aqua_sensing.simulation.simulation import Simulation
-from aqua_sensing.study.modelled_detector import MODELLED_SETTINGS, modelled_tracks
+from aqua_sensing.simulation.study.modelled_detector import MODELLED_SETTINGS, modelled_tracks
 
 SITE = {
     "name": "Pond <A>",

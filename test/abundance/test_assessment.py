@@ -5,8 +5,8 @@ import pytest
 
 from aqua_sensing.abundance.assessment import assess
 from aqua_sensing.abundance.census import Census
+from aqua_sensing.abundance.jobs.calibrate import with_census
 from aqua_sensing.abundance.outlook import ways_to_narrow
-from aqua_sensing.jobs.calibrate import with_census
 
 
 @pytest.fixture(scope="module")

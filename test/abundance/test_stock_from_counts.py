@@ -3,11 +3,11 @@ import json
 
 import pytest
 
+from aqua_sensing.abundance.jobs.calibrate import calibrate
+from aqua_sensing.abundance.jobs.stock import stock
+from aqua_sensing.abundance.jobs.trend import trend
 from aqua_sensing.cli import main
 from aqua_sensing.core.errors import AquaError
-from aqua_sensing.jobs.calibrate import calibrate
-from aqua_sensing.jobs.stock import stock
-from aqua_sensing.jobs.trend import trend
 
 pytestmark = pytest.mark.usefixtures("unfitted_plots")
 

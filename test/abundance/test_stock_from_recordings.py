@@ -6,15 +6,15 @@ import numpy as np
 import pytest
 import yaml
 
-from aqua_sensing.abundance.probes import ProbingStage
+from aqua_sensing.abundance.jobs.calibrate import calibrate
+from aqua_sensing.abundance.jobs.stock import stock
 from aqua_sensing.cli import main
 from aqua_sensing.core.errors import AquaError
+from aqua_sensing.counting.pipeline import context_stage, imaging_stage
+from aqua_sensing.counting.probes import ProbingStage
 from aqua_sensing.detection.stage import DetectionStage
-from aqua_sensing.jobs.calibrate import calibrate
-from aqua_sensing.jobs.simulate import simulate
-from aqua_sensing.jobs.sonar_pipeline import context_stage, imaging_stage
-from aqua_sensing.jobs.stock import stock
 from aqua_sensing.settings import Settings
+from aqua_sensing.simulation.pond.job import simulate
 from aqua_sensing.simulation.presets import load_scene
 from aqua_sensing.simulation.simulation import Simulation
 

@@ -3,8 +3,8 @@ import math
 import numpy as np
 import pytest
 
-from aqua_sensing.abundance.layers import layer_shares
-from aqua_sensing.abundance.volume import Beam, Plan, sampled_volume
+from aqua_sensing.abundance.density.layers import layer_shares
+from aqua_sensing.abundance.density.volume import Beam, Plan, sampled_volume
 from aqua_sensing.core.geometry import FanGeometry
 from aqua_sensing.settings.site import Site
 from aqua_sensing.survey.water import Water

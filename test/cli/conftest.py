@@ -7,8 +7,8 @@ from aqua_sensing.cli import main
 from aqua_sensing.core.context import FrameInfo, SonarState
 from aqua_sensing.core.frames import SonarFrame
 from aqua_sensing.core.geometry import FanGeometry
-from aqua_sensing.formats.oculus_log import OculusLogWriter
-from aqua_sensing.formats.oculus_protocol import encode_ping
+from aqua_sensing.formats.oculus.log import OculusLogWriter
+from aqua_sensing.formats.oculus.protocol import encode_ping
 
 
 @dataclass

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from aqua_sensing.detection import onnx_session
-from aqua_sensing.reports import folder
+from aqua_sensing.report import folder
 
 pytestmark = pytest.mark.usefixtures("unfitted_plots")
 

@@ -5,9 +5,9 @@ from aqua_sensing.core.context import FrameInfo, Placement, SonarState
 from aqua_sensing.core.errors import AquaError
 from aqua_sensing.core.frames import SonarFrame
 from aqua_sensing.core.geometry import FanGeometry
+from aqua_sensing.core.settings import load
 from aqua_sensing.core.stage import PerSegment, Stage
 from aqua_sensing.settings import Settings
-from aqua_sensing.settings.base import load
 from aqua_sensing.settings.site import load_site
 from aqua_sensing.survey.context import ContextStage
 

@@ -8,7 +8,7 @@ from aqua_sensing.core.detections import Boxes
 from aqua_sensing.core.errors import FileError
 from aqua_sensing.detection.model_card import find_model
 from aqua_sensing.detection.runtime import Model
-from aqua_sensing.simulation.view import FishTruth
+from aqua_sensing.simulation.pond.view import FishTruth
 from aqua_sensing.training.sonar_fish.examples import clip_examples
 from aqua_sensing.training.sonar_fish.scoring import Score
 

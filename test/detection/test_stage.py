@@ -9,12 +9,12 @@ from aqua_sensing.formats.recording import open_recording
 from aqua_sensing.imaging.preprocess import Preprocessor
 from aqua_sensing.settings import Settings
 from aqua_sensing.settings.site import Site, Sonar, Stock
-from aqua_sensing.simulation.echo import Echo
+from aqua_sensing.simulation.pond.echo import Echo
+from aqua_sensing.simulation.pond.renderer import Renderer
+from aqua_sensing.simulation.pond.scene import Head
+from aqua_sensing.simulation.pond.view import Fish, Viewpoint
 from aqua_sensing.simulation.presets import load_scene
-from aqua_sensing.simulation.renderer import Renderer
-from aqua_sensing.simulation.scene import Head
 from aqua_sensing.simulation.simulation import Simulation
-from aqua_sensing.simulation.view import Fish, Viewpoint
 from aqua_sensing.training.sonar_fish.scoring import Score
 
 SITE = Site(stock=Stock(length_m=0.15))

@@ -4,9 +4,9 @@ import zstandard
 from mcap.reader import make_reader
 
 from aqua_sensing.core.errors import FileError
-from aqua_sensing.formats import foreign_messages as foreign
-from aqua_sensing.formats.bag_mcap import McapFile
-from aqua_sensing.formats.message_types import decoder
+from aqua_sensing.formats.bag import foreign_messages as foreign
+from aqua_sensing.formats.bag.mcap_file import McapFile
+from aqua_sensing.formats.bag.message_types import decoder
 from aqua_sensing.formats.polar import DamagedFrame
 from aqua_sensing.formats.reader import Losses
 from aqua_sensing.formats.recording import open_pictures, open_recording
@@ -160,9 +160,9 @@ def test_a_bag_from_a_later_release_is_refused(w, path):
 
 @pytest.mark.parametrize("storage", ["killed mcap", "db3"])
 def test_a_sonar_that_starts_late_in_a_large_bag_is_found(w, path, monkeypatch, storage):
-    for module, unit in (("bag_mcap", "RECORDS"), ("bag_sqlite", "ROWS")):
+    for module, unit in (("mcap_file", "RECORDS"), ("db3_file", "ROWS")):
         for limit in ("COUNTED", "SAMPLED"):
-            monkeypatch.setattr(f"aqua_sensing.formats.{module}._{limit}_{unit}", 5)
+            monkeypatch.setattr(f"aqua_sensing.formats.bag.{module}._{limit}_{unit}", 5)
     entries = [*w.on_topic(w.image, w.scenes(12), "/camera"), *survey_entries(w)]
     if storage == "db3":
         w.db3(path, entries)

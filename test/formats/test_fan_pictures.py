@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from aqua_sensing.core.errors import FileError
-from aqua_sensing.formats.palettes import Palette
+from aqua_sensing.formats.pictures.palettes import Palette
 from aqua_sensing.formats.recording import open_pictures, open_recording
 from aqua_sensing.settings.site import Sonar
 

@@ -5,8 +5,11 @@ import sys
 import pytest
 
 from aqua_sensing.cli import main
-from aqua_sensing.formats import bag_mcap, bag_sqlite, oculus_file, sound_metrics
+from aqua_sensing.formats.bag import db3_file as bag_sqlite
+from aqua_sensing.formats.bag import mcap_file as bag_mcap
+from aqua_sensing.formats.oculus import file as oculus_file
 from aqua_sensing.formats.recording import open_recording
+from aqua_sensing.formats.sound_metrics import file as sound_metrics
 
 
 def test_json(w, path, capsys):

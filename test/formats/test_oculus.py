@@ -6,9 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from aqua_sensing.core.errors import FileError
-from aqua_sensing.formats.oculus_log import write_oculus_log
-from aqua_sensing.formats.oculus_protocol import encode_ping, parse_ping
-from aqua_sensing.formats.oculus_splitter import MessageSplitter
+from aqua_sensing.formats.oculus.log import write_oculus_log
+from aqua_sensing.formats.oculus.protocol import encode_ping, parse_ping
+from aqua_sensing.formats.oculus.splitter import MessageSplitter
 from aqua_sensing.formats.polar import DamagedFrame
 from aqua_sensing.formats.recording import open_recording
 from aqua_sensing.settings.site import Sonar

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from aqua_sensing.core.errors import FileError
-from aqua_sensing.formats.aris import bearings_rad
 from aqua_sensing.formats.recording import open_recording
+from aqua_sensing.formats.sound_metrics.aris import bearings_rad
 
 
 def test_the_makers_sample_uses_the_computed_window(shared_data):

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from aqua_sensing.core.errors import FileError
 from aqua_sensing.formats.tables import read_table
-from aqua_sensing.reports.csv_table import CsvTable
+from aqua_sensing.report.csv_table import CsvTable
 
 REQUIRED = {"file": str, "depth_m": float}
 OPTIONAL = {"start_s": float, "count": int}

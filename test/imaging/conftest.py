@@ -5,7 +5,7 @@ from aqua_sensing.core.context import FrameInfo
 from aqua_sensing.core.frames import SonarFrame
 from aqua_sensing.core.geometry import FanGeometry
 from aqua_sensing.imaging.preprocess import Preprocessor
-from aqua_sensing.settings.imaging import ImagingSettings
+from aqua_sensing.imaging.settings import ImagingSettings
 from aqua_sensing.settings.site import Site, Stock
 
 

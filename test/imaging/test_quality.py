@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from aqua_sensing.imaging.quality import QualityMeter, quality_figures
-from aqua_sensing.settings.imaging import ImagingSettings
+from aqua_sensing.imaging.settings import ImagingSettings
 from aqua_sensing.settings.site import Site
 
 EVERYWHERE = np.ones((60, 60), bool)

@@ -19,13 +19,13 @@ def blocks(page, language):
 
 def test_the_first_survey_runs_as_written(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for line in "".join(blocks("docs/first-survey.md", "sh")).splitlines():
+    for line in "".join(blocks("docs/guides/farmer.md", "sh")).splitlines():
         program, *words = shlex.split(line)
         assert (program, main(words)) == ("aqua", 0), line
     later = json.loads((tmp_path / "results/later/summary.json").read_text())
     assert later["calibrated"]
     assert later["abundance"]["low"] < 5000 < later["abundance"]["high"]
-    (site,) = blocks("docs/first-survey.md", "yaml")
+    (site,) = blocks("docs/guides/farmer.md", "yaml")
     assert Site.model_validate(yaml.safe_load(site)).sonar.aperture_deg("low") == 20
 
 

@@ -10,7 +10,7 @@ from scipy.spatial.transform import Rotation
 
 from aqua_sensing.core.context import FrameInfo, Pose
 from aqua_sensing.core.frames import SonarFrame
-from aqua_sensing.formats.message_types import IMU, NAV_SAT_FIX, ODOMETRY, TF_MESSAGE
+from aqua_sensing.formats.bag.message_types import IMU, NAV_SAT_FIX, ODOMETRY, TF_MESSAGE
 from aqua_sensing.navigation import rigid
 from aqua_sensing.navigation.local_frame import LocalFrame
 from aqua_sensing.navigation.navigator import Navigator

@@ -1,6 +1,6 @@
 import pytest
 
-from aqua_sensing.settings.base import load
+from aqua_sensing.core.settings import load
 from aqua_sensing.simulation.reef.scene import ReefScene
 from aqua_sensing.simulation.reef.survey import ReefSurvey
 

@@ -5,8 +5,8 @@ import math
 import numpy as np
 import pytest
 
-from aqua_sensing.reef.attitude import corner_tilt, faces_of, square_tilt
-from aqua_sensing.reef.subsidence import pit_area, subsidences
+from aqua_sensing.reef.ping.attitude import corner_tilt, faces_of, square_tilt
+from aqua_sensing.reef.ping.subsidence import pit_area, subsidences
 
 TILTS = [0.0, *np.random.default_rng(0).uniform(-0.75, 0.75, 20)]
 PIT = np.array([-3, -2 - 0.5j, 2 - 0.5j, 3])

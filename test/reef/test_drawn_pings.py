@@ -10,9 +10,9 @@ from aqua_sensing.core.context import FrameInfo
 from aqua_sensing.core.detections import Boxes
 from aqua_sensing.core.frames import SonarFrame
 from aqua_sensing.core.geometry import FanGeometry
-from aqua_sensing.core.reefs import BOTTOM, PIT, REEF, MarkedPing, Seabed
-from aqua_sensing.reef.measuring import ReefMeasurer
-from aqua_sensing.reef.seabed import find_seabed
+from aqua_sensing.reef.ping.measuring import ReefMeasurer
+from aqua_sensing.reef.ping.seabed import find_seabed
+from aqua_sensing.reef.types import BOTTOM, PIT, REEF, MarkedPing, Seabed
 
 FAN = FanGeometry(np.linspace(1, -1, 256), 0.0, 0.07, 500)
 USUAL_PIT = [(7.5, 0), (8.5, -0.4), (11.5, -0.4), (12.5, 0)]

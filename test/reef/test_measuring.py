@@ -8,11 +8,11 @@ import pytest
 
 from aqua_sensing.core.detections import Boxes
 from aqua_sensing.core.frames import SonarFrame
-from aqua_sensing.core.reefs import ANGLE, BOTTOM, REEF, MarkedPing
-from aqua_sensing.reef.measuring import ReefMeasurer
-from aqua_sensing.reef.seabed import find_seabed
-from aqua_sensing.reef.view import fan_view, strip_view
-from aqua_sensing.reports.reef_pings import SIZE, draw_reef_ping
+from aqua_sensing.reef.ping.measuring import ReefMeasurer
+from aqua_sensing.reef.ping.seabed import find_seabed
+from aqua_sensing.reef.ping.view import fan_view, strip_view
+from aqua_sensing.reef.report.pings import SIZE, draw_reef_ping
+from aqua_sensing.reef.types import ANGLE, BOTTOM, REEF, MarkedPing
 from aqua_sensing.simulation.reef.labels import true_marks
 
 

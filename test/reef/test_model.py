@@ -9,13 +9,13 @@ import pytest
 
 from aqua_sensing.cli import main
 from aqua_sensing.core.errors import AquaError
-from aqua_sensing.core.reefs import CLASSES
-from aqua_sensing.datasets.reading import read_dataset
 from aqua_sensing.detection.runtime import Model
-from aqua_sensing.reef.marking import ReefMarker
-from aqua_sensing.reef.measuring import ReefMeasurer
-from aqua_sensing.reef.view import covered, facing, fan_view
+from aqua_sensing.reef.ping.marking import ReefMarker
+from aqua_sensing.reef.ping.measuring import ReefMeasurer
+from aqua_sensing.reef.ping.view import covered, facing, fan_view
+from aqua_sensing.reef.types import CLASSES
 from aqua_sensing.simulation.reef.labels import labels
+from aqua_sensing.training.datasets.reading import read_dataset
 
 MODEL = "reef-simulated"
 pytestmark = pytest.mark.usefixtures("unfitted_plots")

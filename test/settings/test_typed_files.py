@@ -4,7 +4,7 @@ import json
 import pytest
 
 from aqua_sensing.core.errors import FileError
-from aqua_sensing.settings.base import load
+from aqua_sensing.core.settings import load
 from aqua_sensing.settings.site import Site
 
 

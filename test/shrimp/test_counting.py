@@ -4,7 +4,7 @@ import pickle
 import numpy as np
 import pytest
 
-from aqua_sensing.core.camera import CameraFrame, CameraInfo
+from aqua_sensing.cameras.types import CameraFrame, CameraInfo
 from aqua_sensing.core.detections import Boxes
 from aqua_sensing.settings import Settings
 from aqua_sensing.shrimp.following import ShrimpFollower

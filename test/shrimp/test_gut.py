@@ -1,6 +1,6 @@
 import pytest
 
-from aqua_sensing.core.shrimp import Gut
+from aqua_sensing.shrimp.types import Gut
 
 LEVELS = [0, 0.25, 0.375, 0.5, 0.625, 1]
 

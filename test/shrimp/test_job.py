@@ -14,7 +14,7 @@ from aqua_sensing.cli import main
 
 pytestmark = pytest.mark.usefixtures("unfitted_plots")
 
-PAGE = Path(__file__).resolve().parents[2] / "docs" / "shrimp.md"
+PAGE = Path(__file__).resolve().parents[2] / "docs/reference/shrimp.md"
 SMALL = ["width_px=480", "height_px=320", "view_mm=400", "fps=8", "duration_s=3", "in_view=5"]
 SMALL = [word for change in SMALL for word in ("--set", change)]
 MODEL = ["--model", "shrimp-simulated"]

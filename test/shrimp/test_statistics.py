@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from aqua_sensing.core.camera import CameraInfo
+from aqua_sensing.cameras.types import CameraInfo
 from aqua_sensing.core.errors import FileError
-from aqua_sensing.core.shrimp import Gut, GutReading, Shrimp
 from aqua_sensing.shrimp.ruler import compare, read_sample
 from aqua_sensing.shrimp.tally import Tally
+from aqua_sensing.shrimp.types import Gut, GutReading, Shrimp
 
 DAYS = np.repeat([3, 10, 24], 20)
 LENGTHS = 60 + DAYS + np.random.default_rng(0).normal(0, 6, 60)

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from aqua_sensing.settings.site import Enclosure, Site
-from aqua_sensing.simulation.population import Population
-from aqua_sensing.simulation.stocking import Stocking
-from aqua_sensing.simulation.view import Reach, Viewpoint
+from aqua_sensing.simulation.pond.population import Population
+from aqua_sensing.simulation.pond.stocking import Stocking
+from aqua_sensing.simulation.pond.view import Reach, Viewpoint
 from aqua_sensing.survey.water import Water
 
 POND = Enclosure(shape="rectangle", length_m=4, width_m=3, depth_m=2)

@@ -5,13 +5,13 @@ import numpy as np
 import pytest
 
 from aqua_sensing.settings.site import Enclosure
-from aqua_sensing.simulation.clips import random_clip
-from aqua_sensing.simulation.echo import Echo
-from aqua_sensing.simulation.random_echo import pond_echo
-from aqua_sensing.simulation.renderer import Renderer
-from aqua_sensing.simulation.scene import Head
-from aqua_sensing.simulation.scenery import Bed, BubbleStream, Fixture, Scenery
-from aqua_sensing.simulation.view import Fish, Viewpoint
+from aqua_sensing.simulation.pond.clips import random_clip
+from aqua_sensing.simulation.pond.echo import Echo
+from aqua_sensing.simulation.pond.random_echo import pond_echo
+from aqua_sensing.simulation.pond.renderer import Renderer
+from aqua_sensing.simulation.pond.scene import Head
+from aqua_sensing.simulation.pond.scenery import Bed, BubbleStream, Fixture, Scenery
+from aqua_sensing.simulation.pond.view import Fish, Viewpoint
 
 FAN = Head(beams=256, samples=200).fan()
 X = FAN.ranges_m[:, None] * np.cos(FAN.bearings_rad)

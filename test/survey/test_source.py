@@ -5,7 +5,7 @@ from aqua_sensing.core.context import FrameInfo
 from aqua_sensing.core.errors import AquaError
 from aqua_sensing.core.frames import SonarFrame
 from aqua_sensing.core.geometry import FanGeometry
-from aqua_sensing.formats.oculus_log import write_oculus_log
+from aqua_sensing.formats.oculus.log import write_oculus_log
 from aqua_sensing.survey.source import is_survey, open_survey
 
 SITE = """

@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 
 from aqua_sensing.core.errors import FileError
-from aqua_sensing.settings.tracking import TrackingSettings
-from aqua_sensing.tracking.appearance import Appearance
+from aqua_sensing.detection.appearance import Appearance
+from aqua_sensing.tracking.settings import TrackingSettings
 
 FISH = [(40, 30, 40, 12, 0), (120, 60, 40, 12, 1.0), (60, 90, 40, 12, 0)]
 

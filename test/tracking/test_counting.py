@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from aqua_sensing.core.errors import FileError
-from aqua_sensing.settings.base import validate
+from aqua_sensing.core.settings import validate
 from aqua_sensing.settings.counting import CountingSettings
 from aqua_sensing.tracking.counting import Counter, Crossings
 from aqua_sensing.tracking.fish_table import FishTable

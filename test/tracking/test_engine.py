@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from aqua_sensing.settings.tracking import TrackingSettings
 from aqua_sensing.tracking.assignment import assign, pairs_within
 from aqua_sensing.tracking.engine import Tracker
 from aqua_sensing.tracking.methods import RECIPES, overlap
+from aqua_sensing.tracking.settings import TrackingSettings
 
 
 def tracker(**settings):

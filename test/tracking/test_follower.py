@@ -4,9 +4,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from aqua_sensing.settings.tracking import TrackingSettings
 from aqua_sensing.tracking.engine import Tracker
 from aqua_sensing.tracking.follower import Follower
+from aqua_sensing.tracking.settings import TrackingSettings
 
 
 def follow(frames, times_s=None, **settings):

@@ -7,8 +7,8 @@ import yaml
 
 from aqua_sensing.core.corners import box_corners
 from aqua_sensing.core.detections import Boxes
-from aqua_sensing.datasets.shapes import upright
-from aqua_sensing.datasets.yolo import yolo_text
+from aqua_sensing.training.datasets.shapes import upright
+from aqua_sensing.training.datasets.yolo import yolo_text
 
 SIZE = (64, 64)
 
@@ -64,7 +64,7 @@ def learn(bars, tmp_path_factory):
     from dataclasses import replace
     from functools import cache
 
-    from aqua_sensing.datasets.reading import read_dataset
+    from aqua_sensing.training.datasets.reading import read_dataset
     from aqua_sensing.training.fit import fit
     from aqua_sensing.training.networks.names import parse_network
     from aqua_sensing.training.plan import TrainingPlan

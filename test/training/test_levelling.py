@@ -2,10 +2,10 @@ import cv2
 import numpy as np
 import pytest
 
-from aqua_sensing.datasets.dataset import read_picture
-from aqua_sensing.datasets.reading import read_dataset
 from aqua_sensing.detection.model_card import ModelCard
 from aqua_sensing.imaging.illumination import level
+from aqua_sensing.training.datasets.dataset import read_picture
+from aqua_sensing.training.datasets.reading import read_dataset
 
 
 @pytest.mark.parametrize("cache", ["ram", False])

@@ -7,9 +7,9 @@ import sys
 import pytest
 
 from aqua_sensing.core.errors import AquaError
-from aqua_sensing.datasets.dataset import read_picture
 from aqua_sensing.detection.runtime import Model
-from aqua_sensing.jobs.train import train
+from aqua_sensing.training.datasets.dataset import read_picture
+from aqua_sensing.training.jobs.train import train
 from aqua_sensing.training.plan import TrainingPlan
 
 # Refuses, and records, whatever would reach a network or start an installer.
@@ -37,7 +37,7 @@ def test_neither_analysis_nor_training_goes_online_or_installs(bars, learn, tmp_
     from aqua_sensing.core.context import FrameInfo
     from aqua_sensing.core.frames import SonarFrame
     from aqua_sensing.core.geometry import FanGeometry
-    from aqua_sensing.formats.oculus_log import write_oculus_log
+    from aqua_sensing.formats.oculus.log import write_oculus_log
 
     fan = FanGeometry(np.linspace(0.5, -0.5, 64), 0.0, 0.01, 100)
     pings = np.random.default_rng(0).integers(0, 60, (5, 100, 64), np.uint8)

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from aqua_sensing.core.errors import AquaError
-from aqua_sensing.datasets.reading import read_dataset
 from aqua_sensing.detection.onnx_session import open_session
 from aqua_sensing.detection.runtime import Model
-from aqua_sensing.jobs.evaluate import score
+from aqua_sensing.training.datasets.reading import read_dataset
+from aqua_sensing.training.jobs.evaluate import score
 
 LEARNERS = [
     ("yolo11n", 0.25),
@@ -32,7 +32,7 @@ def test_a_narrow_version_fits_a_few_pictures(learn, name, width):
 def test_the_export_gives_torchs_outputs_at_another_size(learn, name, width):
     import torch
 
-    from aqua_sensing.datasets.dataset import read_picture
+    from aqua_sensing.training.datasets.dataset import read_picture
     from aqua_sensing.training.weights import read_checkpoint
 
     source, checkpoint, onnx_file = learn(name, width)

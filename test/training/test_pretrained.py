@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from aqua_sensing.core.errors import AquaError
-from aqua_sensing.datasets.reading import read_dataset
 from aqua_sensing.detection.runtime import Model
+from aqua_sensing.training.datasets.reading import read_dataset
 
 TIMM_NAME = "mobilenetv4_conv_small"
 

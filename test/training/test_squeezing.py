@@ -1,7 +1,7 @@
 import numpy as np
 
-from aqua_sensing.datasets.reading import read_dataset
 from aqua_sensing.detection.model_card import ModelCard
+from aqua_sensing.training.datasets.reading import read_dataset
 
 
 def test_a_narrowed_picture_keeps_its_box_on_the_object(bars):

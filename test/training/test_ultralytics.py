@@ -8,11 +8,11 @@ import pytest
 
 from aqua_sensing.core.detections import Boxes
 from aqua_sensing.core.errors import AquaError
-from aqua_sensing.datasets.reading import read_dataset
 from aqua_sensing.detection.decoding import long_side_first
 from aqua_sensing.detection.runtime import Model
-from aqua_sensing.jobs.evaluate import score
-from aqua_sensing.jobs.export import export
+from aqua_sensing.training.datasets.reading import read_dataset
+from aqua_sensing.training.jobs.evaluate import score
+from aqua_sensing.training.jobs.export import export
 
 PICTURE = cv2.resize(np.random.default_rng(0).integers(0, 255, (9, 15, 3), np.uint8), (150, 83))
 SIZE = 96

@@ -12,8 +12,8 @@ from dataclasses import dataclass
 from aqua_sensing.core.frames import SonarFrame
 from aqua_sensing.devices.clock_offset import ClockOffset
 from aqua_sensing.devices.oculus.messages import encode_fire
-from aqua_sensing.formats.oculus_protocol import PING_ID, PingHead, parse_header, parse_ping
-from aqua_sensing.formats.oculus_splitter import MessageSplitter
+from aqua_sensing.formats.oculus.protocol import PING_ID, PingHead, parse_header, parse_ping
+from aqua_sensing.formats.oculus.splitter import MessageSplitter
 from aqua_sensing.formats.polar import DamagedFrame
 from aqua_sensing.settings.deployment import SonarLink
 

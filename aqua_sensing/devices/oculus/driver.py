@@ -14,7 +14,7 @@ from aqua_sensing.devices.health import Health
 from aqua_sensing.devices.oculus.connection import Connection, Tally
 from aqua_sensing.devices.oculus.messages import Status
 from aqua_sensing.devices.oculus.status_listener import StatusListener
-from aqua_sensing.formats.oculus_protocol import MODES, PingHead
+from aqua_sensing.formats.oculus.protocol import MODES, PingHead
 from aqua_sensing.formats.polar import Steadier
 from aqua_sensing.settings.deployment import SonarLink
 

@@ -7,7 +7,7 @@ import struct
 from dataclasses import dataclass
 
 from aqua_sensing.devices.health import Health
-from aqua_sensing.formats import oculus_protocol as protocol
+from aqua_sensing.formats.oculus import protocol
 from aqua_sensing.formats.polar import within
 from aqua_sensing.settings.deployment import FireSettings
 

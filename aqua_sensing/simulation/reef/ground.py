@@ -8,7 +8,7 @@ import numpy as np
 
 from aqua_sensing.core.arrays import Floats
 from aqua_sensing.core.geometry import FanGeometry
-from aqua_sensing.core.reefs import Seabed
+from aqua_sensing.reef.types import Seabed
 from aqua_sensing.simulation.reef.bodies import Cloud, Random, make_cloud
 from aqua_sensing.simulation.reef.outlines import PingTruth
 from aqua_sensing.simulation.reef.site import ReefSite

@@ -9,7 +9,7 @@ import numpy as np
 from aqua_sensing.core.arrays import Floats
 from aqua_sensing.core.detections import Boxes
 from aqua_sensing.core.geometry import FanGeometry
-from aqua_sensing.core.reefs import ANGLE, PIT, REEF
+from aqua_sensing.reef.types import ANGLE, PIT, REEF
 from aqua_sensing.simulation.reef.outlines import Outline, PingTruth
 
 MIN_GAIN = 0.15

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from aqua_sensing.core.arrays import Floats
-from aqua_sensing.core.reefs import Seabed
+from aqua_sensing.reef.types import Seabed
 from aqua_sensing.simulation.reef.site import ReefSite, Unit
 from aqua_sensing.simulation.reef.voyage import Stance
 

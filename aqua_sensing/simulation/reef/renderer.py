@@ -7,7 +7,7 @@ import math
 import numpy as np
 
 from aqua_sensing.core.arrays import Floats, Pixels
-from aqua_sensing.core.reefs import Seabed
+from aqua_sensing.reef.types import Seabed
 from aqua_sensing.simulation.reef import bodies
 from aqua_sensing.simulation.reef.bodies import Cloud, make_cloud
 from aqua_sensing.simulation.reef.ground import REACH_SIGMAS, seabed_section, seabed_strip

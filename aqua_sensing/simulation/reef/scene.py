@@ -6,9 +6,9 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
-from aqua_sensing.settings.base import Group
+from aqua_sensing.core.settings import Group
 from aqua_sensing.settings.site import Arm, Vessel
-from aqua_sensing.simulation.scene import Head
+from aqua_sensing.simulation.pond.scene import Head
 
 
 def _ordered(span: tuple[float, float]) -> tuple[float, float]:

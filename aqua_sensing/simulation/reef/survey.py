@@ -13,12 +13,12 @@ from aqua_sensing.core.arrays import Floats
 from aqua_sensing.core.context import FrameInfo, SonarState
 from aqua_sensing.core.frames import SonarFrame
 from aqua_sensing.settings.site import Site, Sonar, Vessel
+from aqua_sensing.simulation.pond.truth import FORMAT_VERSION
 from aqua_sensing.simulation.reef.outlines import PingTruth
 from aqua_sensing.simulation.reef.renderer import ReefRenderer
 from aqua_sensing.simulation.reef.scene import ReefScene
 from aqua_sensing.simulation.reef.site import ReefSite, Unit
 from aqua_sensing.simulation.reef.voyage import FIX_RATE_HZ, Line, Voyage
-from aqua_sensing.simulation.truth import FORMAT_VERSION
 
 SONAR = SonarState(device="oculus", mode="high", frequency_hz=1.2e6, gain=50.0, gamma=1.0)
 SECTION_STEP_M = 0.02

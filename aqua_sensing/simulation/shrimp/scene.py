@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from aqua_sensing.settings.base import Group
+from aqua_sensing.core.settings import Group
 
 Share = Annotated[float, Field(ge=0, le=1)]
 FEEDING_HOURS = (7.0, 17.0)

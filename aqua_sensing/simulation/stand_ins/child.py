@@ -16,7 +16,7 @@ from typing import Any
 import cv2
 
 from aqua_sensing.core.errors import AquaError
-from aqua_sensing.settings.base import Group
+from aqua_sensing.core.settings import Group
 from aqua_sensing.settings.deployment import Deployment, FireSettings
 from aqua_sensing.settings.site import Site
 from aqua_sensing.simulation.stand_ins.grbl import GrblStandIn

@@ -19,8 +19,8 @@ from aqua_sensing.devices.oculus.messages import (
     STANDBY_CODE,
     STATUS,
 )
-from aqua_sensing.formats import oculus_protocol as protocol
-from aqua_sensing.formats.oculus_splitter import MessageSplitter
+from aqua_sensing.formats.oculus import protocol
+from aqua_sensing.formats.oculus.splitter import MessageSplitter
 from aqua_sensing.settings.deployment import FireSettings, SonarLink
 from aqua_sensing.simulation.stand_ins.base import StandIn
 

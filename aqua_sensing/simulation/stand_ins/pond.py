@@ -10,12 +10,12 @@ import numpy as np
 from pydantic import Field
 
 from aqua_sensing.core.frames import SonarFrame
-from aqua_sensing.settings.base import Group, validate
+from aqua_sensing.core.settings import Group, validate
 from aqua_sensing.settings.deployment import FireSettings
 from aqua_sensing.settings.site import Site
-from aqua_sensing.simulation.scene import Scene
+from aqua_sensing.simulation.pond.scene import Scene
+from aqua_sensing.simulation.pond.truth import describe_truth
 from aqua_sensing.simulation.simulation import Simulation
-from aqua_sensing.simulation.truth import describe_truth
 from aqua_sensing.survey.water import Water
 
 FOV_DEG = {"low": 130.0, "high": 80.0}

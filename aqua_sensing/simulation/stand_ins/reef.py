@@ -13,7 +13,7 @@ from typing import Any
 from pydantic import Field
 
 from aqua_sensing.core.frames import SonarFrame
-from aqua_sensing.settings.base import Group, load
+from aqua_sensing.core.settings import Group, load
 from aqua_sensing.settings.deployment import FireSettings
 from aqua_sensing.settings.site import Site
 from aqua_sensing.simulation.reef.scene import ReefScene

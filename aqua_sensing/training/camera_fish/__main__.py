@@ -10,8 +10,8 @@ import torch
 import typer
 from torch import nn
 
-from aqua_sensing.datasets.camera_fish import public_sets
 from aqua_sensing.detection.model_card import ModelCard
+from aqua_sensing.training.camera_fish.data import public_sets
 from aqua_sensing.training.camera_fish.loop import Plan, read_clips, start_from, train
 from aqua_sensing.training.camera_fish.scenes import FRAME, Scenes
 from aqua_sensing.training.export import to_onnx, write_onnx

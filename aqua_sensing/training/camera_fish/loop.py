@@ -13,11 +13,11 @@ import torch
 from torch import Tensor, nn
 from torch.optim.swa_utils import AveragedModel
 
-from aqua_sensing.datasets.camera_fish import without_bars
-from aqua_sensing.datasets.dataset import Sample
 from aqua_sensing.training.camera_fish.cutouts import Clip
+from aqua_sensing.training.camera_fish.data import without_bars
 from aqua_sensing.training.camera_fish.loss import aligned_loss
 from aqua_sensing.training.camera_fish.scenes import CROP, FRAME, Scenes
+from aqua_sensing.training.datasets.dataset import Sample
 from aqua_sensing.training.networks.build import build, structure_of
 from aqua_sensing.training.networks.names import PRUNED
 from aqua_sensing.training.networks.pretrained import STEM_LAYERS, WithMotion, backbone, prune

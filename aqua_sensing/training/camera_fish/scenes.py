@@ -15,8 +15,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from aqua_sensing.cameras.foreground import LEVELS, Motion
 from aqua_sensing.core.arrays import Pixels
-from aqua_sensing.imaging.foreground import LEVELS, Motion
 from aqua_sensing.training.camera_fish.cutouts import MARGIN, Clip, decoy, fish_cutouts
 from aqua_sensing.training.camera_fish.drawn import drawn_fish
 from aqua_sensing.training.camera_fish.labels import area, clamped, cut_off, packed, view

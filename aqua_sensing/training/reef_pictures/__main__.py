@@ -10,11 +10,11 @@ from typing import Annotated
 import cv2
 import typer
 
-from aqua_sensing.core.reefs import CLASSES, KEYPOINTS
-from aqua_sensing.datasets.dataset import Dataset
-from aqua_sensing.datasets.writing import data_yaml_text
-from aqua_sensing.datasets.yolo import yolo_text
 from aqua_sensing.detection.onnx_session import usable_threads
+from aqua_sensing.reef.types import CLASSES, KEYPOINTS
+from aqua_sensing.training.datasets.dataset import Dataset
+from aqua_sensing.training.datasets.writing import data_yaml_text
+from aqua_sensing.training.datasets.yolo import yolo_text
 from aqua_sensing.training.reef_pictures.examples import survey_examples, varied_examples
 
 FIRST_TRAINING_SEED, FIRST_TEST_SEED = 1_000_000, 100

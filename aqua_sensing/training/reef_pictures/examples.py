@@ -11,16 +11,16 @@ import numpy as np
 from aqua_sensing.core.arrays import Pixels
 from aqua_sensing.core.detections import Boxes
 from aqua_sensing.core.frames import SonarFrame
-from aqua_sensing.core.reefs import CLASSES, KEYPOINTS, Seabed
-from aqua_sensing.datasets.shapes import Shape, to_boxes
-from aqua_sensing.datasets.strips import strip_shapes
-from aqua_sensing.reef.seabed import find_seabed, fit_line, moved
-from aqua_sensing.reef.view import View, covered, facing, strip_view
+from aqua_sensing.reef.ping.seabed import find_seabed, fit_line, moved
+from aqua_sensing.reef.ping.view import View, covered, facing, strip_view
+from aqua_sensing.reef.types import CLASSES, KEYPOINTS, Seabed
 from aqua_sensing.simulation.reef.labels import labels
 from aqua_sensing.simulation.reef.outlines import PingTruth
 from aqua_sensing.simulation.reef.scene import ReefScene
 from aqua_sensing.simulation.reef.survey import ReefSurvey
 from aqua_sensing.simulation.reef.variety import cluttered, random_scene
+from aqua_sensing.training.datasets.shapes import Shape, to_boxes
+from aqua_sensing.training.datasets.strips import strip_shapes
 
 Example = tuple[Pixels, Boxes]
 PINGS_PER_SCENE = 5

@@ -9,7 +9,7 @@ import numpy as np
 
 from aqua_sensing.core.arrays import Pixels
 from aqua_sensing.core.errors import FileError
-from aqua_sensing.formats.images import decode_image
+from aqua_sensing.formats.pictures.images import decode_image
 from aqua_sensing.formats.recording import open_recording
 from aqua_sensing.settings.site import Sonar
 

@@ -21,10 +21,10 @@ from aqua_sensing.detection.detector import boxes_in_pixels
 from aqua_sensing.detection.onnx_session import usable_threads
 from aqua_sensing.detection.temporal import temporal_picture
 from aqua_sensing.imaging.preprocess import Preprocessor
-from aqua_sensing.settings.imaging import ImagingSettings
+from aqua_sensing.imaging.settings import ImagingSettings
 from aqua_sensing.settings.site import Site, Stock
+from aqua_sensing.simulation.pond.view import FishTruth
 from aqua_sensing.simulation.simulation import Simulation
-from aqua_sensing.simulation.view import FishTruth
 from aqua_sensing.training.sonar_fish.backgrounds import Backgrounds, View, real_backgrounds, varied
 from aqua_sensing.training.sonar_fish.scenes import (
     Random,

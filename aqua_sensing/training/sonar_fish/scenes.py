@@ -12,13 +12,13 @@ from aqua_sensing.core.arrays import Flags
 from aqua_sensing.core.geometry import FanGeometry
 from aqua_sensing.imaging.fan import plan_grid
 from aqua_sensing.settings.site import Enclosure, Station
-from aqua_sensing.simulation.echo import OFF_DB
-from aqua_sensing.simulation.random_echo import pond_echo, random_echo
-from aqua_sensing.simulation.scene import Head, Plan, Scene
-from aqua_sensing.simulation.scenery import Bed, BubbleStream, Fixture, Scenery
+from aqua_sensing.simulation.pond.echo import OFF_DB
+from aqua_sensing.simulation.pond.random_echo import pond_echo, random_echo
+from aqua_sensing.simulation.pond.scene import Head, Plan, Scene
+from aqua_sensing.simulation.pond.scenery import Bed, BubbleStream, Fixture, Scenery
+from aqua_sensing.simulation.pond.stocking import Stocking
+from aqua_sensing.simulation.pond.view import FishTruth
 from aqua_sensing.simulation.simulation import Simulation
-from aqua_sensing.simulation.stocking import Stocking
-from aqua_sensing.simulation.view import FishTruth
 
 VISIBLE_DB = 6.0
 _TRIAL_FISH = 1500

@@ -1,0 +1,1 @@
+"""One function for each command that works on surveys."""

@@ -1,0 +1,1 @@
+"""The summaries, plots and pages of stock estimates."""

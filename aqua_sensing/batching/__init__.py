@@ -1,0 +1,1 @@
+"""Any job over many recordings."""

@@ -1,0 +1,136 @@
+"""Any job over every recording in a folder, with one table and one index page."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from aqua_sensing.batching.cluster import run_all
+from aqua_sensing.batching.kinds import JOBS, job_function
+from aqua_sensing.batching.page import TABLE, write_index
+from aqua_sensing.batching.run import Outcome, Run, fingerprint
+from aqua_sensing.core.errors import AquaError, FileError
+from aqua_sensing.core.progress import Progress, reported
+from aqua_sensing.report.folder import REPORT, SUMMARY, ResultsFolder
+from aqua_sensing.report.summary import Summary, write_summary
+
+RUNS = "runs"
+
+
+def batch(
+    folder: str | Path,
+    out: str | Path,
+    *,
+    job: str = "count",
+    pattern: str = "*",
+    workers: int | None = None,
+    scheduler: str | None = None,
+    overwrite: bool = False,
+    progress: Progress | None = None,
+    **options: Any,
+) -> Summary:
+    """Run `job` on what `folder` holds, each into `out/runs/`, and skip what is finished.
+
+    `options` go to the job. Results whose input or options have since changed are replaced
+    only with `overwrite`. A recording that fails is listed in the summary and stops no other.
+    """
+    folder, out = Path(folder), Path(out)
+    runs = _plan(folder, out, job, pattern, _checked(job, options))
+    states = {name: run.state() for name, run in runs.items()}
+    outdated = [name for name, state in states.items() if state == "outdated"]
+    if outdated and not overwrite:
+        raise FileError(
+            out,
+            f"holds results for {outdated[0]} ({len(outdated)} in all) whose input, options or "
+            "software have since changed: choose another --out, or add --overwrite",
+        )
+    with ResultsFolder(out, overwrite=True, kind="batch", names=(SUMMARY, REPORT, TABLE)) as index:
+        todo = [run for name, run in runs.items() if states[name] != "finished"]
+        if progress:
+            progress(0, len(todo))
+        ended = reported(run_all(todo, scheduler, workers), len(todo), progress)
+        outcomes = {run.out: outcome for run, outcome in ended}
+        rows = [_row(name, run, outcomes.get(run.out)) for name, run in runs.items()]
+        summary = write_summary(
+            index,
+            "batch",
+            frames=sum(row["frames"] or 0 for row in rows),
+            inputs=[folder],
+            model=None,
+            settings={"job": job, **options},
+            finished=sum(row["status"] == "finished" for row in rows),
+            failed=sum(row["status"] == "failed" for row in rows),
+            skipped=len(runs) - len(todo),
+            runs=rows,
+        )
+        write_index(index, summary, JOBS[job].columns)
+    return summary
+
+
+def _checked(job: str, options: Mapping[str, Any]) -> dict[str, Any]:
+    """The options as workers need them, since those have another working folder."""
+    if job not in JOBS:
+        raise AquaError(f"there is no job '{job}'; choose {', '.join(JOBS)}")
+    parameters = inspect.signature(job_function(job)).parameters
+    for name in options.keys() - parameters.keys():
+        raise AquaError(f"the {job} job takes no --{name.replace('_', '-')}")
+    for name, parameter in list(parameters.items())[2:]:
+        if parameter.default is parameter.empty and name not in options:
+            raise AquaError(f"the {job} job needs --{name.replace('_', '-')}")
+    checked = dict(options)
+    for name in ("site", "calibration", "model"):
+        if isinstance(value := options.get(name), str | Path):
+            if Path(value).is_file():
+                checked[name] = Path(value).resolve()
+            elif name != "model":
+                raise FileError(value, "no such file")
+    if (settings := options.get("settings")) and Path(settings.detection.model).is_file():
+        model = str(Path(settings.detection.model).resolve())
+        detection = settings.detection.model_copy(update={"model": model})
+        checked["settings"] = settings.model_copy(update={"detection": detection})
+    return checked
+
+
+def _plan(
+    folder: Path, out: Path, job: str, pattern: str, options: Mapping[str, Any]
+) -> dict[str, Run]:
+    if not folder.is_dir():
+        raise FileError(folder, "is not a folder")
+    folder, results = folder.resolve(), out.resolve() / RUNS
+    runs = {}
+    for source in JOBS[job].find(folder):
+        if source.match(pattern) and not source.is_relative_to(results):
+            name = source.name if source == folder else source.relative_to(folder).as_posix()
+            runs[name] = Run(
+                job, source, results / name, options, fingerprint(job, source, options)
+            )
+    if not runs:
+        matching = "" if pattern == "*" else f" matching '{pattern}'"
+        raise FileError(folder, f"holds nothing{matching} for the {job} job")
+    return runs
+
+
+def _row(name: str, run: Run, outcome: Outcome | None) -> dict[str, Any]:
+    outcome = outcome or Outcome(warnings=run.warnings())
+    if not outcome.error and run.state() != "finished":
+        outcome = Outcome("the worker wrote its results elsewhere; workers must share this disk")
+    summary = {} if outcome.error else run.summary()
+    # A note that names the recording repeats a warning about it.
+    notes = [note for note in summary.get("notes", ()) if run.source.name not in note]
+    remarks = dict.fromkeys([outcome.error, *outcome.warnings, *notes])
+    return {
+        "input": name,
+        "status": "failed" if outcome.error else "finished",
+        "frames": summary.get("frames"),
+        **{key: _look_up(summary, key) for key in JOBS[run.job].columns},
+        "results": None if outcome.error else f"{RUNS}/{name}",
+        "message": " ".join(text.removeprefix(f"{run.source}: ") for text in remarks if text),
+    }
+
+
+def _look_up(summary: Any, dotted: str) -> Any:
+    for key in dotted.split("."):
+        summary = (summary or {}).get(key)
+    return summary

@@ -1,0 +1,63 @@
+"""The jobs that `aqua batch` can run. A new one is one line."""
+
+from __future__ import annotations
+
+import pkgutil
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from aqua_sensing.inputs.finding import detection_files, recordings, reef_surveys, surveys
+from aqua_sensing.report.summary import Summary
+
+
+@dataclass(frozen=True)
+class BatchJob:
+    module: str
+    """Holds `NAME(source, out, *, overwrite, ...)`, which returns the summary."""
+    find: Callable[[Path], Iterator[Path]]
+    columns: dict[str, str]
+    """Dotted keys of `summary.json` for the combined table, each with its title on the page."""
+
+
+_IN_VIEW = {"in_view.mean": "Fish in view, mean", "in_view.max": "Most at once"}
+_LENGTH = {"length_m.mean": "Mean length (m)"}
+_STOCK = {
+    "abundance.estimate": "Fish",
+    "abundance.low": "95% from",
+    "abundance.high": "95% to",
+    "abundance.status": "Estimate is",
+    "calibrated": "Calibrated",
+}
+_REEF = {
+    "reefs.count": "Reef units",
+    "reefs.located": "On the map",
+    "reefs.median_tilt_deg": "Median tilt (degrees)",
+    "reefs.subsidence_m2": "Subsidence (m2)",
+}
+_SHRIMP = {
+    "count": "Shrimp",
+    "length_mm.mean": "Mean length (mm)",
+    "length_px.mean": "Mean length (px)",
+    "gut.full_share": "Share with a full gut",
+    "motionless": "Motionless",
+}
+
+JOBS = {
+    "camera": BatchJob(
+        "cameras.job",
+        recordings,
+        {"max_n": "MaxN", "in_view.mean": "Fish in view, mean", "usable_frames": "Usable frames"},
+    ),
+    "count": BatchJob(
+        "counting.job", recordings, {"duration_s": "Duration (s)", **_IN_VIEW, **_LENGTH}
+    ),
+    "reef": BatchJob("reef.job", reef_surveys, _REEF),
+    "shrimp": BatchJob("shrimp.job", recordings, _SHRIMP),
+    "stock": BatchJob("abundance.jobs.stock", surveys, _STOCK),
+    "track": BatchJob("counting.track_job", detection_files, _IN_VIEW),
+}
+
+
+def job_function(name: str) -> Callable[..., Summary]:
+    return pkgutil.resolve_name(f"aqua_sensing.{JOBS[name].module}:{name}")

@@ -1,0 +1,1 @@
+"""The tables and page of `aqua camera`."""

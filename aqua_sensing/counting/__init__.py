@@ -1,0 +1,1 @@
+"""Fish in sonar: from pings to tracks, counts and their report."""

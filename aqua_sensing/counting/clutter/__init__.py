@@ -1,0 +1,1 @@
+"""Telling fish from fixtures, bubbles and passing ground."""

@@ -1,0 +1,117 @@
+"""What each sonar track of a window is like as a whole."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+import numpy as np
+
+from aqua_sensing.core.arrays import Flags, Floats, Ints
+from aqua_sensing.core.geometry import FanGeometry
+from aqua_sensing.counting.clutter.fixtures import PARALLAX
+from aqua_sensing.tracking.paths import Paths
+
+# From one sighting to the next, a fish's echo seldom turns or hops more than this.
+JERK_RAD, JERK_LENGTHS = 0.4, 0.25
+JERKY_SHARE = 0.3
+TREMBLE_LENGTHS = 0.08
+BUBBLE_S = 2.0
+# How much of the spread of a short path a straight line must explain.
+DIRECTED_SHARE = 0.7
+# The standard deviation of its places in body lengths, on such a path and on any other.
+LEAST_SPREAD = (0.08, 0.7)
+
+
+class Traits:
+    """Every attribute has one value for each track."""
+
+    def __init__(self, paths: Paths, fan: FanGeometry, stock_m: float | None) -> None:
+        self._paths, self.fan = paths, fan
+        rows = paths.seen.nonzero()[0]
+        self._track = track = paths.track[rows]
+        self.sightings = np.bincount(track)
+        self._first = self.sightings.cumsum() - self.sightings
+        self._seen_share = self.sightings / (paths.last + 1 - paths.first)
+        self._centre, self._time_s = paths.centre[rows], paths.time_s[rows]
+        length = paths.length[rows]
+
+        seen_at = paths.sightings.in_view[paths.source[rows]]
+        distance, bearing = np.abs(seen_at), np.angle(seen_at)
+        beside = np.minimum(fan.bearings_rad[0] - bearing, bearing - fan.bearings_rad[-1])
+        radially = np.minimum(fan.far_m - distance, distance - fan.near_m)
+        clear = np.minimum(radially, beside * distance) > 0.6 * length
+        self.whole: Flags = self._mean(clear) > 0
+        """It was seen clear of the fan's edge, which cuts an echo short."""
+        used = clear | ~self.whole[track]
+        self.length = _medians(length[used], track[used])
+        self.width = self._mean(paths.width[rows])
+        self.body = np.full(len(self.length), stock_m) if stock_m else self.length
+        """The length that distances are measured in."""
+        self.long: Flags = self.sightings * paths.interval_s > BUBBLE_S
+
+        centre, time_s = self._centre, self._time_s
+        self._middle = self._mean(centre.real) + 1j * self._mean(centre.imag)
+        self._spread = self._mean(np.abs(centre - self._middle[track]) ** 2)
+        # Each sighting against the line between its neighbours.
+        share = (time_s[1:-1] - time_s[:-2]) / np.maximum(time_s[2:] - time_s[:-2], 1e-9)
+        self._hop = np.zeros(len(rows))
+        self._hop[1:-1] = np.abs(centre[1:-1] - centre[:-2] - share * (centre[2:] - centre[:-2]))
+        self._hop[1:-1] *= track[2:] == track[:-2]
+        jerks = self._hop > JERK_LENGTHS * self.body[track]
+        turned = np.abs(np.sin(np.diff(paths.angle[rows]), dtype=np.float32)) > JERK_RAD
+        jerks[1:] |= turned & (track[1:] == track[:-1])
+        self.steady: Flags = self._mean(jerks) < JERKY_SHARE
+        """Its echo keeps its direction and course, where a chain of bubbles jumps about."""
+
+    def _mean(self, values: Floats | Flags) -> Floats:
+        mean: Floats = np.add.reduceat(values, self._first, dtype=float) / self.sightings
+        return mean
+
+    def travels(self, still_m_s: float) -> Flags:
+        """It covers more ground than its jitter explains, far, steadily or in one direction."""
+        count, centre = self.sightings, self._centre
+        jitter = self._mean(self._hop**2) * count / (1.5 * np.maximum(count - 2, 1))
+        since_s = self._time_s - self._mean(self._time_s)[self._track]
+        spread_s = self._mean(since_s**2) + 1e-9
+        trend = self._mean(since_s * centre.real) ** 2 + self._mean(since_s * centre.imag) ** 2
+        directed = trend / spread_s > DIRECTED_SHARE * (self._spread - jitter)
+        directed |= self.steady & self.long
+        ground_m_s = self._paths.ground_speed(self._middle)
+        least = still_m_s + PARALLAX * ground_m_s
+        travels: Flags = (
+            (self._spread > jitter * (1.3 + 12 / count))
+            & (self._spread - jitter > least**2 * spread_s / 4)
+            & (self._spread > np.where(directed, *LEAST_SPREAD) ** 2 * self.body**2)
+            # Ground that sweeps through the fan's edge leaves echoes that stay on that edge.
+            & (self.whole | (ground_m_s == 0))
+        )
+        return travels
+
+    def swims(self, lengths: float) -> Flags:
+        """It goes so many of its lengths, head first."""
+        return self._head_first & (12 * self._spread > (lengths * self.body) ** 2)
+
+    @cached_property
+    def _head_first(self) -> Flags:
+        paths = self._paths
+        return paths.total(paths.ahead**2) > 0.6 * paths.total(np.abs(paths.velocity) ** 2)
+
+    def calm(self) -> Flags:
+        """Its echo is seldom missing and hardly trembles."""
+        trembles = self._mean(self._hop > TREMBLE_LENGTHS * self.body[self._track])
+        return (trembles < JERKY_SHARE) & (self._seen_share > 0.8)
+
+    def ranges(self) -> Flags:
+        """It goes further than a bubble stream is wide, and is seen on most of the way."""
+        ranges: Flags = (self._spread > self.body**2) & (self._seen_share > 0.5)
+        return ranges
+
+
+def _medians(values: Floats, groups: Ints) -> Floats:
+    """For ascending groups numbered from 0, by a single sort."""
+    top = 2 * values.max()
+    ordered = np.sort(values + groups * top) - groups * top
+    counts = np.bincount(groups)
+    starts = counts.cumsum() - counts
+    medians: Floats = (ordered[starts + counts // 2] + ordered[starts + (counts - 1) // 2]) / 2
+    return medians

@@ -1,0 +1,1 @@
+"""The tables, pictures and page of a sonar count."""

@@ -1,0 +1,1 @@
+"""ROS 2 bags and their messages, without ROS."""

@@ -1,0 +1,1 @@
+"""Blueprint Oculus: its network messages, and the files that hold them."""

@@ -1,0 +1,1 @@
+"""Videos and image folders, from cameras or exported from a sonar."""

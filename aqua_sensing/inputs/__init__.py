@@ -1,0 +1,1 @@
+"""Finding recordings, and opening them with their site."""

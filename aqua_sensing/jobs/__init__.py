@@ -1,1 +1,0 @@
-"""One short function per job, showing its stages in order."""

@@ -1,0 +1,1 @@
+"""The nodes of the camera and shrimp monitors."""

@@ -1,0 +1,190 @@
+"""Runs a camera job as its command does, and publishes each frame's result."""
+
+from __future__ import annotations
+
+import os
+import re
+import shlex
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from diagnostic_msgs.msg import DiagnosticStatus
+from std_msgs.msg import Header
+
+from aqua_sensing.cameras.loop import CameraJob, results_folder, watch
+from aqua_sensing.cameras.sources import camera_site, open_cameras
+from aqua_sensing.cameras.types import Health
+from aqua_sensing.core.arrays import Pixels
+from aqua_sensing.core.errors import AquaError
+from aqua_sensing.core.names import unused
+from aqua_sensing.devices.camera import Connection, Feed, ReconnectingFeed, live_feed
+from aqua_sensing.nodes.camera.camera_topics import TopicFeed, is_topic
+from aqua_sensing.nodes.pond.report import OVERWRITE, VIDEO, announce
+from aqua_sensing.nodes.runtime import topics
+from aqua_sensing.nodes.runtime.base import ERROR, OK, WARN, AquaNode
+from aqua_sensing.nodes.runtime.messages import header, image
+from aqua_sensing.nodes.runtime.topics import Topic
+from aqua_sensing.report.summary import Summary
+from aqua_sensing.settings import Settings
+from aqua_sensing.settings.cameras import Camera
+from aqua_sensing.settings.site import Site
+
+if TYPE_CHECKING:
+    from aqua_sensing.nodes.process import Process
+
+ANNOTATED_EVERY_S = 0.2
+STAND_INS, STAND_IN_FPS = ("simulated1", "simulated2"), 10.0
+
+
+@dataclass(frozen=True)
+class Monitor:
+    """What a camera job needs to be a node."""
+
+    name: str
+    job: Callable[..., CameraJob[Any]]
+    groups: tuple[str, ...]
+    """The settings that it reads."""
+    model: Callable[[bool], str | None]
+    """Its model where the user names none, by whether the cameras are simulated."""
+    topic: Topic[Any]
+    message: Callable[[Any, Header], Any]
+    annotated: Callable[[Any, Settings], Pixels]
+    headline: Callable[[Summary], tuple[str, str]]
+    stand_in: Callable[[int, float], Iterator[Pixels]]
+    """Endless pictures, from a seed and a frame rate."""
+    stand_in_mm_per_px: float | None = None
+
+
+class MonitorNode(AquaNode):
+    """The job runs in threads of its own, and the node's thread serves the topics."""
+
+    def __init__(self, process: Process, monitor: Monitor) -> None:
+        super().__init__(monitor.name, process)
+        self._monitor, given = monitor, self.run.arguments
+        sources = _split(self.option("cameras", "", "Each [NAME=]SOURCE, with spaces between."))
+        simulated = self.option("sim", False, "Watch two simulated cameras.")
+        self._minutes = self.option("minutes", 0.0, "How long to watch live. 0 has no end.")
+        video = self.option("video", False, VIDEO)
+        overwrite = self.option("overwrite", False, OVERWRITE)
+        self._settings = self.settings(*monitor.groups, model=monitor.model(simulated))
+        site, feed_of = camera_site(sources, given.site), self._feed
+        if simulated:
+            if sources or given.site:
+                raise AquaError("sim:=true has its own cameras, so leave out input:= and site:=")
+            scale = monitor.stand_in_mm_per_px
+            stand_ins = {name: Camera(source=name, mm_per_px=scale) for name in STAND_INS}
+            site, feed_of = Site(name="Simulated cameras", cameras=stand_ins), self._stand_in
+        self._cameras = open_cameras(
+            sources, site, fps=given.fps, topic=given.topic, feed_of=feed_of
+        )
+        self._results, used = self.outlet(monitor.topic), set[str]()
+        self._pictures = {
+            one.name: self.outlet(_annotated_topic(one.name, used)) for one in self._cameras
+        }
+        self._drawn_at = dict.fromkeys(self._pictures, 0.0)
+        self._latest: dict[str, Health | None] = dict.fromkeys(self._pictures)
+        self._frames = Counter[str]()
+        self._stop, self._thread = threading.Event(), threading.Thread(target=self._watch)
+        self._summary: Summary | None = None
+        self._failure: Exception | None = None
+        with ExitStack() as opening:
+            folder = opening.enter_context(results_folder(self.run.out, self._cameras, overwrite))
+            self._job = monitor.job(folder, self._cameras, self._settings, site, video=video)
+            opening.pop_all()
+
+    def start(self) -> None:
+        def start_once_heard() -> None:
+            if self._results.heard_by(self.run.arguments.wait_for.split()):
+                waiting.cancel()
+                self._thread.start()
+
+        waiting = self.every(0.05, start_once_heard)
+
+    def close(self) -> None:
+        self._stop.set()
+        if self._thread.ident:
+            self._thread.join()
+        self._job.folder.abort()
+        if self._failure:
+            raise self._failure
+        if self._summary:
+            self._results.drain()
+            announce(self, self._monitor.headline(self._summary), self._summary)
+
+    def take_status(self) -> DiagnosticStatus:
+        values: dict[str, Any] = {}
+        faults = []
+        for camera in self._cameras:
+            health = self._latest[camera.name]
+            state = "starting" if health is None else health.name.lower()
+            dropped = camera.feed.dropped if camera.feed else 0
+            figures = {"health": state, "frames": self._frames[camera.name], "dropped": dropped}
+            values |= {f"{camera.name}.{key}": value for key, value in figures.items()}
+            if health != Health.OK:
+                cause = f": {camera.feed.trouble}" if camera.feed and state == "offline" else ""
+                faults.append(f"{camera.name} is {state}{cause}")
+        level = ERROR if all(self._latest.values()) else WARN if faults else OK
+        self.report_health(level, "; ".join(faults) or "watching", **values)
+        return super().take_status()
+
+    def _feed(self, source: str) -> Feed | None:
+        return live_feed(source) or (TopicFeed(self, source) if is_topic(source) else None)
+
+    def _stand_in(self, source: str) -> Feed | None:
+        pictures = self._monitor.stand_in(STAND_INS.index(source), STAND_IN_FPS)
+        return ReconnectingFeed(source, partial(_paced, pictures))
+
+    def _watch(self) -> None:
+        try:
+            with self._job.folder:
+                self._summary = watch(
+                    self._job, minutes=self._minutes, stop=self._stop, on_result=self._publish
+                )
+        except Exception as error:
+            self._failure = error
+        self.soon(self.process.end)
+
+    def _publish(self, result: Any) -> None:
+        info, now = result.info, time.monotonic()
+        # The input itself says why a camera is offline.
+        if info.health not in (self._latest[info.camera] or Health.OK, Health.OFFLINE):
+            self.get_logger().warning(f"camera {info.camera} is now {info.health.name.lower()}")
+        self._latest[info.camera] = info.health
+        self._frames[info.camera] += 1
+        head, pictures = header(info.time_s, self.scoped(info.camera)), self._pictures[info.camera]
+        if self._results.wanted:
+            self._results.send(self._monitor.message(result, head))
+        if now - self._drawn_at[info.camera] >= ANNOTATED_EVERY_S and pictures.wanted:
+            self._drawn_at[info.camera] = now
+            pictures.send(image(self._monitor.annotated(result, self._settings), head))
+
+
+def _split(sources: str) -> list[str]:
+    if os.path.exists(os.path.expanduser(sources)):  # noqa: PTH110, PTH111
+        return [sources]
+    try:
+        return shlex.split(sources)
+    except ValueError as error:
+        raise AquaError(f"input:= cannot be read: {error}") from None
+
+
+def _annotated_topic(camera: str, used: set[str]) -> Topic[Any]:
+    """A ROS name has only letters, digits and single underscores, and starts with a letter."""
+    token = "_".join(re.findall(r"[A-Za-z0-9]+", camera))[:60]
+    token = unused(token if token[:1].isalpha() else f"camera{token}", used).replace("-", "_")
+    return replace(topics.ANNOTATED, name=f"cameras/{token}/annotated")
+
+
+def _paced(pictures: Iterator[Pixels]) -> Connection:
+    """A slow computer slows the simulated clock, so that the animals keep their speed."""
+    began_s = time.time()
+    for number, picture in enumerate(pictures):
+        time_s = began_s + number / STAND_IN_FPS
+        time.sleep(max(time_s - time.time(), 0))
+        yield time_s, picture

@@ -1,0 +1,1 @@
+"""The nodes that count fish and survey a pond or cage."""

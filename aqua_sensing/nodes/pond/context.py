@@ -1,0 +1,42 @@
+"""Numbers live pings and stamps them with the survey's tier and depth."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from aqua_sensing.core.frames import SonarFrame
+from aqua_sensing.formats.bag.schedule import Schedule
+from aqua_sensing.nodes.runtime import messages, topics
+from aqua_sensing.nodes.runtime.base import FIRST_SILENCE_S, OK, WARN, AquaNode
+
+if TYPE_CHECKING:
+    from aqua_sensing.nodes.process import Process
+
+
+class ContextNode(AquaNode):
+    def __init__(self, process: Process) -> None:
+        super().__init__("context", process)
+        self._schedule = Schedule(finished_only=False)
+        self._frames = self.outlet(topics.FRAMES)
+        self._stamps = self.outlet(topics.STAMPS)
+        self._pings = self.inlet(topics.PINGS, self._stamp)
+        self.inlet(topics.DWELLS, self._schedule.add)
+
+    def _stamp(self, ping: SonarFrame) -> None:
+        # A survey starts on the first stamp, so none is sent that the recorder would miss.
+        if not self._frames.sent:
+            awaited = self.run.arguments.wait_for.split()
+            if not self._frames.heard_by(awaited):
+                waiting = f"pings are arriving; waiting for {' and '.join(awaited)} to start"
+                self.report_health(WARN, waiting)
+                self.get_logger().warning(
+                    waiting, throttle_duration_sec=FIRST_SILENCE_S, skip_first=True
+                )
+                return
+            self.report_health(OK, "running")
+        placed = self._schedule.place(ping)
+        # Pings lost on the way here leave the same gap in the numbers as any others.
+        info = replace(placed.info, sequence=self._frames.sent + self._pings.dropped)
+        self._frames.send(SonarFrame(info, ping.echo))
+        self._stamps.send(messages.frame_stamp(info, messages.header(info.time_s, self.frame_id)))

@@ -1,0 +1,75 @@
+"""Records a live reef survey with its raw navigation, until it is told to stop."""
+
+from __future__ import annotations
+
+import shlex
+import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from std_srvs.srv import Trigger
+
+from aqua_sensing.core.errors import AquaError
+from aqua_sensing.devices.survey_controller import SurveyState
+from aqua_sensing.formats.bag.message_types import NMEA_SENTENCES
+from aqua_sensing.nodes.pond import survey_topics
+from aqua_sensing.nodes.pond.report import announce
+from aqua_sensing.nodes.reef import reef_topics
+from aqua_sensing.nodes.reef.navigation import follow_navigation
+from aqua_sensing.nodes.runtime.recorder import Recorder
+from aqua_sensing.nodes.runtime.topics import Topic
+from aqua_sensing.reef.job import reef, reef_model
+from aqua_sensing.reef.report.files import StoredSurvey
+from aqua_sensing.reef.report.page import headline
+from aqua_sensing.settings import Settings
+
+if TYPE_CHECKING:
+    from aqua_sensing.nodes.process import Process
+
+
+class ReefRecorderNode(Recorder):
+    def __init__(self, process: Process) -> None:
+        super().__init__(process, [reef_topics.ORIGIN])
+        self._began_at: float | None = None
+        self._stopping = False
+        self._states = self.outlet(survey_topics.SURVEY_STATE)
+        follow_navigation(self, self._listen)
+        self.create_service(Trigger, survey_topics.STOP, self._on_stop)
+
+    def check(self, settings: Settings) -> None:
+        reef_model(settings)
+        if self.run.arguments.earlier:
+            StoredSurvey(self.run.arguments.earlier)
+
+    def tend(self) -> None:
+        super().tend()
+        if self._stopping:
+            self._conclude()
+        elif self.frames.received:
+            self._began_at = self._began_at or time.monotonic()
+            self._say("sampling")
+        else:
+            self._say("paused", "Waiting for the first ping.")
+
+    def what_is_kept(self) -> str:
+        return f"For its report, run: aqua reef {shlex.quote(str(self.folder))}"
+
+    def _listen(self, topic: Topic[Any], kind: str) -> Callable[[bytes], None]:
+        # Both kinds of sentence have one layout, and the bag can define only ours.
+        return self.channel(topic, NMEA_SENTENCES[0] if kind in NMEA_SENTENCES else kind)
+
+    def _on_stop(self, _: Any, response: Any) -> Any:
+        self._stopping = response.success = True
+        return response
+
+    def _say(self, phase: str, message: str = "") -> None:
+        elapsed_s = time.monotonic() - self._began_at if self._began_at else 0.0
+        self._states.send(SurveyState(phase, elapsed_s=elapsed_s, message=message))
+
+    def _conclude(self) -> None:
+        if not self.frames.received:
+            raise AquaError("no ping arrived, so there is no report")
+        self._say("done", "Making the report from the recording.")
+        summary = self.report(reef, earlier=self.run.arguments.earlier)
+        announce(self, headline(summary), summary)
+        self.process.end()

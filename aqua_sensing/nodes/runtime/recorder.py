@@ -1,0 +1,156 @@
+"""What every recorder does: a bag that outlives a crash, and a report made from that bag."""
+
+from __future__ import annotations
+
+import shutil
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import yaml
+
+from aqua_sensing import __version__, msg
+from aqua_sensing.core.errors import FileError
+from aqua_sensing.core.progress import Progress
+from aqua_sensing.core.settings import Group
+from aqua_sensing.formats.bag.ros_messages import BAG_FORMAT_VERSION
+from aqua_sensing.formats.bag.writer import BagWriter
+from aqua_sensing.launching.share import share_folder
+from aqua_sensing.nodes.pond.report import VIDEO
+from aqua_sensing.nodes.runtime import messages, topics
+from aqua_sensing.nodes.runtime.base import ERROR, OK, WARN, AquaNode
+from aqua_sensing.nodes.runtime.links import RESEND_DEPTH
+from aqua_sensing.nodes.source import LOG_EVERY_S
+from aqua_sensing.report.folder import SUMMARY, ResultsFolder
+from aqua_sensing.report.summary import Summary
+from aqua_sensing.settings import Settings
+
+if TYPE_CHECKING:
+    from aqua_sensing.nodes.process import Process
+
+LOW_DISK_BYTES = 10**9
+
+
+class Recorder(AquaNode):
+    """Records the site and settings, the frames, the diagnostics and the topics in `also`."""
+
+    def __init__(self, process: Process, also: Iterable[topics.Topic[Any]]) -> None:
+        super().__init__("recorder", process)
+        self.video = self.option("video", False, VIDEO)
+        self._site_settings = self._checked_settings()
+        self.folder = self.run.out / "bag"
+        self._bag: BagWriter | None = BagWriter(self.folder, share_folder() / "msg")
+        for topic in (topics.SITE_SETTINGS, topics.FRAMES, *also, topics.DIAGNOSTICS):
+            inlet = self.inlet(topic, self.channel(topic), depth=RESEND_DEPTH, raw=True)
+            if topic is topics.FRAMES:
+                self.frames = inlet
+        self._settings_outlet = self.outlet(topics.SITE_SETTINGS)
+        self.every(0.5, self.tend)
+
+    def check(self, settings: Settings) -> None:
+        """Refuse whatever would spoil the report now, and not after an hour's survey."""
+
+    def noticed(self, kind: Any, data: bytes) -> None:
+        """Called with each message that was recorded."""
+
+    def what_is_kept(self) -> str:
+        raise NotImplementedError
+
+    def start(self) -> None:
+        self._settings_outlet.send(self._site_settings)
+        self.get_logger().info(f"Recording to {self.folder}")
+
+    def close(self) -> None:
+        if self._bag and not self.frames.received:
+            self._bag.discard()
+            with suppress(OSError):
+                self.run.out.rmdir()
+        elif self._bag:
+            self._close_bag()
+            self.get_logger().warning(f"the survey was cut short. {self.what_is_kept()}")
+
+    def channel(self, topic: topics.Topic[Any], typename: str = "") -> Callable[[bytes], None]:
+        """Add a topic to the bag, and give what records its serialised messages."""
+        kind = topic.message_type
+        typename = typename or f"{kind.__module__.split('.')[0]}/msg/{kind.__name__}"
+        assert self._bag
+        with self._writing():
+            name = self.resolve_topic_name(topic.name)
+            number = self._bag.add_topic(name, typename, depth=topic.depth, latched=topic.latched)
+        return partial(self._record, number, kind)
+
+    def tend(self) -> None:
+        assert self._bag
+        with self._writing():
+            self._bag.sync()
+        free = shutil.disk_usage(self.folder).free
+        level, message = OK, "recording"
+        if self.frames.dropped:
+            level, message = ERROR, f"{self.frames.dropped:,} pings are missing from the bag"
+        elif free < LOW_DISK_BYTES:
+            level, message = WARN, "the disk is nearly full"
+        self.report_health(level, message, free_gb=round(free / 1e9, 1))
+
+    def report(self, job: Callable[..., Summary], **options: Any) -> Summary:
+        """Close the bag, and run a command's job on it."""
+        self._close_bag()
+        self.get_logger().info("Making the report from the bag.")
+        try:
+            with self.process.long_work():
+                out = self.run.out
+                return job(self.folder, out, video=self.video, progress=self._log(), **options)
+        except KeyboardInterrupt:
+            self.get_logger().warning(f"no report was made. {self.what_is_kept()}")
+            raise
+
+    def _checked_settings(self) -> Any:
+        run, settings = self.run, self.settings(*Settings.model_fields)
+        self.check(settings)
+        if (run.out / "bag").exists() or (run.out / SUMMARY).exists():
+            raise FileError(run.out, "already holds a survey or results: choose another out:=")
+        ResultsFolder(run.out).abort()
+        return msg.SiteSettings(
+            header=messages.header(self.now_s(), self.frame_id),
+            format_version=BAG_FORMAT_VERSION,
+            software_version=__version__,
+            site_yaml=_as_yaml(run.site),
+            settings_yaml=_as_yaml(settings),
+            calibration=_as_yaml(run.calibration) if run.calibration else "",
+        )
+
+    def _record(self, channel: int, kind: Any, data: bytes) -> None:
+        if self._bag is None:
+            return
+        with self._writing():
+            self._bag.write(channel, self.get_clock().now().nanoseconds, data)
+        self.noticed(kind, data)
+
+    def _log(self) -> Progress:
+        logger = self.get_logger()
+        return lambda done, total: logger.info(
+            f"Analysed {done:,} of {total:,} frames",
+            throttle_duration_sec=LOG_EVERY_S,
+            skip_first=True,
+        )
+
+    def _close_bag(self) -> None:
+        assert self._bag
+        with self._writing():
+            self._bag.close()
+        self._bag = None
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            assert self._bag
+            self._bag.abandon()
+            self._bag = None
+            cause = f"recording stopped: {error.strerror}. {self.what_is_kept()}"
+            raise FileError(self.folder, cause) from None
+
+
+def _as_yaml(group: Group) -> str:
+    return yaml.safe_dump(group.model_dump(mode="json"), allow_unicode=True, sort_keys=False)

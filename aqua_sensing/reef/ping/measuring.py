@@ -1,0 +1,141 @@
+"""The stage that turns a ping's marks into its seabed, and units with tilt and subsidence."""
+
+from __future__ import annotations
+
+import cmath
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from aqua_sensing.core.arrays import Floats, Pixels
+from aqua_sensing.core.stage import Stage
+from aqua_sensing.reef.ping.attitude import faces_of
+from aqua_sensing.reef.ping.bed_profile import BedProfile
+from aqua_sensing.reef.ping.edges import STEP_M
+from aqua_sensing.reef.ping.pits import refine_pits
+from aqua_sensing.reef.ping.seabed import find_seabed, line_through
+from aqua_sensing.reef.ping.seabed_fit import refine_seabed
+from aqua_sensing.reef.ping.squares import Square, refine_squares
+from aqua_sensing.reef.ping.subsidence import Span, subsidences
+from aqua_sensing.reef.ping.view import Sampler, facing, searched
+from aqua_sensing.reef.types import (
+    ANGLE,
+    BOTTOM,
+    CLASSES,
+    PIT,
+    REEF,
+    MarkedPing,
+    ReefPing,
+    Seabed,
+    Sighting,
+)
+
+MIN_EDGE_M = 0.1
+PICTURE_PX, PICTURE_SIDES = (72, 96), 3.2
+PITS_AHEAD = 1.4
+"""In distances to the seabed. Further ahead, the beam is wider than a pit and only grazes it."""
+
+
+class ReefMeasurer(Stage[MarkedPing, ReefPing]):
+    """One result for each ping, at once. It keeps nothing between pings."""
+
+    def step(self, item: MarkedPing) -> list[ReefPing]:
+        marks = item.marks[np.argsort(-item.marks.scores, kind="stable")]
+        assert marks.classes is not None and marks.keypoints is not None
+        points, kinds = marks.keypoints[..., :2].astype(float), marks.classes
+        bottoms = (line_through(*ends[:2]) for ends in points[kinds == BOTTOM])
+        seabed = next(filter(None, bottoms), None) or find_seabed(item.frame)
+        if seabed is None:
+            return [ReefPing(item.info, None)]
+
+        sampler = Sampler(item.frame, STEP_M)
+        taken = list(map(_extent, points[kinds != BOTTOM] @ seabed.along, kinds[kinds != BOTTOM]))
+        view = searched(item.info.geometry, seabed)
+        seabed = refine_seabed(sampler, seabed, _signed(view, seabed), taken)
+
+        placed = seabed.to_bed(points) @ np.array([1, 1j])
+        rows = _distinct_units(placed, kinds)
+        if not rows:
+            return [ReefPing(item.info, seabed)]
+        squares = refine_squares(sampler, seabed, [faces_of(each) for each in rows.values()])
+        found = sorted(zip(squares, rows, strict=True), key=lambda pair: pair[0].centre.real)
+        told = _signed((view[0], min(view[1], PITS_AHEAD * seabed.distance_m)), seabed)
+        profile = BedProfile.trace(sampler, seabed, told, squares)
+        pits = refine_pits(profile, _distinct_pits(list(placed[kinds == PIT])))
+        areas = subsidences(
+            [square.span for square, _ in found], pits, told, profile.is_level_beside
+        )
+        pictured = _pictured([square for square, _ in found], item.info.sequence)
+        units = tuple(
+            replace(
+                _sighting(square, seabed, CLASSES[kinds[row]], float(marks.scores[row])),
+                subsidence_m2=area,
+                picture=_picture(sampler, seabed, square) if square in pictured else None,
+            )
+            for (square, row), area in zip(found, areas, strict=True)
+        )
+        return [ReefPing(item.info, seabed, units, tuple(_in_sonar(p, seabed) for p in pits))]
+
+
+def _extent(along: Floats, kind: int) -> Span:
+    given = along[: 3 if kind == ANGLE else 4].tolist()
+    return min(given), max(given)
+
+
+def _pictured(squares: list[Square], sequence: int) -> list[Square]:
+    """Pictures are dear. The nearest unit gives the best one, and the others take turns."""
+    by_range = sorted(squares, key=lambda square: abs(square.centre.real))
+    return [by_range[0], by_range[sequence % len(by_range)]]
+
+
+def _signed(ahead: Span, seabed: Seabed) -> Span:
+    return ahead if facing(seabed) > 0 else (-ahead[1], -ahead[0])
+
+
+def _distinct_units(placed: np.ndarray, kinds: np.ndarray) -> dict[int, list[complex]]:
+    """By row. A unit is often marked both as a square and as a corner; the stronger mark stays."""
+    kept: dict[int, list[complex]] = {}
+    middles: list[complex] = []
+    for row in np.flatnonzero((kinds == REEF) | (kinds == ANGLE)).tolist():
+        points = placed[row, : 4 if kinds[row] == REEF else 3]
+        apart = np.abs(points[:, None] - points)
+        middle = points.mean() if kinds[row] == REEF else points[::2].mean()
+        collapsed = np.count_nonzero(apart < MIN_EDGE_M) > len(points)
+        if collapsed or points.imag.max() < MIN_EDGE_M:
+            continue
+        if all(abs(middle - other) > 0.35 * apart.max() for other in middles):
+            kept[row] = points.tolist()
+            middles.append(middle)
+    return kept
+
+
+def _distinct_pits(pits: list[np.ndarray]) -> list[np.ndarray]:
+    kept: list[np.ndarray] = []
+    for pit in pits:
+        if not any(_within(pit, other) or _within(other, pit) for other in kept):
+            kept.append(pit)
+    return kept
+
+
+def _within(pit: np.ndarray, other: np.ndarray) -> bool:
+    return bool(other.real.min() < pit.real.mean() < other.real.max())
+
+
+def _in_sonar(points: np.ndarray, seabed: Seabed) -> Floats:
+    return seabed.to_sonar(np.array([points.real, points.imag]).T)
+
+
+def _sighting(square: Square, seabed: Seabed, kind: str, score: float) -> Sighting:
+    *corners, (x_m, y_m) = _in_sonar(np.array([*square.corners, square.centre]), seabed).tolist()
+    top = square.centre + cmath.rect(square.size_m / 2, square.tilt_rad + math.pi / 2)
+    measures = square.size_m, top.imag, square.tilt_rad, square.tilt_sd_rad
+    return Sighting(kind, score, np.array(corners), x_m, y_m, *measures, None)
+
+
+def _picture(sampler: Sampler, seabed: Seabed, square: Square) -> Pixels:
+    rows, columns = PICTURE_PX
+    steps = np.array([facing(seabed) * seabed.along, -seabed.up])
+    steps *= PICTURE_SIDES * square.size_m / columns
+    corner = _in_sonar(np.array(square.centre), seabed) - np.array([columns, rows]) / 2 @ steps
+    return sampler.view(corner, steps, PICTURE_PX).picture

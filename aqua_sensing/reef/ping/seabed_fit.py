@@ -1,0 +1,47 @@
+"""Refines a seabed line against the echoes of the stretches that hold no unit or pit."""
+
+from __future__ import annotations
+
+import cv2
+import numpy as np
+
+from aqua_sensing.reef.ping.edges import STEP_M, peak, read
+from aqua_sensing.reef.ping.seabed import fit_line, middle_of, moved
+from aqua_sensing.reef.ping.squares import BLUR_M
+from aqua_sensing.reef.ping.subsidence import Span
+from aqua_sensing.reef.ping.view import Sampler
+from aqua_sensing.reef.types import Seabed
+
+BLOCKS, COLUMNS = 48, 6
+HEIGHTS_M = np.arange(15, -16, -1) * STEP_M
+MIN_BLOCKS = 6
+TOLERANCES_M = (0.5, 0.25, 0.12, 0.1)
+
+
+def refine_seabed(sampler: Sampler, seabed: Seabed, span: Span, taken: list[Span]) -> Seabed:
+    """Spans are distances along the seabed. Where too little of it shows, it stays as it is."""
+    along = np.linspace(*span, BLOCKS * COLUMNS)
+    values = read(sampler, seabed, along[:, None] + 1j * HEIGHTS_M)
+    profiles = values.reshape(BLOCKS, COLUMNS, -1).mean(axis=1)
+    along = along.reshape(BLOCKS, COLUMNS).mean(axis=1)
+    free = ~np.isnan(profiles).any(axis=1)
+    starts, ends = np.reshape(taken, (-1, 2, 1)).transpose(1, 0, 2)
+    free &= ((along < starts - 0.3) | (along > ends + 0.3)).all(axis=0)
+    if free.sum() < MIN_BLOCKS:
+        return seabed
+    along, smooth = along[free], cv2.GaussianBlur(profiles[free], (7, 1), 1.3)
+    rises = smooth[:, 2:] - smooth[:, :-2]
+    places, inside = peak(rises)
+    heights = HEIGHTS_M[1] - places * STEP_M - BLUR_M
+    # Shadowed stretches hold only noise.
+    strengths = np.maximum(rises.max(axis=1), 0) * inside
+    strengths = np.minimum(strengths / max(middle_of(strengths), 1e-20), 1) ** 2
+    errors = heights - middle_of(heights)
+    for tolerance_m in TOLERANCES_M:
+        weights = strengths / (1 + (errors / tolerance_m) ** 2) ** 2
+        if weights.sum() < MIN_BLOCKS / 2:
+            return seabed
+        height_m, slope, spread_m = fit_line(along, heights, weights)
+        errors = heights - height_m - slope * along
+    # A short stretch does not fix the line's direction.
+    return moved(seabed, height_m, slope) if spread_m > 0.1 * (span[1] - span[0]) else seabed

@@ -1,0 +1,1 @@
+"""The map, tables and page of a reef survey."""

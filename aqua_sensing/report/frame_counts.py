@@ -1,0 +1,125 @@
+"""Fish in each frame, in named regions and across lines: the tables, the plots, the summary."""
+
+from __future__ import annotations
+
+import itertools
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from aqua_sensing.report import style
+from aqua_sensing.report.chart import Axis, Chart
+from aqua_sensing.report.folder import ResultsFolder
+from aqua_sensing.report.page import Page
+from aqua_sensing.report.timeline import Timeline
+from aqua_sensing.settings.counting import CountingSettings
+from aqua_sensing.tracking.counting import Counter, FrameCount
+
+if TYPE_CHECKING:
+    from aqua_sensing.cameras.report.files import CameraFiles
+
+
+class FrameCounts:
+    """Writes `per_frame.csv`, and `crossings.csv` where there are lines. Serves cameras too."""
+
+    def __init__(
+        self,
+        folder: ResultsFolder | CameraFiles,
+        counting: CountingSettings,
+        *,
+        pixels: bool = False,
+    ) -> None:
+        self._counter = Counter(counting, pixels=pixels)
+        self._regions = list(counting.regions)
+        self._crossed = dict.fromkeys(counting.lines, (0, 0))
+        columns = [f"in_region_{name}" for name in self._regions]
+        self._table = folder.table("per_frame.csv", ["frame", "time_s", "in_view", *columns])
+        if counting.lines:
+            header = ["frame", "time_s", "line", "forward", "backward", "net"]
+            self._crossings = folder.table("crossings.csv", header)
+        self.timeline = Timeline(1 + len(self._regions) + len(self._crossed), capacity=512)
+        self._frames_with_fish = 0
+        self._fullest: tuple[int, int | None, float | None] = (0, None, None)
+
+    def add(self, frame: int, time_s: float, fish: Any) -> FrameCount:
+        """`fish` is one frame's confirmed `Tracks`, or a camera's `Targets`."""
+        count = self._counter.add(time_s, fish)
+        present = [count.in_view, *count.regions.values()]
+        self._table.add_row(frame, time_s, *present)
+        for name, line in count.lines.items():
+            if (line.forward, line.backward) != self._crossed[name]:
+                self._crossed[name] = line.forward, line.backward
+                self._crossings.add_row(frame, time_s, name, line.forward, line.backward, line.net)
+        self.timeline.add(time_s, [*present, *(line.net for line in count.lines.values())])
+        self._frames_with_fish += count.in_view > 0
+        if count.in_view > self._fullest[0]:
+            self._fullest = count.in_view, frame, round(time_s, 3)
+        return count
+
+    def skip(self, frame: int, time_s: float) -> None:
+        """A frame that says nothing: its counts are blank, and enter no mean."""
+        self._table.add_row(frame, time_s, *[None] * (1 + len(self._regions)))
+
+    def summary(self) -> dict[str, Any]:
+        frames = self.timeline.frames
+        means, peaks = self.timeline.sums.sum(axis=0), self.timeline.peaks.max(axis=0, initial=0)
+        levels = [
+            {"mean": round(total / frames, 4) if frames else None, "max": int(peak)}
+            for total, peak in zip(means.tolist(), peaks, strict=True)
+        ]
+        return {
+            "in_view": {
+                **levels[0],
+                "max_frame": self._fullest[1],
+                "max_time_s": self._fullest[2],
+                "frames_with_fish": self._frames_with_fish,
+            },
+            "regions": dict(zip(self._regions, levels[1:], strict=False)),
+            "lines": {
+                name: {"forward": forward, "backward": backward, "net": forward - backward}
+                for name, (forward, backward) in self._crossed.items()
+            },
+        }
+
+    def plot(self, page: Page) -> None:
+        """Fish in the view and in each region, over time."""
+        if self.timeline.frames < 2:
+            return
+        pooled = self.timeline.frames_per_bin
+        caption = "Fish in view in each frame."
+        if pooled > 1:
+            caption = f"Fish in view: the mean of every {pooled} frames, and shaded, their peak."
+        chart = self._chart("Fish in view", ["Whole view", *self._regions], first=0)
+        peaks, edges, _ = self.timeline.steps(self.timeline.peaks[:, 0])
+        chart.steps(edges, peaks, style.BLUE, filled=True)
+        page.chart(chart, caption, wide=True)
+
+    def show_zones(self, page: Page) -> None:
+        """The sections on regions and lines, where there are any."""
+        summary = self.summary()
+        if self._regions:
+            page.heading("Regions")
+            rows = [(name, *level.values()) for name, level in summary["regions"].items()]
+            page.table(["Region", "Fish on average", "Most at once"], rows)
+        if self._crossed:
+            page.heading("Line crossings")
+            page.table(
+                ["Line", "Forward", "Back", "Net"],
+                [(name, *line.values()) for name, line in summary["lines"].items()],
+            )
+            page.text("Forward is the way that the line's arrow points in the frames below.")
+        if self._crossed and self.timeline.frames > 1:
+            chart = self._chart("Net crossings", list(self._crossed), first=1 + len(self._regions))
+            page.chart(chart, "Forward minus back, added up.", wide=True)
+
+    def _chart(self, quantity: str, names: list[str], first: int) -> Chart:
+        series = slice(first, first + len(names))
+        means, edges, label = self.timeline.steps(self.timeline.means[:, series])
+        low = min(float(np.nanmin(means)), 0)
+        high = max(float(self.timeline.peaks[:, series].max()), 1)
+        chart = Chart(
+            Axis(label, edges[0], edges[-1]), Axis(quantity, 1.08 * low, 1.08 * high, whole=True)
+        )
+        for name, column, colour in zip(names, means.T, itertools.cycle(style.COLOURS)):
+            chart.steps(edges, column, colour, name=name if first or len(names) > 1 else "")
+        return chart

@@ -1,0 +1,83 @@
+"""The charts on the page of `aqua shrimp`. Each is left out where it would be empty."""
+
+from __future__ import annotations
+
+import datetime
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from aqua_sensing.report import style
+from aqua_sensing.report.chart import Axis, Chart
+from aqua_sensing.report.page import Page
+from aqua_sensing.shrimp.tally import Tally
+
+Groups = Sequence[Mapping[str, Any]]
+LENGTH_BARS = 10
+
+
+def full_by_hour(page: Page, hours: Groups) -> None:
+    guts = {own["hour"]: own["gut"] for own in hours if own["gut"]["full_share"] is not None}
+    if len(guts) < 2:
+        return
+    share, low, high = (
+        100 * np.array([gut[key] for gut in guts.values()]) for key in ("full_share", "low", "high")
+    )
+    caption = "Full guts by time of day, over all cameras and days, with 95% intervals."
+    with page.plot(caption) as axes:
+        margins = np.maximum([share - low, high - share], 0)
+        axes.bar(
+            np.add(list(guts), 0.5), share, 0.9, yerr=margins, color=style.GREEN, ecolor=style.INK
+        )
+        axes.set(xlim=(0, 24), ylim=(0, 100), xticks=range(0, 25, 3))
+        axes.set(xlabel="Hour of the day", ylabel="Full guts (%)")
+
+
+def growth(page: Page, days: Groups, ruler: Mapping[str, Any] | None) -> None:
+    key = "length_mm" if any(day["length_mm"] for day in days) else "length_px"
+    lengths = {datetime.date.fromisoformat(day["date"]): day[key] for day in days if day[key]}
+    if len(lengths) < 2:
+        return
+    from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+
+    with page.plot("Growth: each day's mean length, with its 95% interval.") as axes:
+        means = [own["mean"] for own in lengths.values()]
+        margins = [(own["high"] or own["mean"]) - own["mean"] for own in lengths.values()]
+        axes.errorbar(list(lengths), means, margins, fmt="o-", markersize=4, label="Cameras")
+        if samples := [day for day in (ruler["days"] if ruler else []) if day["date"]]:
+            dates = [datetime.date.fromisoformat(day["date"]) for day in samples]
+            axes.plot(dates, [day["ruler_mm"] for day in samples], "s", label="Ruler")
+            axes.legend()
+        ticks = AutoDateLocator(minticks=3, maxticks=7)
+        axes.xaxis.set(major_locator=ticks, major_formatter=ConciseDateFormatter(ticks))
+        axes.set(ylabel=f"Length ({key[-2:]})")
+
+
+def lengths(page: Page, tally: Tally) -> None:
+    unit = "mm" if tally.lengths["mm"] else "px"
+    if not (counts := tally.lengths[unit]):
+        return
+    step = style.round_down(max((max(counts) - min(counts)) / LENGTH_BARS, max(counts) / 30, 1))
+    edges = np.arange(min(counts) // step - 1, max(counts) // step + 3) * step
+    bars = np.histogram(list(counts), edges, weights=list(counts.values()))[0]
+    chart = _histogram(Axis(f"Length ({unit})", edges[0], edges[-1]), edges, bars)
+    chart.mark(tally.all.measures[f"length_{unit}"].mean, style.ORANGE)
+    page.chart(chart, "Lengths of the shrimp seen whole, each once. The line is the mean.")
+
+
+def fullness(page: Page, tally: Tally, full_from: float) -> None:
+    if not tally.fullness:
+        return
+    edges = 12.5 * np.arange(10) - 6.25
+    levels, counts = 100 * np.array(list(tally.fullness)), list(tally.fullness.values())
+    bars = np.histogram(levels, edges, weights=counts)[0]
+    chart = _histogram(Axis("Gut fullness (%)", edges[0], edges[-1]), edges, bars)
+    chart.mark(edges[np.searchsorted(edges + 6.25, 100 * full_from)], style.ORANGE)
+    page.chart(chart, "Gut fullness. Those to the right of the line count as full.")
+
+
+def _histogram(axis: Axis, edges: Any, bars: Any) -> Chart:
+    chart = Chart(axis, Axis("Shrimp", 0, 1.08 * bars.max(), whole=True))
+    chart.bars(edges, bars, style.BLUE)
+    return chart

@@ -1,0 +1,142 @@
+"""The page of `aqua shrimp`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from aqua_sensing.cameras.report.health import HealthLog, faults
+from aqua_sensing.report import style
+from aqua_sensing.report.page import Page, Tone
+from aqua_sensing.report.summary import Summary
+from aqua_sensing.shrimp.report import charts as shrimp_charts
+from aqua_sensing.shrimp.report.frames import ShrimpFrames, annotated
+from aqua_sensing.shrimp.tally import Tally
+
+PICTURE_PX = 960
+SIGNIFICANT = 0.05
+
+
+def headline(summary: Summary) -> tuple[str, str]:
+    faulty = faults(summary["health"])
+    if summary["count"] is None:
+        return f"No count.{faulty}", "That says nothing about whether there were shrimp."
+    if not summary["count"]:
+        return f"No shrimp were seen.{faulty}", "Check the picture in the report."
+    gut, answer = summary["gut"], f"{summary['count']:,} shrimp"
+    if summary["whole"]:
+        answer += f", {_mean(summary, 'length')} long on average"
+    read = gut["full"] + gut["empty"]
+    answer += f"; {gut['full_share']:.0%} have a full gut." if read else "; no gut could be read."
+    return answer + faulty, (
+        f"Lengths are of the {summary['whole']:,} seen whole, and guts of the {read:,} that could "
+        "be read. An animal that leaves and returns is counted again, so this is not the stock."
+    )
+
+
+def shrimp_page(
+    summary: Summary,
+    title: str,
+    tally: Tally,
+    cameras: Mapping[str, ShrimpFrames],
+    health: HealthLog,
+) -> Page:
+    page = Page("Shrimp on camera", title or ", ".join(cameras))
+    sound = summary["count"] and all(own["status"] == "ok" for own in summary["health"].values())
+    page.answer(
+        *headline(summary), "bad" if summary["count"] is None else "good" if sound else "caution"
+    )
+    if summary["running"]:
+        page.text("The run had not ended when this page was written.")
+    for note in summary["notes"]:
+        page.note(note)
+    if summary["count"]:
+        _figures(page, summary, tally)
+    if summary["ruler"]:
+        _ruler(page, summary["ruler"])
+    page.heading("Cameras")
+    page.table(
+        ["Camera", "Shrimp", "In view", "Length", "Full guts", "Motionless"],
+        [
+            (
+                name,
+                own["count"],
+                own["in_view"]["mean"],
+                _mean(own, "length"),
+                _full(own),
+                own["motionless"],
+            )
+            for name, own in summary["cameras"].items()
+        ],
+    )
+    for name, camera in cameras.items():
+        if camera.fullest:
+            caption = f"{name} at its fullest. Green: full gut. Amber: empty. Blue: not known."
+            page.picture(annotated(camera.fullest, PICTURE_PX), caption, wide=len(cameras) == 1)
+    health.show(page)
+    page.provenance(summary)
+    return page
+
+
+def _figures(page: Page, summary: Summary, tally: Tally) -> None:
+    settings, growth, gut = (
+        summary["settings"]["shrimp"],
+        summary["growth_mm_per_day"],
+        summary["gut"],
+    )
+    tiles = {
+        "Mean length": _mean(summary, "length"),
+        "Mean width": _mean(summary, "width"),
+        "Mean speed": _mean(summary, "speed", "_s"),
+        f"Motionless for {settings['motionless_s']:g} s or more": style.number(
+            summary["motionless"]
+        ),
+    }
+    if growth:
+        latest = [day for day in summary["days"] if day["length_mm"]][-1]
+        tiles[f"Length on {latest['date']}"] = _mean(latest, "length")
+        tiles["Growth a day"] = style.number(growth["rate"], "mm", 2)
+    page.tiles(tiles)
+    shrimp_charts.full_by_hour(page, summary["hours"])
+    shrimp_charts.growth(page, summary["days"], summary["ruler"])
+    shrimp_charts.lengths(page, tally)
+    shrimp_charts.fullness(page, tally, settings["full_from"])
+    if gut["unknown"]:
+        causes = ", ".join(f"{count:,} {cause}" for cause, count in gut["unknown_because"].items())
+        page.text(f"Guts that are unknown, and left out of every share: {causes}.")
+
+
+def ruler_verdict(ruler: Mapping[str, Any]) -> tuple[str, Tone]:
+    if ruler["t"] is None:
+        return "No day has two shrimp measured by ruler and two by camera.", "caution"
+    found = (
+        f"The cameras differ from the ruler by {ruler['error']:+.1%} "
+        f"(t = {ruler['t']:.2f}, p = {ruler['p_value']:.3f})"
+    )
+    if ruler["p_value"] >= SIGNIFICANT:
+        return f"{found}, which chance could explain.", "good"
+    advice = "check the scale, and whether the net picks by size"
+    return f"{found}, more than chance explains: {advice}.", "caution"
+
+
+def _ruler(page: Page, ruler: Mapping[str, Any]) -> None:
+    page.heading("Against the ruler")
+    page.note(*ruler_verdict(ruler))
+    keys = ("camera_mm", "camera_animals", "ruler_mm", "ruler_animals", "p_value")
+    page.table(
+        ["Day", "Cameras (mm)", "Shrimp", "Ruler (mm)", "Shrimp", "p"],
+        [(day["date"] or "all", *(day[key] for key in keys)) for day in ruler["days"]],
+    )
+
+
+def _mean(totals: Mapping[str, Any], measure: str, per: str = "") -> str:
+    for unit in ("mm", "px"):
+        if found := totals[f"{measure}_{unit}{per}"]:
+            return style.number(found["mean"], unit + per.replace("_", "/"))
+    return style.MISSING
+
+
+def _full(totals: Mapping[str, Any]) -> str:
+    gut = totals["gut"]
+    read = gut["full"] + gut["empty"]
+    return f"{gut['full_share']:.0%} of {read:,}" if read else style.MISSING

@@ -1,0 +1,1 @@
+"""Fish in a pond or cage, as a sonar sees them."""

@@ -1,0 +1,1 @@
+"""The pages of datasets, training runs and evaluations."""

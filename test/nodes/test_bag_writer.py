@@ -1,0 +1,77 @@
+import json
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from rclpy.serialization import serialize_message
+from rosbags.highlevel import AnyReader
+
+from aqua_sensing.core.context import FrameInfo
+from aqua_sensing.core.dwell import Dwell
+from aqua_sensing.core.errors import FileError
+from aqua_sensing.core.frames import SonarFrame
+from aqua_sensing.core.geometry import FanGeometry
+from aqua_sensing.formats.bag import ros_messages
+from aqua_sensing.formats.bag.schedule import Schedule
+from aqua_sensing.formats.bag.writer import BagWriter
+from aqua_sensing.formats.recording import open_recording
+from aqua_sensing.launching.share import share_folder
+from aqua_sensing.nodes.runtime import messages
+
+FAN = FanGeometry(np.linspace(0.5, -0.5, 16), 0.0, 0.1, 20)
+
+
+def ping(number):
+    info = FrameInfo(100.0 + number, FAN, sequence=number)
+    return SonarFrame(info, np.full((20, 16), number, np.uint8))
+
+
+@pytest.fixture
+def bag(tmp_path):
+    writer = BagWriter(tmp_path / "bag", share_folder() / "msg")
+    channel = writer.add_topic("/frames", ros_messages.SONAR_FRAME)
+    for number in range(5):
+        message = messages.sonar_frame(ping(number), messages.header(0, "sonar_fan"))
+        writer.write(channel, number * 10**9, serialize_message(message))
+    yield writer
+    writer.abandon()
+
+
+def test_another_reader_opens_a_closed_bag(bag, tmp_path):
+    bag.close()
+    with AnyReader([tmp_path / "bag"]) as reader:
+        assert reader.message_count == 5
+        stored = [reader.deserialize(data, link.msgtype) for link, _, data in reader.messages()]
+        digest = reader.connections[0].digest
+    assert [ros_messages.sonar_frame(each).echo[0, 0] for each in stored] == [0, 1, 2, 3, 4]
+    for built in Path(sys.prefix).glob("share/aqua_sensing/msg/SonarFrame.json"):
+        assert digest == json.loads(built.read_text())["type_hashes"][0]["hash_string"]
+
+
+def test_every_message_is_readable_while_the_bag_is_still_open(bag, tmp_path):
+    frames = open_recording(tmp_path / "bag").frames()
+    assert [frame.info.time_s for frame in frames] == [100, 101, 102, 103, 104]
+
+
+def test_an_earlier_bag_is_never_written_over(bag, tmp_path):
+    with pytest.raises(FileError, match="already there"):
+        BagWriter(tmp_path / "bag", share_folder() / "msg")
+
+
+@pytest.mark.parametrize(
+    ("finished_only", "tiers"),
+    [(True, [None, 0, 0, None, None, None, None]), (False, [None, 0, 0, None, None, 2, None])],
+)
+def test_dwells_place_the_pings_within_them(finished_only, tiers):
+    dwells = [
+        Dwell("", 0, 0, 0.2, 101, 103, "planned"),
+        Dwell("", 0, 0, 0.2, 101, 103, "finished"),
+        Dwell("", 0, 1, 0.4, 104, 105, "planned"),
+        Dwell("", 0, 1, 0.4, 104, 105, "abandoned"),
+        Dwell("", 0, 2, 0.6, 105, 106, "planned"),
+    ]
+    schedule = Schedule(dwells, finished_only=finished_only)
+    placements = [schedule.place(ping(number)).info.placement for number in range(7)]
+    assert [each.tier for each in placements] == tiers
+    assert [each.settled for each in placements] == [tier is not None for tier in tiers]

@@ -1,0 +1,89 @@
+import re
+
+import numpy as np
+import pytest
+
+from aqua_sensing.counting.report.lengths import LengthDistribution
+from aqua_sensing.report.chart import Axis, Chart
+from aqua_sensing.report.page import Link, Page
+from aqua_sensing.report.style import number
+from aqua_sensing.report.timeline import Timeline
+
+NAME = '<script>"$a_$ 池塘'
+
+
+def full_page():
+    page = Page(NAME, NAME)
+    page.answer(NAME, NAME)
+    for add in (page.heading, page.text, page.note):
+        add(NAME)
+    page.bullets([NAME])
+    page.tiles({NAME: NAME})
+    page.facts({NAME: NAME})
+    page.table([NAME, NAME], [[NAME, Link(NAME, "javascript:a#1/report.html")]], NAME)
+    page.picture(np.zeros((8, 8, 3), np.uint8), NAME)
+    chart = Chart(Axis(NAME, 0, 1), Axis(NAME, 0, 1))
+    chart.steps(np.array([0.0, 1.0]), np.array([0.5]), "#000", name=NAME)
+    page.chart(chart, NAME)
+    with page.plot(NAME, wide=True) as axes:
+        axes.set_xlabel('<script>"$a_$')
+    return page.html()
+
+
+def test_a_page_is_self_contained_repeatable_and_keeps_names_as_text():
+    html = full_page()
+    assert "<script" not in html
+    assert "池塘" in html
+    targets = re.findall(r'(?:src|srcset|href)="([^"]*)"', html)
+    assert [url for url in targets if not url.startswith("data:")] == [
+        "./javascript%3Aa%231/report.html"
+    ]
+    assert html == full_page()
+
+
+@pytest.mark.parametrize(
+    ("value", "text"),
+    [(12345.6, "12,346"), (0.15234, "0.152"), (7, "7"), (0.0, "0"), (None, "\N{EN DASH}")],
+)
+def test_numbers_read_easily(value, text):
+    assert number(value) == text
+
+
+def test_a_column_shares_its_decimals_but_shows_nothing_small_as_zero():
+    page = Page("")
+    page.table(["a"], [[0.2], [1.8], [0.0], [0.004], [None]])
+    cells = re.findall(r'<td class="number">(.*?)</td>', page.html())
+    assert cells == ["0.20", "1.80", "0.00", "0.004", "\N{EN DASH}"]
+
+
+def test_steps_land_on_their_values_and_skip_gaps():
+    chart = Chart(Axis("", 0, 4), Axis("", -10, 10))
+    chart.steps(np.array([0.0, 1, 2, 4]), np.array([10, np.nan, 0]), "#000")
+    assert chart.shapes[0]["path"] == "M0.0 0.0V0.0H250.0M500.0 500.0V500.0H1000.0"
+    assert chart.y.ticks == [(0, "-10"), (25, "-5"), (50, "0"), (75, "5"), (100, "10")]
+
+
+def test_a_timeline_pools_a_long_run_without_losing_its_mean_or_peak():
+    values = np.random.default_rng(0).poisson(5, 1003)
+    timeline = Timeline(1, capacity=16)
+    for index, value in enumerate(values):
+        timeline.add(index / 10, [value])
+    parts = np.split(values, range(64, 1003, 64))
+    assert timeline.means[:, 0] == pytest.approx([part.mean() for part in parts])
+    assert timeline.peaks[:, 0].tolist() == [part.max() for part in parts]
+
+
+def test_a_pause_is_left_blank_and_a_backward_jump_is_closed_up():
+    timeline = Timeline(1)
+    for time_s in (100.0, 100.1, 100.2, 105.0, 105.1, 3.0):
+        timeline.add(time_s, [1])
+    values, edges, _ = timeline.steps(timeline.means[:, 0])
+    assert edges == pytest.approx([0, 0.1, 0.2, 0.3, 5.0, 5.1, 5.2, 5.3])
+    assert np.flatnonzero(np.isnan(values)).tolist() == [3]
+
+
+def test_lengths_are_weighted_by_sightings():
+    lengths = LengthDistribution()
+    assert lengths.summary()["mean"] is None
+    lengths.add([0.1, 0.3], [30, 10])
+    assert lengths.summary() == {"mean": 0.15, "median": 0.1, "p10": 0.1, "p90": 0.3}

@@ -1,0 +1,168 @@
+import numpy as np
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from aqua_sensing.core.errors import FileError
+from aqua_sensing.training.datasets.reading import read_dataset
+
+BOX = "0 0.5 0.5 0.2 0.4\n"
+
+
+def drawn(label, kind, points, group=None):
+    return {"label": label, "shape_type": kind, "points": points, "group_id": group}
+
+
+def first_boxes(root):
+    dataset = read_dataset(root)
+    return dataset, dataset.boxes(dataset.samples[0])
+
+
+@pytest.mark.parametrize(
+    "paths",
+    [
+        "val: valid/images",
+        "val: ../valid/images",
+        "path: C:\\Users\\someone\\set\nval: valid/images",
+        'val: "C:/Users/someone/set/valid/images"',
+        "val: D:\\set\\valid\\images\\\ntest: ../test/images",
+        "Validation: [/content/set/valid/images]",
+        "val: list.txt",
+        "download: exit 1",
+    ],
+)
+def test_splits_are_found_wherever_the_export_was_made(write, paths):
+    write("valid/images/a.png")
+    write("valid/labels/a.txt", BOX)
+    write("list.txt", ".\\valid\\images\\a.png\r\n")
+    dataset, boxes = first_boxes(write("data.yaml", f"{paths}\nnames: {{0: pike}}"))
+    assert (dataset.task, dataset.classes, dataset.held_out) == ("detect", ["pike"], "val")
+    assert len(dataset.samples) == 1
+    np.testing.assert_allclose(boxes.xylwa, [[100, 50, 40, 40, 0]])
+
+
+def test_labels_beside_pictures_take_names_from_classes_txt(write):
+    write("a.JPG")
+    write("classes.txt", "carp\r\npike\r\n")
+    dataset, boxes = first_boxes(write("a.TXT", "\ufeff1.0\t.5 .5 .2 .4\r\n\r\n"))
+    assert [dataset.classes[index] for index in boxes.classes] == ["pike"]
+
+
+def test_oriented_boxes_keep_their_angle_in_a_wide_picture(write):
+    write("a.png")
+    dataset, boxes = first_boxes(write("a.txt", "0 .2 .2 .4 .6 .35 .7 .15 .3"))
+    assert dataset.task == "obb"
+    expected = [[55, 45, 40 * 2**0.5, 10 * 2**0.5, np.pi / 4]]
+    np.testing.assert_allclose(boxes.xylwa, expected, rtol=1e-4)
+
+
+def test_keypoints_keep_their_visibility(write):
+    write("a.png")
+    write("data.yaml", "names: [prawn]\nkpt_shape: [2, 3]")
+    _, boxes = first_boxes(write("a.txt", "0 .5 .5 .2 .4 .45 .5 1 0 0 0"))
+    np.testing.assert_allclose(boxes.keypoints, [[[90, 50, 1], [0, 0, 0]]])
+
+
+def test_a_turned_photo_is_measured_as_it_is_shown(write):
+    from PIL import Image
+
+    root, exif = write("a.txt", BOX), Image.Exif()
+    exif[0x0112] = 6
+    Image.new("RGB", (200, 100)).save(root / "a.jpg", exif=exif)
+    assert first_boxes(root)[1].xylwa[0, :2].tolist() == [50, 100]
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("0 0,5 0,5 0,2 0,4", "decimal points"),
+        ("0 100 50 40 40", "not pixels"),
+        ("0 nan .5 .2 .4", "from 0 to 1"),
+        ("1 .5 .5 .2 .4", "class 1 is not among"),
+        ("0 .5 .5 .2 .4 .9", "has 6 numbers"),
+    ],
+)
+def test_a_bad_line_is_named(write, line, cause):
+    write("a.png")
+    write("data.yaml", "names: [pike]")
+    with pytest.raises(FileError, match=rf"a\.txt, line 2: .*{cause}"):
+        read_dataset(write("a.txt", BOX + line))
+
+
+@settings(derandomize=True, deadline=None, suppress_health_check=list(HealthCheck), max_examples=60)
+@given(
+    st.lists(st.sampled_from(["0", "1", "-1", ".5", ".2", "1e99", "inf", "x", "\n"]), max_size=12)
+)
+def test_any_line_gives_finite_boxes_or_a_plain_error(write, words):
+    write("a.png")
+    try:
+        _, boxes = first_boxes(write("a.txt", " ".join(words)))
+    except FileError as error:
+        assert error.line is not None
+    else:
+        assert np.isfinite(boxes.xylwa).all()
+        assert (boxes.xylwa[:, 2:4] >= 0).all()
+
+
+def test_labelme_points_join_their_group_or_the_smallest_box_around_them(write):
+    shapes = [
+        drawn("bottom", "rectangle", [[200, 100], [0, 0]]),
+        drawn("Reef", "rectangle", [[10, 10], [50, 50]]),
+        drawn("reef ", "rectangle", [[20, 20], [40, 40]], 7),
+        drawn("top", "point", [[30, 30]]),
+        drawn("top", "point", [[45, 25]], 7),
+        drawn("left", "point", [[150, 90]]),
+    ]
+    write("a.png")
+    dataset, boxes = first_boxes(write("a.json", {"shapes": shapes}))
+    assert (dataset.classes, dataset.keypoints) == (["Reef", "bottom"], ["left", "top"])
+    assert boxes.classes.tolist() == [1, 0, 0]
+    assert boxes.keypoints[..., 0].tolist() == [[150, 0], [0, 30], [0, 45]]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ({"shapes": [drawn("pike", "line", [[0, 0], [9, 9]])]}, "is a line"),
+        ({"shapes": [drawn("eye", "point", [[1, 1]])]}, "same group id"),
+        ({"shapes": [], "imageWidth": 400, "imageHeight": 200}, "400 x 200"),
+        ({"images": []}, "not a LabelMe file"),
+        ('{"shapes": [', "not valid JSON"),
+    ],
+)
+def test_a_bad_labelme_file_is_named(write, content, cause):
+    write("a.png")
+    with pytest.raises(FileError, match=rf"a\.json: .*{cause}"):
+        read_dataset(write("a.json", content))
+
+
+def test_a_bare_picture_is_empty_for_yolo_but_unlabelled_for_labelme(write, caplog):
+    write("a.png")
+    write("b.png")
+    assert len(read_dataset(write("a.txt", BOX)).samples) == 2
+    assert len(read_dataset(write("a.json", {"shapes": []})).samples) == 1
+    assert "left out" in caplog.text
+
+
+def test_recordings_are_told_by_file_name_or_by_folder(write):
+    for name in ("Oculus_0805_frame_00060", "GX01_MP4-0100_jpg.rf.31ac", "7434_F1_f000795", "12"):
+        write(f"{name}.png")
+        root = write(f"{name}.txt", BOX)
+    found = {sample.recording for sample in read_dataset(root).samples}
+    assert found == {"Oculus_0805", "GX01_MP4", "7434_F1", ""}
+    write("north/1.png")
+    assert {sample.recording for sample in read_dataset(root).samples} == {"", "north"}
+
+
+@pytest.mark.parametrize(
+    ("name", "task", "pictures", "labels"),
+    [
+        ("oculus-objects-yolo", "detect", 195, 195),
+        ("prawn-pond-keypoints", "pose", 1074, 2819),
+    ],
+)
+def test_public_exports_are_read_as_they_are(shared_data, name, task, pictures, labels):
+    dataset = read_dataset(shared_data / name)
+    assert (dataset.task, len(dataset.samples)) == (task, pictures)
+    assert sum(len(sample.shapes) for sample in dataset.samples) == labels
+    assert dataset.shared_recordings("val")
