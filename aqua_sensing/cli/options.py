@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -60,6 +59,26 @@ FovDeg = Annotated[
     float | None,
     typer.Option("--fov-deg", metavar="DEG", help="Opening of a fan video or image folder."),
 ]
+ApexPx = Annotated[
+    tuple[float, float] | None,
+    typer.Option(
+        metavar="COLUMN ROW", help="Where the sonar is in the picture, if no fan is found."
+    ),
+]
+PxPerM = Annotated[
+    float | None,
+    typer.Option(metavar="N", help="Pixels to a metre in the picture, with --apex-px."),
+]
+Polar = Annotated[
+    str | None,
+    typer.Option(
+        metavar="near-top|near-bottom", help="The pictures show beams against range, not a fan."
+    ),
+]
+BeamSpacing = Annotated[
+    str | None,
+    typer.Option(metavar="even|sine", help="How the beams of polar pictures are spaced."),
+]
 Fps = Annotated[
     float | None, typer.Option("--fps", metavar="N", help="Frame rate of an image folder.")
 ]
@@ -98,8 +117,7 @@ def settings_from(
     from aqua_sensing.core.settings import load
     from aqua_sensing.settings import Settings
 
-    chosen = [f"detection.model={json.dumps(model, ensure_ascii=False)}"] if model else []
-    return load(Settings, file, [*(overrides or []), *chosen])
+    return load(Settings, file, overrides).with_model(model)
 
 
 def chosen_settings(

@@ -127,3 +127,15 @@ def load(group: type[G], path: Path | None, overrides: list[str] | None = None) 
         if not equals:
             raise AquaError(f"--set {override}: write it as group.key=value")
     return validate(group, values, "--set")
+
+
+def overlay(base: G, chosen: G) -> G:
+    """`base`, with the keys that were set in `chosen` laid over it."""
+    values = _merged(base.model_dump(exclude_unset=True), chosen.model_dump(exclude_unset=True))
+    return validate(type(base), values, "the settings")
+
+
+def _merged(base: Any, chosen: Any) -> Any:
+    if not (isinstance(base, dict) and isinstance(chosen, dict)):
+        return chosen
+    return base | {key: _merged(base.get(key), value) for key, value in chosen.items()}

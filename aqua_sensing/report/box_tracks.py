@@ -3,51 +3,38 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import astuple
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from aqua_sensing.formats.mot import mot_lines
 from aqua_sensing.report import style
-from aqua_sensing.report.folder import ResultsFolder
+from aqua_sensing.report.folder import TextFiles
 from aqua_sensing.report.frame_counts import FrameCounts
 from aqua_sensing.report.page import Page
 from aqua_sensing.report.summary import Summary
+from aqua_sensing.report.track_tables import TrackTables
 from aqua_sensing.settings.counting import CountingSettings
-from aqua_sensing.tracking.fish_table import FishRecord, FishTable
 from aqua_sensing.tracking.targets import Targets
 
-if TYPE_CHECKING:
-    from aqua_sensing.cameras.report.files import CameraFiles
-
 MOT_NAME = "tracks.mot.txt"
-TRACKS_HEADER = (
-    *("frame", "time_s", "track_id", "u_px", "v_px", "width_px", "height_px"),
-    *("speed_px_s", "score", "detected"),
-)
-FISH_HEADER = (
-    *("track_id", "first_frame", "last_frame", "start_s", "duration_s", "sightings"),
-    *("length_px", "speed_px_s", "heading_deg", "u_px", "v_px", "score"),
-)
 DRAWN_POINTS, DRAWN_FRAMES = 3000, 600
 
 
 class BoxTracks:
     def __init__(
         self,
-        folder: ResultsFolder | CameraFiles,
+        folder: TextFiles,
         counting: CountingSettings,
         first_number: int | None,
     ) -> None:
         """The MOT file numbers its frames from `first_number`. None writes no such file."""
         self._first_number, self._counting = first_number or 0, counting
         self._mot = None if first_number is None else folder.open_text(MOT_NAME)
-        self._rows = folder.table("tracks.csv", TRACKS_HEADER)
-        self._fish_rows = folder.table("fish.csv", FISH_HEADER)
-        self.counts, self._fish = FrameCounts(folder, counting, pixels=True), FishTable()
-        self._frame = self._tracks = self._detected = self._bridged = 0
+        self._tables = TrackTables(folder, "px")
+        self.counts = FrameCounts(folder, counting, pixels=True)
+        self._frame = self._detected = self._bridged = 0
         self._drawn: list[Targets] = []
 
     def add(self, frames: Iterable[Targets]) -> None:
@@ -60,15 +47,12 @@ class BoxTracks:
             self.counts.add(frame, time_s, fish)
         else:
             self.counts.skip(frame, time_s)
-        self._write(self._fish.add(frame, time_s, fish))
+        detected = fish.observed.astype(int)
+        self._tables.add(frame, time_s, fish, detected=detected)
         if not len(fish):
             return
-        boxes = fish.boxes
         if self._mot:
-            self._mot.write(mot_lines(frame + self._first_number - 1, fish.ids, boxes))
-        place, speeds = boxes.xylwa.T[:4], np.hypot(*fish.velocities.T)
-        detected = fish.observed.astype(int)
-        self._rows.add_columns(frame, time_s, fish.ids, *place, speeds, boxes.scores, detected)
+            self._mot.write(mot_lines(frame + self._first_number - 1, fish.ids, fish.boxes))
         if self._detected < DRAWN_POINTS and len(self._drawn) < DRAWN_FRAMES:
             self._drawn.append(fish)
         self._detected += int(detected.sum())
@@ -77,15 +61,15 @@ class BoxTracks:
     def summary(self) -> dict[str, Any]:
         """Until `finish`, it has only the tracks that have ended."""
         rows = {"tracked": self._detected, "bridged": self._bridged}
-        return {"tracks": self._tracks, **rows, **self.counts.summary()}
+        return {"tracks": self._tables.tracks, **rows, **self.counts.summary()}
 
     def finish(self) -> dict[str, Any]:
-        self._write(self._fish.flush())
+        self._tables.finish()
         return self.summary()
 
     def page(self, summary: Summary) -> Page:
         page = Page("Tracks", Path(summary["inputs"][0]).name)
-        page.answer(*headline(summary), "good" if self._tracks else "caution")
+        page.answer(*headline(summary), "good" if self._tables.tracks else "caution")
         page.tiles(
             {
                 "Recording": style.duration(summary["frames"] / summary["fps"]),
@@ -100,11 +84,6 @@ class BoxTracks:
             self._draw_paths(page)
         page.provenance(summary)
         return page
-
-    def _write(self, records: list[FishRecord]) -> None:
-        self._tracks += len(records)
-        for record in records:
-            self._fish_rows.add_row(*astuple(record))
 
     def _draw_paths(self, page: Page) -> None:
         ids = np.concatenate([fish.ids for fish in self._drawn])

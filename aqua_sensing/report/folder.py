@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 import os
 import shutil
@@ -10,7 +11,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from types import TracebackType
-from typing import TextIO
+from typing import Any, Protocol, TextIO
 
 from aqua_sensing.core.errors import FileError
 from aqua_sensing.report.csv_table import CsvTable
@@ -20,6 +21,17 @@ REPORT = "report.html"
 RESULTS = "results"
 MANIFEST_VERSION = 1
 _STAGING_PREFIX = ".unfinished-"
+# Larger files are recordings and videos, whose size is enough to show a change.
+_MOST_HASHED_BYTES = 20_000_000
+_COPYING_SLACK_S = 60
+
+
+class TextFiles(Protocol):
+    """Where tables are written: a results folder, or one camera's part of it."""
+
+    def table(self, name: str, header: Sequence[str]) -> CsvTable: ...
+
+    def open_text(self, name: str) -> TextIO: ...
 
 
 class ResultsFolder:
@@ -29,6 +41,7 @@ class ResultsFolder:
     `out` may hold other files, which are never touched. That includes our own files of
     another `kind`, so overwriting results cannot remove the survey that they came from.
     A file in the way of one of `names` is refused at once, and otherwise when it is written.
+    Overwriting is refused if it would remove one of `inputs`, or a file that the user has edited.
     """
 
     def __init__(
@@ -38,6 +51,7 @@ class ResultsFolder:
         overwrite: bool = False,
         kind: str = RESULTS,
         names: Sequence[str] = (),
+        inputs: Iterable[str | Path] = (),
     ) -> None:
         self.out = Path(out)
         self._overwrite = overwrite
@@ -45,11 +59,22 @@ class ResultsFolder:
         if self.out.exists() and not self.out.is_dir():
             raise FileError(out, "is a file, but the results need a folder")
         self._check_free([SUMMARY, REPORT] if kind == RESULTS else names)
+        self.protect(inputs)
+        self._check_unedited()
         self._made_out = not self.out.exists()
         self.out.mkdir(parents=True, exist_ok=True)
         self._staging = Path(tempfile.mkdtemp(prefix=_STAGING_PREFIX, dir=self.out))
         self.open_files = ExitStack()
         """Whatever is entered here is closed before a commit or an abort."""
+
+    def protect(self, inputs: Iterable[str | Path]) -> None:
+        """Refuse to go on if one of these is among the earlier results."""
+        earlier = {(self.out / name).resolve() for name in written_files(self.out, self._kind)}
+        for path in inputs if earlier else ():
+            if Path(os.path.realpath(path)) in earlier:
+                raise FileError(
+                    path, "is an input, and --overwrite would remove it: choose another --out"
+                )
 
     def path(self, name: str) -> Path:
         """Where to write the file that will become `out/name`."""
@@ -79,8 +104,9 @@ class ResultsFolder:
             with path.open("rb+") as file:
                 os.fsync(file.fileno())
         self._check_free(names)
+        self._check_unedited()
         earlier = written_files(self.out, self._kind)
-        manifest = self._staged_manifest(names)
+        manifest = self._staged_manifest(names, file_digests(self._staging, names))
         # From here on nothing needs disk space, and no summary stands beside a partial set.
         for name in sorted(earlier, key=_completeness, reverse=True):
             (self.out / name).unlink()
@@ -111,12 +137,19 @@ class ResultsFolder:
         finally:
             self.abort()
 
-    def _staged_manifest(self, names: Iterable[str]) -> Path:
+    def _staged_manifest(self, names: Iterable[str], digests: dict[str, str]) -> Path:
         manifest = self._staging / _manifest(self._kind)
-        manifest.write_text(
-            json.dumps({"format_version": MANIFEST_VERSION, "files": sorted(names)})
-        )
+        content = {"format_version": MANIFEST_VERSION, "files": sorted(names), "digests": digests}
+        manifest.write_text(json.dumps(content))
         return manifest
+
+    def _check_unedited(self) -> None:
+        for name in _edited_files(self.out, self._kind):
+            raise FileError(
+                self.out / name,
+                "has been edited since it was written, so it will not be overwritten: move or "
+                "delete it, or choose another --out",
+            )
 
     def _check_free(self, names: Sequence[str]) -> None:
         earlier = written_files(self.out, self._kind)
@@ -144,6 +177,30 @@ def written_files(out: Path, kind: str = RESULTS) -> set[str]:
         }
     except (FileNotFoundError, ValueError, KeyError, TypeError):
         return set()
+
+
+def _edited_files(out: Path, kind: str) -> list[str]:
+    """Nobody's work is in a summary or a page, so those are not looked at."""
+    if not (written := written_files(out, kind)):
+        return []
+    names, manifest = sorted(written - {SUMMARY, REPORT}), out / _manifest(kind)
+    digests: Any = json.loads(manifest.read_bytes()).get("digests")
+    if isinstance(digests, dict):
+        now = file_digests(out, filter(digests.__contains__, names))
+        return [name for name in now if now[name] != digests[name]]
+    # Release 0.4.0 kept no digests, so only the dates can tell.
+    last_written = [manifest, *(out / name for name in written & {SUMMARY})]
+    finished_s = max(path.stat().st_mtime for path in last_written) + _COPYING_SLACK_S
+    return [name for name in names if (out / name).stat().st_mtime > finished_s]
+
+
+def file_digests(folder: Path, names: Iterable[str]) -> dict[str, str]:
+    def digest(path: Path) -> str:
+        size = path.stat().st_size
+        hashed = path.read_bytes() if size <= _MOST_HASHED_BYTES else b""
+        return f"{size}:{hashlib.sha256(hashed).hexdigest()[:16]}"
+
+    return {name: digest(folder / name) for name in names}
 
 
 def remove_unfinished(out: Path) -> None:

@@ -2,21 +2,16 @@
 
 from __future__ import annotations
 
-import itertools
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from aqua_sensing.report import style
-from aqua_sensing.report.chart import Axis, Chart
-from aqua_sensing.report.folder import ResultsFolder
+from aqua_sensing.report.folder import TextFiles
 from aqua_sensing.report.page import Page
 from aqua_sensing.report.timeline import Timeline
 from aqua_sensing.settings.counting import CountingSettings
 from aqua_sensing.tracking.counting import Counter, FrameCount
-
-if TYPE_CHECKING:
-    from aqua_sensing.cameras.report.files import CameraFiles
 
 
 class FrameCounts:
@@ -24,7 +19,7 @@ class FrameCounts:
 
     def __init__(
         self,
-        folder: ResultsFolder | CameraFiles,
+        folder: TextFiles,
         counting: CountingSettings,
         *,
         pixels: bool = False,
@@ -89,10 +84,11 @@ class FrameCounts:
         caption = "Fish in view in each frame."
         if pooled > 1:
             caption = f"Fish in view: the mean of every {pooled} frames, and shaded, their peak."
-        chart = self._chart("Fish in view", ["Whole view", *self._regions], first=0)
-        peaks, edges, _ = self.timeline.steps(self.timeline.peaks[:, 0])
-        chart.steps(edges, peaks, style.BLUE, filled=True)
-        page.chart(chart, caption, wide=True)
+        with page.plot(caption, wide=True) as axes:
+            self._draw(axes, "Fish in view", ["Whole view", *self._regions], first=0)
+            peaks, edges, _ = self.timeline.steps(self.timeline.peaks[:, 0])
+            axes.stairs(peaks, edges, color=style.BLUE, fill=True, alpha=0.15)
+            axes.set_ylim(0, 1.08 * max(np.nanmax(peaks), 1))
 
     def show_zones(self, page: Page) -> None:
         """The sections on regions and lines, where there are any."""
@@ -109,17 +105,15 @@ class FrameCounts:
             )
             page.text("Forward is the way that the line's arrow points in the frames below.")
         if self._crossed and self.timeline.frames > 1:
-            chart = self._chart("Net crossings", list(self._crossed), first=1 + len(self._regions))
-            page.chart(chart, "Forward minus back, added up.", wide=True)
+            with page.plot("Forward minus back, added up.", wide=True) as axes:
+                self._draw(axes, "Net crossings", list(self._crossed), 1 + len(self._regions))
 
-    def _chart(self, quantity: str, names: list[str], first: int) -> Chart:
-        series = slice(first, first + len(names))
-        means, edges, label = self.timeline.steps(self.timeline.means[:, series])
-        low = min(float(np.nanmin(means)), 0)
-        high = max(float(self.timeline.peaks[:, series].max()), 1)
-        chart = Chart(
-            Axis(label, edges[0], edges[-1]), Axis(quantity, 1.08 * low, 1.08 * high, whole=True)
-        )
-        for name, column, colour in zip(names, means.T, itertools.cycle(style.COLOURS)):
-            chart.steps(edges, column, colour, name=name if first or len(names) > 1 else "")
-        return chart
+    def _draw(self, axes: Any, quantity: str, names: list[str], first: int) -> None:
+        """The timeline's series from `first` on, one for each name."""
+        means, edges, label = self.timeline.steps(self.timeline.means[:, first:])
+        series = means.T[: len(names)]
+        lines = [axes.stairs(one, edges, baseline=None, linewidth=1.5) for one in series]
+        if first or len(names) > 1:
+            axes.legend(lines, names, loc="lower left", bbox_to_anchor=(0, 1), ncols=3)
+        axes.set(xlabel=label, ylabel=quantity, xlim=(edges[0], edges[-1]))
+        axes.locator_params("y", integer=True)

@@ -20,7 +20,7 @@ from aqua_sensing.report import style
 from aqua_sensing.report.folder import REPORT, ResultsFolder
 
 if TYPE_CHECKING:
-    from aqua_sensing.core.arrays import Pixels
+    from aqua_sensing.core.arrays import Floats, Pixels
     from aqua_sensing.report.chart import Chart
 
 Tone = Literal["good", "caution", "bad"]
@@ -107,6 +107,23 @@ class Page:
                 for_phones = _svg(figure)
         layout = "" if not wide else "wide" if for_phones else "wide scrolled"
         self._figure(source, caption, layout, for_phones)
+
+    def histogram(
+        self,
+        edges: Floats,
+        heights: Floats,
+        caption: str,
+        *,
+        mark: float,
+        labels: tuple[str, str],
+        wide: bool = False,
+    ) -> None:
+        """Bars between `edges`, and an upright line at `mark`. `labels` name the two axes."""
+        with self.plot(caption, wide=wide) as axes:
+            axes.bar((edges[:-1] + edges[1:]) / 2, heights, 0.9 * (edges[1:] - edges[:-1]))
+            axes.axvline(mark, color=style.ORANGE)
+            axes.set(xlabel=labels[0], ylabel=labels[1])
+            axes.locator_params("y", integer=True)
 
     def chart(self, chart: Chart, caption: str, *, wide: bool = False) -> None:
         self._figure(chart, caption, "wide" if wide else "")

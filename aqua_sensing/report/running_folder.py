@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TextIO
 
-from aqua_sensing.report.folder import SUMMARY, ResultsFolder, written_files
+from aqua_sensing.report.folder import SUMMARY, ResultsFolder, file_digests, written_files
 
 
 class RunningFolder(ResultsFolder):
@@ -15,8 +16,10 @@ class RunningFolder(ResultsFolder):
     Results that it overwrites are put back if the run fails before its first summary.
     """
 
-    def __init__(self, out: str | Path, *, overwrite: bool = False) -> None:
-        super().__init__(out, overwrite=overwrite)
+    def __init__(
+        self, out: str | Path, *, overwrite: bool = False, inputs: Iterable[str | Path] = ()
+    ) -> None:
+        super().__init__(out, overwrite=overwrite, inputs=inputs)
         self._earlier = written_files(self.out)
         self._names: set[str] = set()
         self._overwrite = True
@@ -46,6 +49,7 @@ class RunningFolder(ResultsFolder):
 
     def commit(self) -> None:
         self.open_files.close()
+        self._write_manifest(self._names, finished=True)
 
     def abort(self) -> None:
         """Keeps whatever has a summary."""
@@ -55,11 +59,13 @@ class RunningFolder(ResultsFolder):
                 (self.out / name).unlink(missing_ok=True)
             for name in self._earlier:
                 (self._staging / name).replace(self.out / name)
-            self._write_manifest(self._earlier)
+            self._write_manifest(self._earlier, finished=True)
         super().abort()
 
-    def _write_manifest(self, names: set[str]) -> None:
-        staged = self._staged_manifest(names)
+    def _write_manifest(self, names: set[str], *, finished: bool = False) -> None:
+        """Files that still grow have no digest."""
+        settled = [name for name in names if finished and (self.out / name).is_file()]
+        staged = self._staged_manifest(names, file_digests(self.out, settled))
         staged.replace(self.out / staged.name)
         if not names:
             (self.out / staged.name).unlink()

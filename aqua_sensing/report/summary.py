@@ -31,6 +31,8 @@ def write_summary(
     **results: Any,
 ) -> Summary:
     """Write the summary and return it. Each of `results` becomes a key at the top level."""
+    inputs = list(inputs)
+    folder.protect(inputs)
     summary: Summary = plain(
         {
             "format_version": FORMAT_VERSION,
@@ -38,7 +40,7 @@ def write_summary(
             "job": job,
             "frames": frames,
             **results,
-            "inputs": list(inputs),
+            "inputs": inputs,
             "model": model,
             "settings": settings,
         }

@@ -1,9 +1,13 @@
 """Algorithm settings. Site facts are in `site`, equipment settings in `deployment`."""
 
+from __future__ import annotations
+
+from pathlib import Path
+
 from pydantic import Field
 
 from aqua_sensing.abundance.settings import AbundanceSettings
-from aqua_sensing.core.settings import Group
+from aqua_sensing.core.settings import Group, overlay
 from aqua_sensing.counting.clutter.settings import ClutterSettings
 from aqua_sensing.detection.settings import DetectionSettings
 from aqua_sensing.imaging.settings import ImagingSettings
@@ -23,10 +27,15 @@ class Settings(Group):
     reef: ReefSettings = Field(default_factory=ReefSettings)
     shrimp: ShrimpSettings = Field(default_factory=ShrimpSettings)
 
-    def with_default_model(self, model: str) -> "Settings":
+    def overridden_by(self, chosen: Settings | None) -> Settings:
+        """These settings, such as a bag's, changed only in the keys that `chosen` sets."""
+        return overlay(self, chosen) if chosen else self
+
+    def with_model(self, model: str | Path | None) -> Settings:
+        """With this detector, if one is named."""
+        chosen = Settings(detection=DetectionSettings(model=str(model))) if model else None
+        return self.overridden_by(chosen)
+
+    def with_default_model(self, model: str) -> Settings:
         """For a job with a model of its own. One that the user chose stays."""
-        if "model" in self.detection.model_fields_set:
-            return self
-        return self.model_copy(
-            update={"detection": self.detection.model_copy(update={"model": model})}
-        )
+        return self if "model" in self.detection.model_fields_set else self.with_model(model)

@@ -1,5 +1,7 @@
 import json
 import math
+import os
+import time
 
 import numpy as np
 import pytest
@@ -109,3 +111,28 @@ def test_tables_keep_text_as_text_and_numbers_as_numbers(tmp_path):
         "'+x,",
         '"\'-a,b",0.0',
     ]
+
+
+def test_overwriting_spares_a_file_that_the_user_has_edited(tmp_path):
+    write(tmp_path, "summary.json", "sheet.csv", text="7")
+    (tmp_path / "sheet.csv").write_text("8")
+    with pytest.raises(AquaError, match=r"sheet\.csv: has been edited"):
+        write(tmp_path, "summary.json", overwrite=True)
+    assert (tmp_path / "sheet.csv").read_text() == "8"
+
+
+def test_overwriting_spares_an_input(tmp_path):
+    write(tmp_path, "summary.json", "tracks.mot.txt")
+    with pytest.raises(AquaError, match="is an input"):
+        write(tmp_path, "summary.json", overwrite=True, inputs=[tmp_path / "tracks.mot.txt"])
+    assert (tmp_path / "tracks.mot.txt").exists()
+
+
+def test_results_of_0_4_0_are_overwritten_unless_edited_later(tmp_path):
+    write(tmp_path, "summary.json", "a.csv")
+    manifest = {"format_version": 1, "files": ["a.csv", "summary.json"]}
+    (tmp_path / ".aqua-results.json").write_text(json.dumps(manifest))
+    ResultsFolder(tmp_path, overwrite=True).abort()
+    os.utime(tmp_path / "a.csv", (time.time() + 3600,) * 2)
+    with pytest.raises(AquaError, match="has been edited"):
+        ResultsFolder(tmp_path, overwrite=True)

@@ -5,6 +5,7 @@ import pytest
 
 from aqua_sensing.core.errors import FileError
 from aqua_sensing.core.settings import load
+from aqua_sensing.settings import Settings
 from aqua_sensing.settings.site import Site
 
 
@@ -65,3 +66,10 @@ def test_a_slip_is_named_with_its_line(read, text, line, cause):
     with pytest.raises(FileError, match=cause) as raised:
         read(f"name: A\n{text}\n")
     assert raised.value.line == line
+
+
+def test_one_chosen_key_keeps_the_other_stored_settings():
+    stored = Settings(detection={"model": "echo", "min_score": 0.3}, imaging={"background_s": 7})
+    used = stored.overridden_by(load(Settings, None, ["detection.min_score=0.6"]))
+    assert (used.detection.model, used.detection.min_score) == ("echo", 0.6)
+    assert used.imaging.background_s == 7
