@@ -96,7 +96,7 @@ class LengthWeight(Group):
 
 class Stock(Group):
     length_m: float | None = Field(None, ge=0.02, le=3)
-    """Typical total length. Sets the picture's scale and the size filter."""
+    """Typical total length. A hint only, wherever the sonar can measure the fish."""
     width_m: float | None = Field(None, gt=0, le=1)
     """Width of a fish's echo. Unset: from the species, else measured from the echoes."""
     species: str | None = None
@@ -118,6 +118,14 @@ class Sonar(Group):
     """Horizontal opening, for videos, images and `counts.csv`."""
     fps: float | None = Field(None, gt=0, le=1000)
     """Frame rate of image folders and `counts.csv`, which have no time stamps."""
+    apex_px: tuple[float, float] | None = None
+    """Column and row of the sonar in a picture whose fan is not found. May lie outside it."""
+    px_per_m: float | None = Field(None, gt=0, le=100_000)
+    """Pixels to a metre in that picture. Give it with `apex_px`, `range_m` and `fov_deg`."""
+    polar: Literal["near-top", "near-bottom"] | None = None
+    """The pictures are rectangles of beams against range, with the nearest row at this edge."""
+    beam_spacing: Literal["even", "sine"] | None = None
+    """Of polar pictures. Unset: `sine`, as on an Oculus, for 256 or 512 beams; otherwise `even`."""
     inverted: bool = False
     """The head is mounted upside down, so port and starboard are swapped."""
 
@@ -204,6 +212,8 @@ class Vessel(Group):
     """The sonar's frame in the vessel's tf tree. Unset: the one that its pings name."""
     max_gap_s: float = Field(3.0, gt=0, le=60)
     """Pings between fixes further apart than this get no position."""
+    max_hdop: float = Field(10.0, ge=1, le=100)
+    """Fixes with a higher HDOP are not used. A position's error grows in step with its HDOP."""
     origin: Origin | None = None
     """Where `Odometry` and `/tf` have x = y = 0. Unset: found from the fixes, if there are any."""
 

@@ -1,31 +1,61 @@
-"""The stage that numbers frames and cuts a run into segments."""
+"""The first stage of every sonar job: it numbers, checks and segments the pings."""
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from aqua_sensing.core.context import FrameInfo
+from aqua_sensing.core.errors import AquaError
 from aqua_sensing.core.frames import SonarFrame
 from aqua_sensing.core.stage import Stage
+from aqua_sensing.survey.health import SonarHealth
+from aqua_sensing.survey.stamps import StampOrder
 
 # After a longer silence no track or background can be carried over.
 MAX_GAP_S = 30.0
 SAME_DEPTH_M = 0.05
+STAMP_LOOK_AHEAD = 4
+
+
+class NoUsablePings(AquaError):
+    """The sonar was not working at any time in a recording."""
 
 
 class ContextStage(Stage[SonarFrame, SonarFrame]):
-    """Stamps frames whose placement a tier table, a bag or a rig has filled in.
+    """Takes frames whose placement a tier table, a bag or a rig has filled in.
 
-    With `mirrored`, for a sonar mounted upside down, it also swaps port and starboard.
+    Pings that `health` leaves out keep their numbers, so a frame's `sequence` is always its place
+    in the recording. `mirrored` swaps port and starboard, for a sonar mounted upside down.
+    A `live` stage answers every ping at once; otherwise it looks a few pings ahead.
     """
 
-    def __init__(self, *, mirrored: bool = False) -> None:
+    def __init__(self, *, mirrored: bool = False, live: bool = False) -> None:
+        self.health = SonarHealth(look_ahead=not live)
+        self._stamps = StampOrder(0 if live else STAMP_LOOK_AHEAD)
         self._mirrored = mirrored
         self._first: FrameInfo | None = None
         self._last: FrameInfo | None = None
 
     def step(self, item: SonarFrame) -> list[SonarFrame]:
-        frame = _mirror(item) if self._mirrored else item
+        return self._checked(self._stamps.step(_mirror(item) if self._mirrored else item))
+
+    def flush(self) -> list[SonarFrame]:
+        return self._checked(self._stamps.flush()) + self.health.flush()
+
+    def reset(self) -> None:
+        self._first = None
+
+    def run(self, items: Iterable[SonarFrame]) -> Iterator[SonarFrame]:
+        """Raises `NoUsablePings` at the end of a recording that can give no number."""
+        yield from super().run(items)
+        if failure := self.health.failure:
+            raise NoUsablePings(f"nothing can be counted: {failure}")
+
+    def _checked(self, frames: list[SonarFrame]) -> list[SonarFrame]:
+        return [usable for frame in frames for usable in self.health.step(self._numbered(frame))]
+
+    def _numbered(self, frame: SonarFrame) -> SonarFrame:
         info, last = frame.info, self._last
         continues = (
             self._first is not None
@@ -38,10 +68,7 @@ class ContextStage(Stage[SonarFrame, SonarFrame]):
         self._last = replace(info, sequence=sequence, segment=segment)
         if not continues:
             self._first = self._last
-        return [SonarFrame(self._last, frame.echo)]
-
-    def reset(self) -> None:
-        self._first = None
+        return SonarFrame(self._last, frame.echo)
 
 
 def _same_view(first: FrameInfo, info: FrameInfo) -> bool:

@@ -14,7 +14,8 @@ from aqua_sensing.survey.context import ContextStage
 
 def frame(time_s, step_m=0.01, **info):
     fan = FanGeometry(np.array([0.6, 0.1, -0.6]), 0.0, step_m, 2)
-    return SonarFrame(FrameInfo(time_s, fan, **info), np.array([[1, 2, 3], [4, 5, 6]], np.uint8))
+    echo = np.array([[10, 20, 30], [40 + 9 * time_s, 50, 900]], np.float32)
+    return SonarFrame(FrameInfo(time_s, fan, **info), echo)
 
 
 @pytest.mark.parametrize(
@@ -22,7 +23,8 @@ def frame(time_s, step_m=0.01, **info):
     [
         (frame(1.1), False),
         (frame(1.1, step_m=0.01001), False),
-        (frame(0.9), True),
+        (frame(0.9), False),
+        (frame(-1.0), True),
         (frame(100), True),
         (frame(1.1, step_m=0.02), True),
         (frame(1.1, sonar=SonarState(gain=50)), True),
@@ -37,8 +39,8 @@ def test_what_starts_a_segment(second, new_segment):
 
 
 def test_an_inverted_sonar_swaps_sides_once():
-    (mirrored,) = ContextStage(mirrored=True).step(frame(0))
-    assert mirrored.echo[0].tolist() == [3, 2, 1]
+    (mirrored,) = ContextStage(mirrored=True, live=True).step(frame(0))
+    assert mirrored.echo[0].tolist() == [30, 20, 10]
     assert mirrored.info.geometry.bearings_rad.tolist() == [0.6, -0.1, -0.6]
 
 

@@ -1,0 +1,271 @@
+"""Leaves out the pings of a sonar that is not working, so that they never pass for empty water."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass
+from enum import Enum
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from aqua_sensing.core.arrays import Floats
+from aqua_sensing.core.context import FrameInfo, SonarState
+from aqua_sensing.core.frames import SonarFrame
+from aqua_sensing.core.stage import Stage
+
+# Pings are judged on about this many cells each way, which averages out their speckle.
+CELLS = 48
+# Grey levels of an 8-bit ping. Compression moves a pixel or a cell by up to GREY_TOLERANCE.
+GREY_TOLERANCE = 4
+KEY_FRAME_TOLERANCE = 40
+WHITE = 230
+SATURATED_SHARE = 0.5
+# An echo stands this many robust standard deviations above the noise.
+ECHO_CONTRAST = 7.0
+# In air a transducer rings in the first rows, and the rest is quieter than any water.
+RINGING_SHARE_OF_RANGE = 0.25
+RINGING_OVER_NOISE = 3.0
+QUIETEST_WATER_GREY = 5.0
+AIR_OVER_WATER = 0.5
+# A driver may send a ping a few times, and a video shows each ping until the next one.
+MAX_PING_REPEATS = 10
+MAX_VIDEO_STILL_S = 2.5
+MAX_VIDEO_REPEATS = 300
+# Fewer usable pictures than this, among more faulty ones, give no number.
+MIN_PICTURES = 3
+
+
+class PingFault(Enum):
+    """Each value completes "the pings are ..."."""
+
+    BLANK = "blank, with no signal at all (check the sonar's cable, power and gain)"
+    SATURATED = "saturated, with most of the picture white (lower the gain)"
+    IN_AIR = "without any echo, as in air (check that the sonar is under water and transmitting)"
+    FROZEN = "frozen on one picture (restart the sonar and its recorder)"
+
+
+class SonarHealth(Stage[SonarFrame, SonarFrame]):
+    """Passes on the usable pings unchanged, and counts the others.
+
+    With `look_ahead`, a ping waits for the next one, so that the first ping of a frozen stretch
+    can be left out with the rest.
+    """
+
+    def __init__(self, *, look_ahead: bool = True) -> None:
+        self.usable = 0
+        self.left_out: Counter[PingFault] = Counter()
+        self.fault: PingFault | None = None
+        """Of the latest ping."""
+        self._look_ahead = look_ahead
+        self._different_pictures = 0
+        self._water: _Water | None = None
+        self._still: _StillRun | None = None
+        self._opening_blanks: list[SonarFrame] = []
+
+    def step(self, item: SonarFrame) -> list[SonarFrame]:
+        ping, run = _Ping(item), self._still
+        opens_segment = run is None or run.last.info.segment != item.info.segment
+        released = self._end_run(with_segment=True) if opens_segment else []
+        self.fault = self._fault_of(ping)
+        black_background = ping.is_export and self._water is not None and self._water.is_black
+        if self.fault is PingFault.BLANK and ping.is_export and self._water is None:
+            # Only a later picture shows whether this export's background is black.
+            echo = np.broadcast_to(np.zeros((), item.echo.dtype), item.echo.shape)
+            self._opening_blanks.append(SonarFrame(item.info, echo))
+            return released + self._end_run()
+        released += self._end_opening_blanks(usable=black_background)
+
+        empty_view = black_background and not ping.has_echoes and (ping.is_blank or self.usable)
+        if run and not self.fault and not empty_view and run.continues_with(ping):
+            run.add(ping)
+            self.fault = PingFault.FROZEN if run.is_frozen else None
+            if self.fault or not ping.is_export:
+                self.left_out[PingFault.FROZEN] += 1
+            else:
+                run.held.append(item)
+            return released + (self._end_run() if self.fault else [])
+
+        released += self._end_run()
+        self._still = _StillRun(ping, opens_segment)
+        if self.fault:
+            self.left_out[self.fault] += 1
+            return released
+        self._still.held.append(item)
+        return released + ([] if self._look_ahead else self._end_run())
+
+    def flush(self) -> list[SonarFrame]:
+        return self._end_run(with_segment=True) + self._end_opening_blanks(usable=False)
+
+    def counts(self) -> dict[str, int]:
+        """Pings by verdict, for `summary.json`."""
+        return {"usable": self.usable} | {f.name.lower(): self.left_out[f] for f in PingFault}
+
+    def notes(self) -> list[str]:
+        total = self.usable + self.left_out.total()
+        return [
+            f"{count:,} of {total:,} pings were left out because they are {fault.value}."
+            for fault, count in self.left_out.most_common()
+            if count
+        ]
+
+    @property
+    def failure(self) -> str:
+        """Why the pings so far can give no number. Empty if they can."""
+        left_out = self.left_out.total()
+        if not left_out or self._different_pictures >= min(left_out, MIN_PICTURES):
+            return ""
+        causes = ", or ".join(fault.value for fault, count in self.left_out.most_common() if count)
+        return f"{left_out:,} of the {left_out + self.usable:,} pings are {causes}"
+
+    def _fault_of(self, ping: _Ping) -> PingFault | None:
+        if self._water and not self._water.applies_to(ping.info):
+            self._water = None
+        water = self._water
+        if ping.is_saturated:
+            return PingFault.SATURATED
+        if ping.has_echoes or (ping.is_export and ping.noise == 0 and not ping.is_blank):
+            self._water = _Water(ping.info, min(ping.noise, water.noise if water else ping.noise))
+            return None
+        if ping.is_export and water and water.is_black:
+            return None
+        if ping.is_blank:
+            return PingFault.BLANK
+        in_air = ping.noise < AIR_OVER_WATER * water.noise if water else ping.sounds_like_air
+        return PingFault.IN_AIR if in_air else None
+
+    def _end_run(self, *, with_segment: bool = False) -> list[SonarFrame]:
+        """Release the held pings of the current still run, or leave them out if it is frozen."""
+        run = self._still
+        if run is None:
+            return []
+        run.fills_segment |= with_segment and run.opens_segment and run.repeats >= 2
+        held, run.held = run.held, []
+        return self._settle(held, PingFault.FROZEN if run.is_frozen else None)
+
+    def _end_opening_blanks(self, *, usable: bool) -> list[SonarFrame]:
+        blanks, self._opening_blanks = self._opening_blanks, []
+        return self._settle(blanks, None if usable else PingFault.BLANK)
+
+    def _settle(self, frames: list[SonarFrame], fault: PingFault | None) -> list[SonarFrame]:
+        if fault:
+            self.left_out[fault] += len(frames)
+            return []
+        self.usable += len(frames)
+        self._different_pictures += bool(frames)
+        return frames
+
+
+class _Ping:
+    """The figures that one ping is judged by."""
+
+    def __init__(self, frame: SonarFrame) -> None:
+        self.info, self.echo = frame.info, frame.echo
+        rows, columns = self.echo.shape
+        # A whole number of samples to a cell is several times faster to average.
+        down, across = max(rows // CELLS, 1), max(columns // CELLS, 1)
+        whole = self.echo[: rows - rows % down, : columns - columns % across]
+        self.cells: Floats = cv2.resize(
+            whole, (columns // across, rows // down), interpolation=cv2.INTER_AREA
+        ).astype(np.float32)
+        self.samples = np.ascontiguousarray(self.echo[:: 1 + down // 3, :: 1 + across // 3])
+        self._grey = self.echo.dtype == np.uint8
+        self._near_rows = int(RINGING_SHARE_OF_RANGE * len(self.cells))
+        self._far = np.sort(self.cells[self._near_rows :], axis=None)
+        # The level of the darkest water, which fish and reverberation raise least.
+        self.noise = float(self._far[len(self._far) // 10])
+
+    @property
+    def is_export(self) -> bool:
+        """From a video or pictures, which may repeat frames, compress them or clip their blacks."""
+        return self.info.geometry.picture is not None or self.info.sonar == SonarState()
+
+    @property
+    def is_blank(self) -> bool:
+        return bool(np.ptp(self.echo) <= GREY_TOLERANCE * (self._grey and self.is_export))
+
+    @property
+    def is_saturated(self) -> bool:
+        top = float(self.samples.max())
+        if top <= 0 or (self._grey and top < WHITE):
+            return False
+        return bool(
+            np.count_nonzero(self.samples >= 0.96 * top) > SATURATED_SHARE * self.samples.size
+        )
+
+    @cached_property
+    def has_echoes(self) -> bool:
+        """Whether anything beyond the transducer's ringing stands out from the noise."""
+        lower, middle, upper = (self._far[len(self._far) * n // 4] for n in (1, 2, 3))
+        deviation = max((upper - lower) / 1.35, 0.02 * middle, 0.5 * self._grey)
+        # A bed or a school can fill the picture, and is then its own deviation.
+        contrast = min(ECHO_CONTRAST * deviation, middle + GREY_TOLERANCE * self._grey)
+        return bool(self._far[-1] - middle > contrast)
+
+    @property
+    def sounds_like_air(self) -> bool:
+        """For a ping without echoes, when no water has been seen to compare it with."""
+        faint = self._grey and self.noise < QUIETEST_WATER_GREY
+        if faint:
+            return not self.is_export
+        ringing = float(self.cells[: self._near_rows + 1].mean(axis=1).max())
+        return bool(ringing > RINGING_OVER_NOISE * self._far[-1])
+
+
+@dataclass(frozen=True)
+class _Water:
+    """The lowest noise of the pings that showed echoes, at one sonar setting."""
+
+    info: FrameInfo
+    noise: float
+
+    @property
+    def is_black(self) -> bool:
+        return self.noise <= 1
+
+    def applies_to(self, info: FrameInfo) -> bool:
+        return self.info.sonar == info.sonar and self.info.geometry.matches(info.geometry)
+
+
+class _StillRun:
+    """Consecutive pings that show the same picture."""
+
+    def __init__(self, first: _Ping, opens_segment: bool) -> None:
+        self.first = self.last = first
+        self.opens_segment, self.fills_segment = opens_segment, False
+        self.repeats = 0
+        self.held: list[SonarFrame] = []
+        self._last_was_copy = False
+
+    @property
+    def is_frozen(self) -> bool:
+        still_s = abs(self.last.info.time_s - self.first.info.time_s)
+        too_long = (
+            not self.first.is_export
+            or still_s > MAX_VIDEO_STILL_S
+            or self.repeats > MAX_VIDEO_REPEATS
+        )
+        return self.fills_segment or (self.repeats > MAX_PING_REPEATS and too_long)
+
+    def continues_with(self, ping: _Ping) -> bool:
+        if ping.echo.shape != self.first.echo.shape:
+            return False
+        if not (ping.is_export and ping.echo.dtype == np.uint8):
+            return np.array_equal(ping.cells, self.first.cells) and np.array_equal(
+                ping.echo, self.first.echo
+            )
+        tolerance = KEY_FRAME_TOLERANCE if self.is_frozen else 2 * GREY_TOLERANCE
+        if np.abs(ping.cells - self.first.cells).max() > tolerance:
+            return False
+        # A key frame redraws the speckle of a still picture, but never twice in a row.
+        return self._last_was_copy or self._copies_last(ping)
+
+    def add(self, ping: _Ping) -> None:
+        self._last_was_copy = self._copies_last(ping)
+        self.last = ping
+        self.repeats += 1
+
+    def _copies_last(self, ping: _Ping) -> bool:
+        change = cv2.mean(cv2.absdiff(ping.samples, self.last.samples))[0]
+        return change <= min(0.5, 0.05 * cv2.mean(ping.samples)[0])
