@@ -3,20 +3,30 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 
 from aqua_sensing.core.errors import FileError
 from aqua_sensing.navigation.nmea import DAY_S
-from aqua_sensing.navigation.nmea_log import NmeaLog
+from aqua_sensing.navigation.nmea_log import ROLLOVER_S, NmeaLog
 
 # The year 2000. An earlier stamp counts from the start of its recording.
 DATED_FROM_S = 9.46e8
-# An old receiver's date is behind by a whole number of these, since GPS counts 1,024 weeks.
-ROLLOVER_S = 1024 * 7 * DAY_S
 SAME_LENGTH_S = 4.5
 
 
-def log_shift_s(log: NmeaLog, first_s: float, last_s: float) -> float:
-    """What to add to the log's times, for pings between these two."""
+def log_shift_s(
+    log: NmeaLog, first_s: float, last_s: float, others: Sequence[NmeaLog] = ()
+) -> float:
+    """What to add to the log's times, for pings between these two.
+
+    For a log that only its logger has timed, the `others` show how that logger's clock stands.
+    """
+    offsets = () if log.has_own_times else (each.logger_offset_s for each in others)
+    offset_s = next(filter(None, offsets), 0.0)
+    return offset_s + _midnight_s(log, first_s - offset_s, last_s - offset_s)
+
+
+def _midnight_s(log: NmeaLog, first_s: float, last_s: float) -> float:
     if log.midnight_s is not None:
         behind_s = first_s - log.midnight_s
         rollovers = round(behind_s / ROLLOVER_S)

@@ -6,6 +6,7 @@ import re
 from math import radians
 
 import numpy as np
+from scipy.linalg import block_diag
 
 from aqua_sensing.core.arrays import Floats
 from aqua_sensing.core.context import Pose
@@ -14,25 +15,36 @@ from aqua_sensing.navigation.tf_tree import TfTree, upright
 from aqua_sensing.settings.site import Site
 
 PAPER_TILT_DEG, UPRIGHT_ROLL_DEG = 45.0, 90.0
-# marine_acoustic_msgs has the middle beam along z, where we have it along x.
-_FROM_Z_FORWARD = np.array([[0, 0, -1, 0], [0, 1, 0, 0], [1, 0, 0, 0], [0, 0, 0, 1.0]])
+# marine_acoustic_msgs has z along the middle beam and y to starboard; we have x and y to port.
+_FROM_Z_FORWARD = np.array([[0, 0, 1, 0], [0, -1, 0, 0], [1, 0, 0, 0], [0, 0, 0, 1.0]])
 
 
 class Mounting:
     """Without a tree, the hull's origin is at the waterline under the antenna."""
 
-    def __init__(self, site: Site, tree: TfTree, sonar_frame: str) -> None:
+    def __init__(
+        self, site: Site, tree: TfTree, sonar_frame: str, *, level_fan: bool = False
+    ) -> None:
+        """By default the fan is upright and looks down, as for reefs; with `level_fan`, level."""
         self._vessel = vessel = site.vessel
-        self._tree = tree
-        self._named = (vessel.sonar_frame or sonar_frame).strip("/")
+        self._tree, self._level_fan = tree, level_fan
+        self.name_sonar(sonar_frame)
         self.from_tf = False
         stated = (site.sonar.tilt_deg or None) if vessel.tilt_deg is None else vessel.tilt_deg
         self._tilt_stated = stated is not None
-        self.tilt_deg = PAPER_TILT_DEG if stated is None else stated
-        roll_deg = UPRIGHT_ROLL_DEG if vessel.roll_deg is None else vessel.roll_deg
+        usual_tilt_deg, usual_roll_deg = (0, 0) if level_fan else (PAPER_TILT_DEG, UPRIGHT_ROLL_DEG)
+        self.tilt_deg = usual_tilt_deg if stated is None else stated
+        roll_deg = usual_roll_deg if vessel.roll_deg is None else vessel.roll_deg
         place = (vessel.forward_m, -vessel.starboard_m, -vessel.draft_m)
         angles = map(radians, (roll_deg, self.tilt_deg, -vessel.yaw_deg))
         self._given = rigid.from_pose(Pose(*place, *angles))
+
+    def name_sonar(self, frame: str, axes: Floats | None = None) -> None:
+        """The frame that the pings name. `axes`, 3 x 3, takes points of the fan to that frame."""
+        self._named = (self._vessel.sonar_frame or frame).strip("/")
+        # The pings say nothing of the axes of a frame that is not theirs.
+        known = axes is not None and self._named == frame.strip("/")
+        self._axes = block_diag(axes, 1) if known else None
 
     @property
     def tilt_is_assumed(self) -> bool:
@@ -40,7 +52,7 @@ class Mounting:
 
     def describe(self) -> str:
         if self.from_tf:
-            return f"from the vessel's tf tree: {self._hull()} to {self._sonar_frame()}"
+            return f"from the vessel's tf tree: {self.hull} to {self._sonar_frame()}"
         vessel = self._vessel
         return (
             f"tilted {self.tilt_deg:g} degrees ({'stated' if self._tilt_stated else 'assumed'}), "
@@ -52,20 +64,25 @@ class Mounting:
         if self.from_tf or not (self._tree.has_mountings or self._vessel.sonar_frame):
             return []
         return [
-            f"The tf tree does not hold the sonar's frame '{self._named}', so its mounting came "
-            "from site.yaml. Name the frame there as vessel.sonar_frame."
+            f"The tf tree does not hold the sonar's frame '{self._named}'; it holds "
+            f"{', '.join(self._tree.frames[:12]) or 'no frame'}. So the sonar was taken to be "
+            f"{self.describe()}. Publish its transform, or name its frame as vessel.sonar_frame."
         ]
 
     def sonar(self, time_s: float) -> Floats | None:
         """Takes points in the fan's frame to the hull's. None in a gap of a moving mount."""
-        frame, hull = self._sonar_frame(), self._hull()
+        frame, hull = self._sonar_frame(), self.hull
         self.from_tf = frame != hull and self._tree.lineage(frame)[-1] in self._tree.lineage(hull)
         if not self.from_tf:
             return self._given
         mount = self._in_hull(frame, time_s)
         if mount is None:
             return None
-        # The middle beam looks down, and the axis across an upright fan is level.
+        if self._axes is not None and frame == self._named:
+            return mount @ self._axes
+        if self._level_fan:
+            return mount
+        # Over a reef the middle beam looks down, and the axis across the fan is level.
         return mount @ _FROM_Z_FORWARD if mount[2, 2] < mount[2, 0] - 0.01 else mount
 
     def antenna(self, frame: str, time_s: float) -> Floats:
@@ -78,7 +95,7 @@ class Mounting:
         return np.eye(4) if found is None else np.linalg.inv(found)
 
     def hull_in_world(self, time_s: float) -> Floats | None:
-        hull = self._hull()
+        hull = self.hull
         found = self._tree.in_world(hull, time_s)
         return None if found is None else found @ upright(hull)
 
@@ -91,7 +108,8 @@ class Mounting:
         likely -= {parent for frame in likely for parent in self._tree.lineage(frame)[1:]}
         return likely.pop() if len(likely) == 1 else self._named
 
-    def _hull(self) -> str:
+    @property
+    def hull(self) -> str:
         """REP 105's base_link, or else the frame that moves in the world."""
         named = [frame for frame in self._tree.frames if frame.endswith("base_link")]
         line = self._tree.lineage(self._sonar_frame())
@@ -101,6 +119,6 @@ class Mounting:
         return choices[0] if choices else line[-1]
 
     def _in_hull(self, frame: str, time_s: float) -> Floats | None:
-        hull = self._hull()
+        hull = self.hull
         found = self._tree.between(hull, frame, time_s)
         return None if found is None else upright(hull) @ found

@@ -14,8 +14,11 @@ from aqua_sensing.navigation.readings import Kind, Reading, Values, direction
 # Whatever a logger puts before or after a sentence is left out.
 SENTENCE = re.compile(r"\$([A-Z]{4,6}),[^$!*\"\r\n]*(\*[0-9A-Fa-f]{2})?")
 DAY_S = 86400
+# GPS began in 1980, so a two-digit year from 80 on is of the last century.
+FIRST_YEAR = 1980
 # Slower than this, a course over the ground says nothing of where the bow points.
 STEERAGE_KNOTS = 0.6
+KNOT_M_S = 1852 / 3600
 # No fix, dead reckoning and manual input, as GGA's quality and as the others' mode.
 _NO_FIX = ("", "0", "6", "7")
 _NO_FIX_MODES = ("N", "E", "M")
@@ -57,7 +60,8 @@ class NmeaParser:
             try:
                 # Some talkers give no checksum. From one that does, none means a cut line.
                 parsed = _parse(match[0].rstrip(), check=source in self._summed)
-                time = None if time_field is None else _TIME.fullmatch(parsed.data[time_field])
+                # The GLL of NMEA 1.5 ends before its time field.
+                time = _TIME.fullmatch(dict(enumerate(parsed.data)).get(time_field, ""))
                 day_s = time and int(time[1]) * 3600 + int(time[2]) * 60 + float(time[3])
                 yield Sentence(source, rank, list(read(parsed)), day_s, _midnight_s(name, parsed))
             except (ValueError, IndexError, AttributeError):
@@ -83,13 +87,19 @@ def _east(text: str, side: str) -> float:
     return _number(text or "0") * (-1 if side == "W" else 1)
 
 
-def _fix(sentence: Any, valid: bool) -> Found:
+def _fix(sentence: Any, valid: bool, hdop: str = "") -> Found:
     if valid and sentence.lat and sentence.lon:
         if sentence.lat_dir not in ("N", "S") or sentence.lon_dir not in ("E", "W"):
             raise ValueError("no hemisphere")
         latitude, longitude = _number(sentence.latitude, 90), _number(sentence.longitude, 180)
         if latitude or longitude:
             yield "fix", (latitude, *direction(longitude))
+            yield from _hdop(hdop)
+
+
+def _hdop(text: str) -> Found:
+    if text:
+        yield "hdop", (_number(text, 1e5),)
 
 
 def _angle(kind: Kind, text: str, correction: float = 0.0) -> Found:
@@ -99,6 +109,7 @@ def _angle(kind: Kind, text: str, correction: float = 0.0) -> Found:
 
 def _course(text: str, knots: str) -> Found:
     if knots and float(knots) >= STEERAGE_KNOTS:
+        yield "speed", (_number(knots) * KNOT_M_S,)
         yield from _angle("course", text)
 
 
@@ -116,11 +127,11 @@ def _motion(roll: str, pitch: str, heading: str = "", heave: str = "", up: int =
 
 
 def _gga(sentence: Any) -> Found:
-    return _fix(sentence, sentence.data[5] not in _NO_FIX)
+    return _fix(sentence, sentence.data[5] not in _NO_FIX, sentence.horizontal_dil)
 
 
 def _gns(sentence: Any) -> Found:
-    return _fix(sentence, bool(set(sentence.mode_indicator) - set(_NO_FIX_MODES)))
+    return _fix(sentence, bool(set(sentence.mode_indicator) - set(_NO_FIX_MODES)), sentence.hdop)
 
 
 def _gll(sentence: Any) -> Found:
@@ -175,25 +186,26 @@ def _midnight_s(name: str, sentence: Any) -> float | None:
         return None
     if not (day and month and year):
         return None
-    full_year = int(year) + (2000 if len(year) == 2 else 0)
+    full_year = FIRST_YEAR + (int(year) - FIRST_YEAR) % 100 if len(year) == 2 else int(year)
     date = datetime.date(min(full_year, 9999), int(month[:3]), int(day[:3]))
     return math.floor((date - datetime.date(1970, 1, 1)).total_seconds())
 
 
-# The rank, the field that holds the time, and the reader.
-_SENTENCES: dict[str, tuple[int, int | None, Callable[[Any], Found]]] = {
+# The rank, the field that holds the time or -1, and the reader.
+_SENTENCES: dict[str, tuple[int, int, Callable[[Any], Found]]] = {
     "GGA": (0, 0, _gga),
     "GNS": (1, 0, _gns),
     "RMC": (2, 0, _rmc),
     "GLL": (3, 4, _gll),
     "ZDA": (0, 0, lambda _: iter(())),
-    "VTG": (3, None, lambda sentence: _course(sentence.data[0], sentence.data[4])),
+    "GSA": (2, -1, lambda sentence: _hdop(sentence.hdop if sentence.is_valid else "")),
+    "VTG": (3, -1, lambda sentence: _course(sentence.data[0], sentence.data[4])),
     "PASHR": (0, 1, _pashr),
-    "PSXN": (1, None, _psxn),
-    "PRDID": (3, None, lambda s: _motion(s.data[2], s.data[1])),
-    "HDT": (2, None, lambda sentence: _angle("heading", sentence.data[0])),
-    "THS": (2, None, _ths),
-    "HDG": (1, None, _hdg),
-    "HDM": (2, None, lambda sentence: _angle("magnetic", sentence.data[0])),
-    "XDR": (4, None, _xdr),
+    "PSXN": (1, -1, _psxn),
+    "PRDID": (3, -1, lambda s: _motion(s.data[2], s.data[1])),
+    "HDT": (2, -1, lambda sentence: _angle("heading", sentence.data[0])),
+    "THS": (2, -1, _ths),
+    "HDG": (1, -1, _hdg),
+    "HDM": (2, -1, lambda sentence: _angle("magnetic", sentence.data[0])),
+    "XDR": (4, -1, _xdr),
 }

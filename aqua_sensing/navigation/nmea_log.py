@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import datetime
+import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 from aqua_sensing.core.errors import FileError
 from aqua_sensing.devices.clock_offset import ClockOffset
@@ -18,8 +22,15 @@ _HEAD_BYTES = 2**16
 _LONGEST_LINE = 2**12
 # Sentences without a time are placed between two that have one, if those are this close.
 _LONGEST_EPOCH_S, _MOST_IN_AN_EPOCH = 5.0, 10_000
-# A logger's own stamp, finer than a second: a time of day, Unix seconds, or milliseconds.
-_PREFIX = re.compile(r"(?:(\d\d):(\d\d):(\d\d[.,]\d+))|\b(\d{10}\.\d+)|\b(\d{13})\b")
+# An old receiver's date is behind by a whole number of these, since GPS counts 1,024 weeks.
+ROLLOVER_S = 1024 * 7 * DAY_S
+# A logger's stamp: a time of day, perhaps with an ISO date and zone, or Unix seconds or ms.
+_STAMP = re.compile(
+    r"(?:(?P<date>\d{4}[-/]\d\d[-/]\d\d)\D{1,2})?(?P<clock>\d\d:\d\d:\d\d)(?P<part>[.,]\d+)?"
+    r"(?P<zone>[+-]\d\d:?\d\d)?|\b(?P<unix>\d{10})(?:\.(?P<decimals>\d+)|(?P<ms>\d{3}))?\b"
+)
+# A logger whose stamps are this close to the receiver's time merely hears it late.
+_LATENCY_S = 1.5
 _DATE = re.compile(r"RMC,|ZDA,[^,]*,\d")
 
 
@@ -31,6 +42,13 @@ def is_nmea(path: Path) -> bool:
     # A receiver may mix its own binary messages in, so the sentences need not fill the file.
     sentences = sum(len(match[0]) for match in SENTENCE.finditer(head.decode("latin-1")))
     return sentences > len(head) / 50
+
+
+class _Stamp(NamedTuple):
+    day_s: float
+    midnight_s: float | None
+    is_fine: bool
+    """Finer than a second."""
 
 
 class NmeaLog:
@@ -48,18 +66,33 @@ class NmeaLog:
                 return sentence.midnight_s - time_s // DAY_S * DAY_S
         return None
 
+    @cached_property
+    def has_own_times(self) -> bool:
+        """False for a compass in a file of its own, which only the logger's stamps can time."""
+        return any(sentence.day_s is not None for sentence, _ in self._parsed(NmeaParser()))
+
+    @cached_property
+    def logger_offset_s(self) -> float:
+        """What to add to the logger's stamps to give the receiver's time, as for a time zone."""
+        offsets = (
+            _within_a_day(sentence.day_s - stamp.day_s)
+            for sentence, stamp in islice(self._parsed(NmeaParser()), 1000)
+            if stamp and sentence.day_s is not None
+        )
+        offset_s = max(offsets, default=0.0)
+        return offset_s if abs(offset_s) > _LATENCY_S else 0.0
+
     def info(self) -> RecordingInfo:
-        """Its frames are its fixes."""
-        kinds, fixes_s = set(), set()
+        """Its frames are its fixes. Without any, they are its most frequent readings."""
+        times: dict[str, set[float]] = defaultdict(set)
         for reading in self.readings():
-            kinds.add(reading.kind)
-            if reading.kind == "fix":
-                fixes_s.add(reading.time_s)
-        notes = [f"It holds: {', '.join(sorted(kinds)) or 'nothing usable'}."]
+            times[reading.kind].add(reading.time_s)
+        frames_s = times.get("fix") or max(times.values(), key=len, default=set())
+        notes = [f"It holds: {', '.join(sorted(times)) or 'nothing usable'}."]
         notes += ["It states no date."] * (self.midnight_s is None)
         notes += [f"Damaged sentences: {self.damaged:,}."] * bool(self.damaged)
-        duration_s = round(max(fixes_s) - min(fixes_s), 3) if fixes_s else 0.0
-        return RecordingInfo("nmea", len(fixes_s), duration_s, notes=tuple(notes))
+        duration_s = round(max(frames_s) - min(frames_s), 3) if frames_s else 0.0
+        return RecordingInfo("nmea", len(frames_s), duration_s, notes=tuple(notes))
 
     def readings(self) -> Iterator[Reading]:
         waiting: list[tuple[Sentence, float | None]] = []
@@ -81,21 +114,37 @@ class NmeaLog:
     def _sentences(
         self, midnight_s: float | None = None, *, dates_only: bool = False
     ) -> Iterator[tuple[float | None, Sentence, float | None]]:
+        """Each with its time, if it states one, and the logger's stamp, if that is a fine one."""
         parser, last_s = NmeaParser(), None
+        only_dates = dates_only and self.has_own_times
+        for parsed, stamp in self._parsed(parser, only_dates=only_dates):
+            sentences = [parsed]
+            if stamp and not self.has_own_times:
+                sentences.insert(0, Sentence("", 0, [], stamp.day_s, stamp.midnight_s))
+            for sentence in sentences:
+                time_s = sentence.day_s
+                if time_s is not None:
+                    if midnight_s is not None and sentence.midnight_s is not None:
+                        # One talker's date may have rolled over where another's has not.
+                        time_s += math.remainder(sentence.midnight_s - midnight_s, ROLLOVER_S)
+                    elif last_s is not None:
+                        time_s += round((last_s - time_s) / DAY_S) * DAY_S
+                    last_s = time_s
+                yield time_s, sentence, stamp.day_s if stamp and stamp.is_fine else None
+        self.damaged = parser.damaged
+
+    def _parsed(
+        self, parser: NmeaParser, *, only_dates: bool = False
+    ) -> Iterator[tuple[Sentence, _Stamp | None]]:
+        """With `only_dates`, lines without a date are skipped once a time has been seen."""
+        timed = False
         with self.path.open(encoding="latin-1") as file:
             for line in iter(lambda: file.readline(_LONGEST_LINE), ""):
-                if dates_only and last_s is not None and not _DATE.search(line):
+                if only_dates and timed and not _DATE.search(line):
                     continue
                 for sentence in parser.parse(line):
-                    time_s = sentence.day_s
-                    if time_s is not None:
-                        if midnight_s is not None and sentence.midnight_s is not None:
-                            time_s += sentence.midnight_s - midnight_s
-                        elif last_s is not None:
-                            time_s += round((last_s - time_s) / DAY_S) * DAY_S
-                        last_s = time_s
-                    yield time_s, sentence, _prefix_s(line.partition("$")[0])
-        self.damaged = parser.damaged
+                    timed |= sentence.day_s is not None
+                    yield sentence, _stamp(line.partition("$")[0])
 
 
 class NmeaStream:
@@ -119,22 +168,36 @@ def _spread(
     for sentence, after_s in waiting:
         place = done[sentence.source]
         done[sentence.source] += 1
+        if counts[sentence.source] == 1 and "fix" in dict(sentence.found) and (after_s or 0) < 1:
+            after_s = 0.0  # It is the epoch's own fix, however late it was logged.
         if after_s is None and (not place or 0 < length_s <= _LONGEST_EPOCH_S):
             after_s = length_s * place / counts[sentence.source]
         if after_s is not None:
             yield from sentence.readings(epoch_s + after_s)
 
 
-def _prefix_s(prefix: str) -> float | None:
-    if not (match := prefix and _PREFIX.search(prefix)):
+def _stamp(prefix: str) -> _Stamp | None:
+    if not (match := prefix and _STAMP.search(prefix)):
         return None
-    hours, minutes, seconds, unix_s, unix_ms = match.groups()
-    if hours:
-        return int(hours) * 3600 + int(minutes) * 60 + float(seconds.replace(",", "."))
-    return float(unix_s) if unix_s else int(unix_ms) / 1000
+    if match["unix"]:
+        decimals = match["decimals"] or match["ms"]
+        days, day_s = divmod(float(f"{match['unix']}.{decimals or 0}"), DAY_S)
+        return _Stamp(day_s, days * DAY_S, bool(decimals))
+    hours, minutes, seconds = map(int, match["clock"].split(":"))
+    day_s = hours * 3600 + minutes * 60 + seconds + float(f"0.{(match['part'] or '')[1:]}")
+    if zone := match["zone"]:
+        day_s -= int(f"{zone[0]}1") * (int(zone[1:3]) * 3600 + int(zone[-2:]) * 60)
+    try:
+        date = datetime.date.fromisoformat((match["date"] or "").replace("/", "-"))
+    except ValueError:
+        return _Stamp(day_s % DAY_S, None, bool(match["part"]))
+    midnight_s = (date - datetime.date(1970, 1, 1)).total_seconds() + day_s // DAY_S * DAY_S
+    return _Stamp(day_s % DAY_S, midnight_s, bool(match["part"]))
 
 
 def _after_s(first_s: float | None, then_s: float | None) -> float | None:
-    if first_s is None or then_s is None:
-        return None
-    return (then_s - first_s + DAY_S / 2) % DAY_S - DAY_S / 2
+    return None if first_s is None or then_s is None else _within_a_day(then_s - first_s)
+
+
+def _within_a_day(difference_s: float) -> float:
+    return math.remainder(difference_s, DAY_S)

@@ -10,8 +10,13 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from aqua_sensing.core.arrays import Floats
+
 Kind = Literal[
     "fix",  # Latitude in degrees, then the longitude as a direction.
+    "hdop",  # The horizontal dilution of precision.
+    "fix_error",  # Metres: one standard deviation, as the receiver states it.
+    "speed",  # Over the ground, in metres a second.
     "heading",  # A direction, clockwise from true north.
     "magnetic",  # Likewise from magnetic north.
     "course",  # Over the ground, likewise from true north.
@@ -28,9 +33,6 @@ Values = tuple[float, ...]
 HOLD_S = 0.11
 # A live stamp that goes back further is a bag that loops, or a simulator that restarted.
 RESTART_S = 2.0
-EARTH_RADIUS_M = 6.371e6
-# A fix that is further from its neighbour than this allows is a fault of the receiver.
-TOP_SPEED_M_S, FIX_SCATTER_M = 15.0, 10.0
 
 
 class Reading(NamedTuple):
@@ -80,10 +82,8 @@ class Series:
         after, times = self._index(time_s), self._times
         if 0 < after < len(times) and (gap_s := times[after] - times[after - 1]) <= max_gap_s:
             was, now = self._row(after - 1), self._row(after)
-            if self.about.kind == "fix" and _jumps(was, now, gap_s):
-                return None
             if self.about.kind in ("imu", "transform") and np.dot(was[-4:], now[-4:]) < 0:
-                now = (*now[:-4], *(-part for part in now[-4:]))  # The same turn.
+                now = (*now[:-4], *(-part for part in now[-4:]))  # q and -q are one rotation.
             share = (time_s - times[after - 1]) / gap_s
             return tuple(old + share * (new - old) for old, new in zip(was, now, strict=True))
         nearest_s, values = self.nearest(time_s)
@@ -99,6 +99,11 @@ class Series:
         for place in range(self._index(start_s), self._index(end_s)):
             yield self._times[place], self._row(place)
 
+    def table(self) -> tuple[Floats, Floats]:
+        """A copy of the times, and of the values with a row for each."""
+        self._sort()
+        return np.array(self._times), np.array(self._values).reshape(-1, self._width)
+
     def forget_before(self, time_s: float, keep_s: float) -> None:
         """The last `keep_s` of a source that has fallen silent stay."""
         count = self._index(min(time_s, self.span_s[1]) - keep_s)
@@ -113,13 +118,8 @@ class Series:
 
     def _sort(self) -> None:
         if not self._in_order:
-            order = np.argsort(self._times, kind="stable")
-            rows = np.array(self._values).reshape(-1, self._width)[order]
-            self._times = array("d", np.array(self._times)[order].tobytes())
-            self._values, self._in_order = array("d", rows.tobytes()), True
-
-
-def _jumps(was: Values, now: Values, gap_s: float) -> bool:
-    north = math.radians(now[0] - was[0])
-    east = math.dist(was[1:], now[1:]) * math.cos(math.radians(now[0]))
-    return EARTH_RADIUS_M * math.hypot(east, north) > FIX_SCATTER_M + TOP_SPEED_M_S * gap_s
+            self._in_order = True
+            times, rows = self.table()
+            order = np.argsort(times, kind="stable")
+            self._times = array("d", times[order].tobytes())
+            self._values = array("d", rows[order].tobytes())

@@ -37,7 +37,7 @@ class MessageReader:
 
     def readings(self, message: Any, arrived_s: float) -> list[Reading]:
         found = self._read(message, arrived_s)
-        return [reading for reading in found if _is_sound(reading)]
+        return [reading for reading in found if _is_known(reading)]
 
     def _read(self, message: Any, arrived_s: float) -> Iterator[Reading]:
         if self._kind == TF_MESSAGE:
@@ -63,6 +63,9 @@ class MessageReader:
             if abs(latitude) <= 90 and abs(longitude) <= 360 and (latitude or longitude):
                 values = (latitude, *direction(longitude))
                 yield Reading("fix", time_s, values, self._topic, _RANK, frame)
+                variance = max(message.position_covariance[0], message.position_covariance[4])
+                if message.position_covariance_type and variance > 0:
+                    yield Reading("fix_error", time_s, (min(variance, 1e8) ** 0.5,), self._topic)
 
 
 def bag_readings(path: Path) -> Iterator[Reading]:
@@ -86,7 +89,7 @@ def _edge(kind: Kind, message: Any, values: Values, arrived_s: float, rank: int)
     return Reading(kind, stamp_s(message) or arrived_s, values, "tf", rank, child, parent)
 
 
-def _is_sound(reading: Reading) -> bool:
+def _is_known(reading: Reading) -> bool:
     """Drivers send NaN, or a quaternion of zeros, for what they do not know."""
     turns = reading.kind in ("imu", "transform", "mounting")
     return all(abs(value) < 1e8 for value in reading.values) and (

@@ -70,7 +70,7 @@ class ReefInput:
         for path in nav_bags if named else [bag.path for bag in bags]:
             self._add_bag(path, needed=bool(named))
         for log in logs:
-            self._add_log(log, needed=bool(named))
+            self._add_log(log, logs, needed=bool(named))
         self._check_overlap()
 
     @property
@@ -127,8 +127,8 @@ class ReefInput:
         if not self.navigator.add(bag_readings(path)) and needed:
             raise FileError(path, "holds no NavSatFix, Odometry, /tf or NMEA sentences")
 
-    def _add_log(self, log: NmeaLog, *, needed: bool) -> None:
-        shift_s = log_shift_s(log, *self._span_s)
+    def _add_log(self, log: NmeaLog, logs: list[NmeaLog], *, needed: bool) -> None:
+        shift_s = log_shift_s(log, *self._span_s, logs)
         readings = (each._replace(time_s=each.time_s + shift_s) for each in log.readings())
         if not self.navigator.add(readings):
             cause = "holds no usable sentence with a time, such as GGA, RMC or GLL"

@@ -6,10 +6,10 @@ from collections import Counter
 import pytest
 
 from aqua_sensing.core.errors import FileError
-from aqua_sensing.navigation.alignment import ROLLOVER_S, log_shift_s
+from aqua_sensing.navigation.alignment import log_shift_s
 from aqua_sensing.navigation.navigator import Navigator
 from aqua_sensing.navigation.nmea import NmeaParser
-from aqua_sensing.navigation.nmea_log import NmeaLog, NmeaStream, is_nmea
+from aqua_sensing.navigation.nmea_log import ROLLOVER_S, NmeaLog, NmeaStream, is_nmea
 from aqua_sensing.navigation.readings import degrees_of
 from aqua_sensing.settings.site import Site
 
@@ -190,3 +190,38 @@ def test_real_logs(shared_data, name, fixes, place, date):
     # The receiver of gps.log has no compass and mostly lies still, so it seldom has a heading.
     assert sum(pose is not None for pose in poses) > (10 if name == "gps.log" else 90)
     assert (navigator.origin.latitude, navigator.origin.longitude) == pytest.approx(place, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("name", "frames", "duration_s"),
+    [("rollover-1994", 12, 11), ("gll-without-time", 20, 19), ("gyro-in-own-file", 60, 11.802)],
+)
+def test_ships_habits(shared_data, name, frames, duration_s):
+    ship = NmeaLog(shared_data / "field-faults" / f"nmea-{name}" / "ship.log")
+    assert (ship.info().frames, ship.info().duration_s, ship.damaged) == (frames, duration_s, 0)
+    logged_s = datetime.datetime(2014, 8, 1, tzinfo=datetime.timezone.utc).timestamp()
+    first_s = next(ship.readings()).time_s + log_shift_s(ship, logged_s, logged_s + 9)
+    assert first_s == pytest.approx(logged_s, abs=1)
+
+
+def test_only_one_talkers_date_has_rolled_over(nmea, log):
+    bodies = ["GPZDA,120000,01,01,2027,,", f"GPRMC,120001,A,{PLACE},3,90,180507,,", gga("120002")]
+    assert times(log(*map(nmea, bodies)), "fix") == [43201, 43202]
+
+
+@pytest.mark.parametrize(
+    "stamp",
+    [
+        "2027-01-01T14:00:0{:.3f}+02:00 ",
+        "2027/01/01 20:00:0{:.0f} ",
+        "01/01/2027,07:00:0{:.3f},",
+        "179880480{:.1f} ",
+    ],
+)
+def test_a_compass_in_its_own_file_follows_the_receivers_clock(nmea, tmp_path, stamp):
+    gps, gyro = NmeaLog(tmp_path / "gps.log"), NmeaLog(tmp_path / "gyro.log")
+    gps.path.write_text(stamp.format(0) + nmea(gga("120000")))
+    gyro.path.write_text("".join(stamp.format(at) + nmea("HEHDT,1,T") for at in (0, 0.5, 1)))
+    noon_s = NEW_YEAR_S + 43200
+    shift_s = log_shift_s(gyro, noon_s, noon_s + 9, [gps, gyro])
+    assert [each + shift_s - noon_s for each in times(gyro, "heading")] == [0, 0.5, 1]

@@ -64,9 +64,10 @@ def send_tf(nav, topic, time_s, parent, child, place, turn):
     send(nav, topic, TF_MESSAGE, transforms=[edge])
 
 
-def send_fix(nav, time_s, place, status=0):
+def send_fix(nav, time_s, place, status=0, error_m=0.0):
     latitude, longitude = HOME.to_degrees(*place[:2])
     where = {"latitude": latitude, "longitude": longitude, "altitude": 47.0}
+    where |= {"position_covariance": [error_m**2] * 9, "position_covariance_type": 2}
     send(
         nav,
         "/fix",
@@ -175,7 +176,7 @@ def test_mounting_from_the_vessels_tree(seed, source):
     )
     nav = navigator("/head" if seed < 3 else "other", forward_m=50, origin=AT_HOME)
     # Odd seeds have the middle beam along z, as marine_acoustic_msgs does.
-    stored = mount * Rotation.from_euler("y", 90 * (seed % 2), degrees=True)
+    stored = mount * Rotation.from_matrix([[0, 0, 1], [0, -1, 0], [1, 0, 0]]) if seed % 2 else mount
     send_tf(nav, "/tf_static", 0, "base_link", "pole", arm, LEVEL)
     send_tf(nav, "/tf_static", 0, "pole", "head" if seed < 3 else "sonar_link", (0, 0, 0), stored)
     send_tf(nav, "/tf_static", 0, "base_link", "gps", mast, LEVEL)
