@@ -7,7 +7,7 @@ import json
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
@@ -41,12 +41,16 @@ class Group(BaseModel):
         defer_build=True,
     )
 
+    retired_keys: ClassVar[tuple[str, ...]] = ()
+    """Keys of earlier releases, which stored files may still hold. They are ignored."""
+
     @model_validator(mode="before")
     @classmethod
     def _check_keys(cls, given: Any) -> Any:
         if not isinstance(given, dict):
             return given
         values = {str(key).strip().lower(): value for key, value in given.items()}
+        values = {key: value for key, value in values.items() if key not in cls.retired_keys}
         for key in values:
             if key not in cls.model_fields:
                 raise _UnknownKey(key, list(cls.model_fields))
