@@ -29,7 +29,7 @@ class SonarResults(Protocol):
     def add_tracks(self, tracks: Tracks) -> None: ...
 
 
-def context_stage(settings: Settings, site: Site) -> Stage[SonarFrame, SonarFrame]:
+def context_stage(settings: Settings, site: Site) -> ContextStage:
     return ContextStage(mirrored=site.sonar.inverted)
 
 
@@ -72,17 +72,19 @@ def analyse(
     site: Site,
     results: SonarResults,
     loaded: DetectionStage | None = None,
+    context: ContextStage | None = None,
 ) -> None:
     """Run every stage over the frames, handing images and confirmed tracks to `results`.
 
     `loaded` spares a caller who has already described the detector a second load of its model.
+    A caller that gives its own `context` can read the sonar's health from it afterwards.
     """
 
     def shown(image: FanImage) -> FanImage:
         results.add_image(image)
         return image
 
-    stamped = context_stage(settings, site).run(frames)
+    stamped = (context or context_stage(settings, site)).run(frames)
     images = imaging_stage(settings, site).run(stamped)
     detector = loaded or DetectionStage(settings, site)
     detections = detect_side_by_side(detector, settings, map(shown, images))
