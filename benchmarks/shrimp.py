@@ -18,7 +18,7 @@ import numpy as np
 
 from aqua_sensing.core.settings import load
 from aqua_sensing.settings import Settings
-from aqua_sensing.shrimp.job import shrimp
+from aqua_sensing.shrimp.job import measure_shrimp
 from aqua_sensing.simulation.shrimp.job import simulate_pictures, simulate_shrimp
 from aqua_sensing.simulation.shrimp.scene import ShrimpScene
 from aqua_sensing.training.jobs.evaluate import evaluate
@@ -42,7 +42,7 @@ def survey(scene, seed, work):
 def speed(scene, settings, work, options):
     folder = survey(scene.model_copy(update={"fps": 30}), options.seed, work / "speed")
     began, cpu = time.perf_counter(), time.process_time()
-    frames = shrimp(folder, work / "out", settings=settings, overwrite=True)["frames"]
+    frames = measure_shrimp(folder, work / "out", settings=settings, overwrite=True)["frames"]
     print(f"{frames / (time.perf_counter() - began):.0f} frames/s", end=", ")
     print(f"{1000 * (time.process_time() - cpu) / frames:.1f} ms of CPU a frame")
 
@@ -66,7 +66,7 @@ def clips(scene, settings, work, options):
     errors, pairs, out = [], [], work / "out"
     for seed in range(options.seed, options.seed + options.count):
         folder = survey(scene, seed, work)
-        found = shrimp(folder, out, settings=settings, overwrite=True)
+        found = measure_shrimp(folder, out, settings=settings, overwrite=True)
         truth = json.loads((folder / "truth.json").read_text())
         animals = {one["animal"]: one for one in truth["clips"][0]["animals"]}
         matched = true_animals(folder, out)

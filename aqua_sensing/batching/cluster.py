@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from aqua_sensing.batching.run import Outcome, Run, perform
+from aqua_sensing.batching.run import BatchRun, Outcome, perform
 from aqua_sensing.core.errors import AquaError
 
 CONNECT_TIMEOUT_S = 10
@@ -24,15 +24,15 @@ _LOCAL_CONFIG = {
 
 
 def run_all(
-    runs: Sequence[Run], scheduler: str | None, workers: int | None
-) -> Iterator[tuple[Run, Outcome]]:
+    runs: Sequence[BatchRun], scheduler: str | None, workers: int | None
+) -> Iterator[tuple[BatchRun, Outcome]]:
     """Yield each run as it ends. Without `scheduler`, workers start on this machine."""
     if not runs:
         return
     with _client(scheduler, workers, len(runs)) as client:
         from distributed import KilledWorker, wait
 
-        waiting, running = deque(runs), dict[Any, Run]()
+        waiting, running = deque(runs), dict[Any, BatchRun]()
         while waiting or running:
             # Dask blames a worker's death on all of its tasks, so none is left queueing there.
             slots = _slots(client)

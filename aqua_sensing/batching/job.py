@@ -10,11 +10,12 @@ from typing import Any
 from aqua_sensing.batching.cluster import run_all
 from aqua_sensing.batching.kinds import JOBS, job_function
 from aqua_sensing.batching.page import TABLE, write_index
-from aqua_sensing.batching.run import Outcome, Run, fingerprint
+from aqua_sensing.batching.run import BatchRun, Outcome, fingerprint
 from aqua_sensing.core.errors import AquaError, FileError
 from aqua_sensing.core.progress import Progress, reported
 from aqua_sensing.report.folder import REPORT, SUMMARY, ResultsFolder
 from aqua_sensing.report.summary import Summary, write_summary
+from aqua_sensing.settings.site import Sonar
 
 RUNS = "runs"
 
@@ -73,10 +74,13 @@ def _checked(job: str, options: Mapping[str, Any]) -> dict[str, Any]:
     """The options as workers need them, since those have another working folder."""
     if job not in JOBS:
         raise AquaError(f"there is no job '{job}'; choose {', '.join(JOBS)}")
-    parameters = inspect.signature(job_function(job)).parameters
-    for name in options.keys() - parameters.keys():
+    _, _, *parameters = inspect.signature(job_function(job)).parameters.values()
+    named = {one.name: one for one in parameters if one.kind is not one.VAR_KEYWORD}
+    # A job that takes any keyword passes it on as a fact about the sonar.
+    known = {*named, *(Sonar.model_fields if len(named) < len(parameters) else ())}
+    for name in options.keys() - known:
         raise AquaError(f"the {job} job takes no --{name.replace('_', '-')}")
-    for name, parameter in list(parameters.items())[2:]:
+    for name, parameter in named.items():
         if parameter.default is parameter.empty and name not in options:
             raise AquaError(f"the {job} job needs --{name.replace('_', '-')}")
     checked = dict(options)
@@ -87,15 +91,13 @@ def _checked(job: str, options: Mapping[str, Any]) -> dict[str, Any]:
             elif name != "model":
                 raise FileError(value, "no such file")
     if (settings := options.get("settings")) and Path(settings.detection.model).is_file():
-        model = str(Path(settings.detection.model).resolve())
-        detection = settings.detection.model_copy(update={"model": model})
-        checked["settings"] = settings.model_copy(update={"detection": detection})
+        checked["settings"] = settings.with_model(Path(settings.detection.model).resolve())
     return checked
 
 
 def _plan(
     folder: Path, out: Path, job: str, pattern: str, options: Mapping[str, Any]
-) -> dict[str, Run]:
+) -> dict[str, BatchRun]:
     if not folder.is_dir():
         raise FileError(folder, "is not a folder")
     folder, results = folder.resolve(), out.resolve() / RUNS
@@ -103,23 +105,20 @@ def _plan(
     for source in JOBS[job].find(folder):
         if source.match(pattern) and not source.is_relative_to(results):
             name = source.name if source == folder else source.relative_to(folder).as_posix()
-            runs[name] = Run(
-                job, source, results / name, options, fingerprint(job, source, options)
-            )
+            digest = fingerprint(job, source, options, results)
+            runs[name] = BatchRun(job, source, results / name, options, digest)
     if not runs:
         matching = "" if pattern == "*" else f" matching '{pattern}'"
         raise FileError(folder, f"holds nothing{matching} for the {job} job")
     return runs
 
 
-def _row(name: str, run: Run, outcome: Outcome | None) -> dict[str, Any]:
+def _row(name: str, run: BatchRun, outcome: Outcome | None) -> dict[str, Any]:
     outcome = outcome or Outcome(warnings=run.warnings())
     if not outcome.error and run.state() != "finished":
         outcome = Outcome("the worker wrote its results elsewhere; workers must share this disk")
     summary = {} if outcome.error else run.summary()
-    # A note that names the recording repeats a warning about it.
-    notes = [note for note in summary.get("notes", ()) if run.source.name not in note]
-    remarks = dict.fromkeys([outcome.error, *outcome.warnings, *notes])
+    remarks = dict.fromkeys([outcome.error, *outcome.warnings])
     return {
         "input": name,
         "status": "failed" if outcome.error else "finished",

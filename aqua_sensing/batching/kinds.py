@@ -13,11 +13,12 @@ from aqua_sensing.report.summary import Summary
 
 @dataclass(frozen=True)
 class BatchJob:
-    module: str
-    """Holds `NAME(source, out, *, overwrite, ...)`, which returns the summary."""
+    function: str
+    """As `module:name`. It takes `(source, out, *, overwrite, ...)` and returns the summary."""
     find: Callable[[Path], Iterator[Path]]
     columns: dict[str, str]
     """Dotted keys of `summary.json` for the combined table, each with its title on the page."""
+    reads_subfolders: bool = False
 
 
 _IN_VIEW = {"in_view.mean": "Fish in view, mean", "in_view.max": "Most at once"}
@@ -45,19 +46,19 @@ _SHRIMP = {
 
 JOBS = {
     "camera": BatchJob(
-        "cameras.job",
+        "cameras.job:camera",
         recordings,
         {"max_n": "MaxN", "in_view.mean": "Fish in view, mean", "usable_frames": "Usable frames"},
     ),
     "count": BatchJob(
-        "counting.job", recordings, {"duration_s": "Duration (s)", **_IN_VIEW, **_LENGTH}
+        "counting.job:count", recordings, {"duration_s": "Duration (s)", **_IN_VIEW, **_LENGTH}
     ),
-    "reef": BatchJob("reef.job", reef_surveys, _REEF),
-    "shrimp": BatchJob("shrimp.job", recordings, _SHRIMP),
-    "stock": BatchJob("abundance.jobs.stock", surveys, _STOCK),
-    "track": BatchJob("counting.track_job", detection_files, _IN_VIEW),
+    "reef": BatchJob("reef.job:map_reef", reef_surveys, _REEF, reads_subfolders=True),
+    "shrimp": BatchJob("shrimp.job:measure_shrimp", recordings, _SHRIMP),
+    "stock": BatchJob("abundance.jobs.stock:stock", surveys, _STOCK),
+    "track": BatchJob("counting.track_job:track", detection_files, _IN_VIEW),
 }
 
 
 def job_function(name: str) -> Callable[..., Summary]:
-    return pkgutil.resolve_name(f"aqua_sensing.{JOBS[name].module}:{name}")
+    return pkgutil.resolve_name(f"aqua_sensing.{JOBS[name].function}")

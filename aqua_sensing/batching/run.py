@@ -5,14 +5,15 @@ from __future__ import annotations
 import hashlib
 import json
 import logging
+import os
 import threading
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
 from aqua_sensing import __version__
-from aqua_sensing.batching.kinds import job_function
+from aqua_sensing.batching.kinds import JOBS, job_function
 from aqua_sensing.core.errors import AquaError
 from aqua_sensing.core.failures import describe
 from aqua_sensing.report.folder import SUMMARY, remove_unfinished, written_files
@@ -29,7 +30,7 @@ class Outcome:
 
 
 @dataclass(frozen=True)
-class Run:
+class BatchRun:
     job: str
     source: Path
     out: Path
@@ -39,7 +40,10 @@ class Run:
     def state(self) -> Literal["new", "finished", "outdated"]:
         if not (self.out / SUMMARY).is_file():
             return "new"
-        return "finished" if self._stamp().get("fingerprint") == self.fingerprint else "outdated"
+        stamp = self._stamp()
+        inputs = stamp.get("inputs", {})
+        same = stamp.get("fingerprint") == self.fingerprint and inputs == self._versions(inputs)
+        return "finished" if same else "outdated"
 
     def summary(self) -> Summary:
         summary: Summary = json.loads((self.out / SUMMARY).read_bytes())
@@ -48,10 +52,24 @@ class Run:
     def warnings(self) -> list[str]:
         return list(self._stamp().get("warnings", []))
 
-    def write_stamp(self, warnings: list[str]) -> None:
-        stamp = {"format_version": STAMP_VERSION, "fingerprint": self.fingerprint}
+    def write_stamp(self, warnings: list[str], inputs: Iterable[str] = ()) -> None:
+        """`inputs` are the files that the job read, which a survey may name anywhere."""
+        stamp = {
+            "format_version": STAMP_VERSION,
+            "fingerprint": self.fingerprint,
+            "inputs": self._versions(map(self._relative, inputs)),
+            "warnings": warnings,
+        }
         self.out.mkdir(parents=True, exist_ok=True)
-        (self.out / STAMP).write_text(json.dumps({**stamp, "warnings": warnings}))
+        (self.out / STAMP).write_text(json.dumps(stamp))
+
+    def _relative(self, path: str) -> str:
+        """So that a season's folder can be moved. Windows has no path between two drives."""
+        same_drive = Path(path).drive == self.source.drive
+        return os.path.relpath(path, self.source.parent) if same_drive else path
+
+    def _versions(self, inputs: Iterable[str]) -> dict[str, list[list[Any]]]:
+        return {name: _sizes_and_dates(_files_in(self.source.parent / name)) for name in inputs}
 
     def _stamp(self) -> dict[str, Any]:
         try:
@@ -60,25 +78,35 @@ class Run:
             return {}
 
 
-def fingerprint(job: str, source: Path, options: Mapping[str, Any]) -> str:
-    """Changes with the software, the options, and the size or date of any file that is read."""
-    files = [source] if source.is_file() else _files_in(source)
+def fingerprint(job: str, source: Path, options: Mapping[str, Any], results: Path) -> str:
+    """Changes with the software, the options, and the size or date of the source's files."""
+    files = _files_in(source)
+    if JOBS[job].reads_subfolders:
+        below = sorted(path for path in source.rglob("*") if path.is_dir())
+        below = [path for path in below if not path.is_relative_to(results)]
+        files += [file for folder in below for file in _files_in(folder)]
     files += [value for value in options.values() if isinstance(value, Path)]
     if (settings := options.get("settings")) and Path(settings.detection.model).is_file():
         files.append(Path(settings.detection.model))
-    stats = [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in files]
     named = {key: value for key, value in options.items() if not isinstance(value, Path)}
-    text = json.dumps([__version__, job, plain(named), stats], sort_keys=True)
+    text = json.dumps([__version__, job, plain(named), _sizes_and_dates(files)], sort_keys=True)
     return hashlib.sha256(text.encode()).hexdigest()
 
 
-def _files_in(folder: Path) -> list[Path]:
-    results = written_files(folder)
-    paths = (path for path in folder.iterdir() if path.is_file() and path.name[0] != ".")
-    return sorted(path for path in paths if path.name not in results)
+def _sizes_and_dates(files: Iterable[Path]) -> list[list[Any]]:
+    return [[path.name, path.stat().st_size, path.stat().st_mtime_ns] for path in files]
 
 
-def perform(run: Run) -> Outcome:
+def _files_in(path: Path) -> list[Path]:
+    """The file itself, or a folder's files apart from hidden ones and our results."""
+    if not path.is_dir():
+        return [path] if path.is_file() else []
+    results = written_files(path) | written_files(path, "batch")
+    files = (file for file in path.iterdir() if file.is_file() and file.name[0] != ".")
+    return sorted(file for file in files if file.name not in results)
+
+
+def perform(run: BatchRun) -> Outcome:
     """Never raises, and may be repeated after a worker has died at any point."""
     logger, caught = logging.getLogger("aqua_sensing"), _ThreadWarnings()
     logger.addHandler(caught)
@@ -88,8 +116,8 @@ def perform(run: Run) -> Outcome:
         if state == "new":
             run.write_stamp([])
         remove_unfinished(run.out)
-        job_function(run.job)(run.source, run.out, overwrite=True, **run.options)
-        run.write_stamp(caught.messages)
+        summary = job_function(run.job)(run.source, run.out, overwrite=True, **run.options)
+        run.write_stamp(caught.messages, summary["inputs"])
     except (AquaError, OSError) as error:
         return Outcome(describe(error), caught.messages)
     except Exception as error:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
-from aqua_sensing.cameras.health import halved
+from aqua_sensing.cameras.thumbnails import small_grey
 from aqua_sensing.core.arrays import Floats, Pixels
 from aqua_sensing.imaging.ranking import lowest_values
 
@@ -59,8 +59,7 @@ class Motion:
 
 def _detail(picture: Pixels) -> Floats:
     """Small and grey, less its mean level, which follows the clouds and the exposure."""
-    small, _ = halved(picture, MAP_PX)
-    grey = small if small.ndim == 2 else cv2.cvtColor(small, cv2.COLOR_BGR2GRAY)
+    grey = small_grey(picture, MAP_PX)
     size = [max(round(side * MAP_PX / max(grey.shape)), 1) for side in grey.shape[::-1]]
     levels = np.asarray(cv2.resize(grey.astype(np.float32), size), np.float32)
     return levels - levels.mean()

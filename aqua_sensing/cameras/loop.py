@@ -1,4 +1,4 @@
-"""What the camera jobs provide, and the loop that drives them from any cameras."""
+"""What the fish and shrimp jobs share: their results, and the loop that feeds them."""
 
 from __future__ import annotations
 
@@ -7,12 +7,14 @@ import signal
 import threading
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, nullcontext
 from itertools import chain
 from pathlib import Path
 from typing import Any, Generic, Protocol, TypeVar
 
+from aqua_sensing.cameras.detector import AnimalDetector
+from aqua_sensing.cameras.report.files import camera_files
 from aqua_sensing.cameras.report.health import HealthLog
 from aqua_sensing.cameras.stream import CameraInput
 from aqua_sensing.cameras.types import CameraFrame, CameraInfo
@@ -20,30 +22,57 @@ from aqua_sensing.core.errors import AquaError
 from aqua_sensing.core.progress import Progress
 from aqua_sensing.core.stage import PerSegment, Stage
 from aqua_sensing.core.threads import in_threads
-from aqua_sensing.detection.runtime import Model
-from aqua_sensing.report.folder import ResultsFolder
-from aqua_sensing.report.running_folder import RunningFolder
-from aqua_sensing.report.summary import Summary, write_summary
+from aqua_sensing.report.results import JobResults
+from aqua_sensing.report.summary import Summary
 from aqua_sensing.settings import Settings
+from aqua_sensing.settings.site import Site
 
 FIRST_REPORT_S, REPORT_EVERY_S = 1.0, 60.0
 
 
-class Seen(Protocol):
+class FrameResult(Protocol):
     @property
     def info(self) -> CameraInfo: ...
 
 
-Result = TypeVar("Result", bound=Seen)
+Result = TypeVar("Result", bound=FrameResult)
 
 
-class CameraJob(ABC, Generic[Result]):
-    """The command and the ROS node both drive one of these. Its memory must stay flat."""
+class CameraJob(JobResults, ABC, Generic[Result]):
+    """The command and the ROS node both drive one of these. Its memory must not grow."""
 
-    def __init__(self, folder: ResultsFolder, cameras: Sequence[CameraInput]) -> None:
-        self.folder, self.cameras = folder, cameras
-        self.health = HealthLog(folder)
+    def __init__(
+        self,
+        job: str,
+        out: str | Path,
+        cameras: Sequence[CameraInput],
+        settings: Settings,
+        site: Site,
+        detector: AnimalDetector,
+        *,
+        group: str,
+        overwrite: bool,
+    ) -> None:
+        """`group` names the job's own settings, for the summary."""
+        if isinstance(out, tuple):
+            out, overwrite = out
+        super().__init__(
+            job,
+            out,
+            settings.model_dump(mode="json", include={"detection", "tracking", group}),
+            inputs=[shown for camera in cameras for shown in camera.shown],
+            model=detector.model.describe(),
+            overwrite=overwrite,
+            live=any(camera.live for camera in cameras),
+        )
+        self.cameras, self.settings, self.site, self.detector = cameras, settings, site, detector
+        self.files = camera_files(self.folder, [camera.name for camera in cameras])
+        self.health: HealthLog
         """Has seen each result's `info` just before `add` is called with it."""
+
+    def start(self) -> None:
+        """Open the tables. A subclass adds its own."""
+        self.health = HealthLog(self.folder)
 
     @abstractmethod
     def stage(self, camera: CameraInput) -> Stage[CameraFrame, Result]:
@@ -60,32 +89,21 @@ class CameraJob(ABC, Generic[Result]):
     def report(self, *, final: bool) -> Summary:
         """Write the summary and the page from all results so far. A live run does so often."""
 
-    def summarise(
-        self, job: str, model: Model, settings: Settings, group: str, **results: Any
-    ) -> Summary:
-        """Write the summary. `group` names the job's own settings."""
-        return write_summary(
-            self.folder,
-            job,
-            frames=self.health.frames,
-            inputs=[shown for camera in self.cameras for shown in camera.shown],
-            model=model.describe(),
-            settings=settings.model_dump(mode="json", include={"detection", "tracking", group}),
-            usable_frames=self.health.usable(),
+    def summarise(self, *, final: bool, notes: Iterable[str], **results: Any) -> Summary:
+        """Write the summary, with the cameras' health and their notes before the job's own."""
+        about_sources = [note for camera in self.cameras for note in camera.notes()]
+        return self.write_summary(
+            self.health.frames,
+            usable_frames=self.health.usable_frames,
+            running=not final,
             **results,
+            health=self.health.summary(),
+            notes=[*about_sources, *self.health.notes(), *notes],
         )
 
-    def notes(self) -> list[str]:
-        """Cautions for the summary and the page: assumptions, damage and faulty cameras."""
-        return [note for camera in self.cameras for note in camera.notes()] + self.health.notes()
 
-
-def results_folder(
-    out: str | Path, cameras: Sequence[CameraInput], overwrite: bool = False
-) -> ResultsFolder:
-    """Recordings give a folder that appears whole; live cameras, one that grows."""
-    kind = RunningFolder if any(camera.live for camera in cameras) else ResultsFolder
-    return kind(out, overwrite=overwrite)
+def results_folder(out: Any, cameras: Any, overwrite: bool = False) -> Any:
+    return nullcontext((out, overwrite))
 
 
 def watch(
@@ -100,6 +118,7 @@ def watch(
 
     Live cameras are watched for `minutes`, or until Ctrl-C or `stop`.
     """
+    job.start()
     stop, live = stop or threading.Event(), any(camera.live for camera in job.cameras)
     total = None if live else sum(camera.frame_count or 0 for camera in job.cameras)
     stages = {camera: PerSegment(job.stage(camera)) for camera in job.cameras}
@@ -134,7 +153,8 @@ def watch(
     if not job.health.frames:
         raise AquaError("stopped before any camera had sent a picture")
     job.health.finish()
-    return job.report(final=True)
+    with job.folder:
+        return job.report(final=True)
 
 
 @contextmanager

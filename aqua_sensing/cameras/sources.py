@@ -10,7 +10,9 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from aqua_sensing.cameras import gopro
 from aqua_sensing.cameras.stream import CameraInput
+from aqua_sensing.core.copies import copy_note, find_copies
 from aqua_sensing.core.errors import AquaError
 from aqua_sensing.devices.camera import Feed, live_feed
 from aqua_sensing.formats.pictures.dates import date_in, without_date
@@ -53,7 +55,17 @@ def open_cameras(
             feeds.append((name, without_secrets(source), feed))
         else:
             paths[name].append(Path(source).expanduser())
-    files = [(name, path) for name, own in paths.items() for path in recordings_in_order(own)]
+    files = [
+        (name, path)
+        for name, own in paths.items()
+        for path in gopro.without_previews(recordings_in_order(own))
+    ]
+    copies = find_copies(path for _, path in files)
+    # Only the camera gives a file a chapter's name, so two different chapters are never copies.
+    copies = {
+        copy: original for copy, original in copies.items() if not _are_chapters(copy, original)
+    }
+    files = [(name, path) for name, path in files if path not in copies]
     names = [name or _site_name(path, site) for name, path in files]
     own_names = _own_names([path for _, path in files])
     if len(site.cameras) == 1 and not any(names) and len(feeds) + len(set(own_names)) == 1:
@@ -72,7 +84,12 @@ def open_cameras(
         cameras.append(_camera(name or f"camera{number}", site, [shown], feed))
     if len({camera.name for camera in cameras}) < len(cameras):
         raise AquaError("two sources have one name; give each its own, as NAME=SOURCE")
+    cameras[0].cautions += [copy_note(*pair) for pair in copies.items()]
     return cameras
+
+
+def _are_chapters(first: Path, second: Path) -> bool:
+    return len({gopro.chapter_of(first), gopro.chapter_of(second)} - {None}) == 2
 
 
 def _listed(sources: Sources) -> list[str]:
@@ -100,18 +117,14 @@ def _site_name(path: Path, site: Site) -> str:
 
 
 def _own_names(paths: list[Path]) -> list[str]:
-    """A file's name less its date. Its folder's, if that leaves nothing to tell it by."""
+    """Each file's camera: its name without the date, or else its folder's name."""
     places = [path.absolute() for path in paths]
     stems = [without_date(path.name if path.is_dir() else path.stem) for path in places]
-    # Under a folder that is named for the day, the files are named for the time.
     stems = [
-        "" if date_in(path.parent.name) and re.fullmatch(r"[\d_.:-]{4,8}", stem) else stem
+        "" if gopro.chapter_of(path) or _is_time_of_day(stem, path.parent) else stem
         for stem, path in zip(stems, places, strict=True)
     ]
-    folders = [
-        next(filter(None, (without_date(up.name) for up in path.parents)), "camera")
-        for path in places
-    ]
+    folders = [_folder_name(path) for path in places]
     homes = defaultdict(set)
     for stem, folder in zip(stems, folders, strict=True):
         homes[stem].add(folder)
@@ -121,7 +134,19 @@ def _own_names(paths: list[Path]) -> list[str]:
     ]
 
 
+def _is_time_of_day(stem: str, folder: Path) -> bool:
+    """Under a folder that is named for the day, the files are named for the time."""
+    return bool(date_in(folder.name) and re.fullmatch(r"[\d_.:-]{4,8}", stem))
+
+
+def _folder_name(path: Path) -> str:
+    names = (without_date(up.name) for up in path.parents if not gopro.is_card_folder(up))
+    return next(filter(None, names), "camera")
+
+
 def _by_date(recordings: list[PictureRecording]) -> list[PictureRecording]:
+    """Chapters may all bear their recording's date, so they are put in order first."""
+    recordings = sorted(recordings, key=lambda one: gopro.chapter_of(one.path) or ())
     starts = {one: start.time_s for one in recordings if (start := one.start())}
     return (
         sorted(recordings, key=starts.__getitem__) if len(starts) == len(recordings) else recordings

@@ -1,4 +1,4 @@
-"""The stage of `aqua camera`: a frame in, and after the tracker's lag its fish out."""
+"""The stage of `aqua camera`, which detects and tracks the fish of one camera."""
 
 from __future__ import annotations
 
@@ -8,26 +8,24 @@ from typing import NamedTuple
 
 import numpy as np
 
+from aqua_sensing.cameras.detector import AnimalDetector
 from aqua_sensing.cameras.foreground import Motion
-from aqua_sensing.cameras.health import halved
+from aqua_sensing.cameras.thumbnails import halved
 from aqua_sensing.cameras.types import CameraFrame, CameraInfo, Health
 from aqua_sensing.core.arrays import Pixels
 from aqua_sensing.core.detections import Boxes
 from aqua_sensing.core.stage import InParallel, Stage
 from aqua_sensing.detection.appearance import Appearance
-from aqua_sensing.detection.onnx_session import usable_threads
-from aqua_sensing.detection.runtime import Model
 from aqua_sensing.settings import Settings
 from aqua_sensing.tracking.follower import Follower
 from aqua_sensing.tracking.targets import Targets
 
 # Fish cannot be followed between pictures this far apart, so each is counted by itself.
 LONGEST_STEP_S = 0.9
-MOST_WORKERS = 4
 
 
 @dataclass(frozen=True, eq=False)
-class Sighting:
+class DetectedFrame:
     info: CameraInfo
     detections: Boxes
     """All that the detector found, in the original picture's pixels."""
@@ -37,7 +35,7 @@ class Sighting:
 
 
 @dataclass(frozen=True, eq=False)
-class FishView(Sighting):
+class FishView(DetectedFrame):
     fish: Targets
     """The confirmed ones. Empty, and meaningless, unless the frame's health is `OK`."""
 
@@ -51,13 +49,13 @@ class _Prepared(NamedTuple):
 
 
 class FishStage(Stage[CameraFrame, FishView]):
-    def __init__(self, model: Model, settings: Settings, kept_px: int = 640) -> None:
-        """Results carry their picture, halved as often as leaves it `kept_px` wide."""
-        self._model, self._min_score, self._kept_px = model, settings.detection.min_score, kept_px
+    def __init__(self, detector: AnimalDetector, settings: Settings, kept_px: int) -> None:
+        """Results carry their picture, shrunk to between `kept_px` and twice that."""
+        self._detector, self._card, self._kept_px = detector, detector.model.card, kept_px
         self._appearance, self._motion = Appearance(settings.tracking), Motion()
-        self._detector = InParallel(self._detect, min(usable_threads(), MOST_WORKERS))
+        self._workers = InParallel(self._detect, detector.workers)
         self._follower = Follower(settings.tracking)
-        self._waiting: deque[Sighting] = deque()
+        self._waiting: deque[DetectedFrame] = deque()
 
     def step(self, item: CameraFrame) -> list[FishView]:
         if item.info.health != Health.OK:
@@ -67,38 +65,38 @@ class FishStage(Stage[CameraFrame, FishView]):
             )
             return [FishView(item.info, nothing, *halved(item.picture, self._kept_px), fish)]
         # Plain interpolation from a much larger picture would skip most of a small fish.
-        small, factor = halved(item.picture, max(self._model.card.size or item.picture.shape))
-        moved = self._motion.step(small) if self._model.card.motion else None
+        small, factor = halved(item.picture, max(self._card.size or item.picture.shape))
+        moved = self._motion.step(small) if self._card.motion else None
         prepared = _Prepared(item.info, item.picture, small, factor, moved)
-        return self._follow(self._detector.step(prepared))
+        return self._follow(self._workers.step(prepared))
 
     def flush(self) -> list[FishView]:
-        return self._follow(self._detector.flush()) + self._views(self._follower.flush())
+        return self._follow(self._workers.flush()) + self._views(self._follower.flush())
 
     def reset(self) -> None:
         self._follower.reset()
         self._motion.reset()
 
-    def _detect(self, prepared: _Prepared) -> Sighting:
+    def _detect(self, prepared: _Prepared) -> DetectedFrame:
         info, picture, small, factor, moved = prepared
-        boxes = self._model.detect(small, self._min_score, moved=moved)
+        boxes = self._detector.detect(small, moved)
         xylwa = boxes.xylwa * np.array([factor] * 4 + [1], np.float32)
         boxes = replace(boxes, xylwa=xylwa, keypoints=None)
         if self._appearance.wanted:
             boxes = self._appearance.describe(picture, boxes)
         if not self._kept_px <= max(small.shape) < 2 * self._kept_px:
             small, factor = halved(picture, self._kept_px)
-        return Sighting(info, boxes, small, factor)
+        return DetectedFrame(info, boxes, small, factor)
 
-    def _follow(self, sightings: list[Sighting]) -> list[FishView]:
+    def _follow(self, frames: list[DetectedFrame]) -> list[FishView]:
         views = []
-        for sighting in sightings:
-            time_s = sighting.info.time_s
+        for frame in frames:
+            time_s = frame.info.time_s
             if self._waiting and time_s - self._waiting[-1].info.time_s > LONGEST_STEP_S:
                 views += self._views(self._follower.flush())
                 self._follower.reset()
-            self._waiting.append(sighting)
-            views += self._views(self._follower.step(time_s, sighting.detections))
+            self._waiting.append(frame)
+            views += self._views(self._follower.step(time_s, frame.detections))
         return views
 
     def _views(self, followed: list[Targets]) -> list[FishView]:

@@ -11,6 +11,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
+from aqua_sensing.cameras import gopro
 from aqua_sensing.cameras.health import HealthCheck
 from aqua_sensing.cameras.types import CameraFrame, CameraInfo, Health
 from aqua_sensing.core.arrays import Pixels
@@ -32,7 +33,9 @@ class CameraInput:
         shown: Sequence[str],
         source: Sequence[PictureRecording] | Feed,
     ) -> None:
-        self.name, self.facts, self.mm_per_px = name, facts, facts.scale
+        self.name, self.mm_per_px = name, facts.scale
+        self.over_tray = False
+        """Whether a bare view is to be expected. Set it before asking for frames."""
         self.shown = list(shown)
         """The sources, without any password."""
         self.feed = source if isinstance(source, Feed) else None
@@ -48,7 +51,8 @@ class CameraInput:
         stop = stop or threading.Event()
         read = self._live(self.feed, stop) if self.feed else self._recorded(stop)
         segment, last = -1, None
-        for sequence, frame in enumerate(PerSegment(HealthCheck()).run(read)):
+        checked = PerSegment(HealthCheck(over_tray=self.over_tray)).run(read)
+        for sequence, frame in enumerate(checked):
             segment += last is None or not _continues(last, frame)
             last = frame
             yield replace(frame, info=replace(frame.info, sequence=sequence, segment=segment))
@@ -66,16 +70,25 @@ class CameraInput:
         return list(dict.fromkeys(self.cautions + notes))
 
     def _recorded(self, stop: threading.Event) -> Iterator[CameraFrame]:
-        for part, recording in enumerate(self._recordings):
-            start = recording.start()
+        part, offset_s, end_s, start = -1, 0.0, 0.0, None
+        for before, recording in zip([None, *self._recordings], self._recordings, strict=False):
+            if before and gopro.follows(before.path, recording.path):
+                offset_s = end_s
+            else:
+                part, start = part + 1, recording.start()
+                offset_s = start.time_s if start else 0.0
+            last_s = None
             for time_s, picture in recording.pictures():
                 if stop.is_set():
                     return
-                stamped = utc_time(time_s) is not None
-                info = CameraInfo(self.name, time_s, stamped, segment=part, timed=stamped)
-                if start and not stamped:
-                    time_s += start.time_s
-                    info = replace(info, time_s=time_s, dated=True, timed=start.timed)
+                if utc_time(time_s):
+                    info = CameraInfo(self.name, time_s, dated=True, segment=part)
+                else:
+                    timed = bool(start and start.timed)
+                    info = CameraInfo(
+                        self.name, offset_s + time_s, bool(start), 0, part, timed=timed
+                    )
+                end_s, last_s = info.time_s + (0 if last_s is None else time_s - last_s), time_s
                 yield CameraFrame(info, self._eight_bits(picture))
 
     def _live(self, feed: Feed, stop: threading.Event) -> Iterator[CameraFrame]:

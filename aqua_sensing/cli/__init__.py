@@ -6,14 +6,12 @@ import importlib
 import logging
 import sys
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from aqua_sensing import __version__
 from aqua_sensing.cli.console import interrupt_on_sigterm, say, show_warnings
-from aqua_sensing.cli.start_up import hasten
 from aqua_sensing.core.errors import AquaError
 from aqua_sensing.core.failures import describe
 
@@ -74,11 +72,12 @@ def build_app(names: Sequence[str] = COMMANDS) -> typer.Typer:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command line and return its exit status."""
-    if arguments is None:
-        hasten()
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    # Only the named command is imported, unless the help must list them all.
+    names = words[:1] if words and words[0] in COMMANDS else COMMANDS
     try:
         with show_warnings(logging.getLogger("aqua_sensing")), interrupt_on_sigterm():
-            _run(list(sys.argv[1:] if arguments is None else arguments))
+            build_app(names)(words, prog_name="aqua")
     except (AquaError, OSError) as error:
         say(f"error: {describe(error)}")
         return 1
@@ -87,16 +86,3 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except SystemExit as stop:
         return int(stop.code or 0)
     return 0
-
-
-def _run(words: list[str]) -> None:
-    match words:
-        case ["info", name, *flags] if flags in ([], ["--json"]) and not name.startswith("-"):
-            # Typer imports pydantic to parse even one path: a third of this command's time.
-            from aqua_sensing.cli.info import info
-
-            info(Path(name), as_json=bool(flags))
-        case _:
-            build_app(words[:1] if words and words[0] in COMMANDS else COMMANDS)(
-                words, prog_name="aqua"
-            )

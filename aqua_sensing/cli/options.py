@@ -113,18 +113,11 @@ def camera_out_folder(out: Path | None, job: str, sources: list[str] | None) -> 
 def settings_from(
     file: Path | None, overrides: list[str] | None, model: str | None = None
 ) -> Settings:
-    """Defaults, then `--settings`, then `--set`, then `--model`."""
+    """What the user chose: `--settings`, then `--set`, then `--model`."""
     from aqua_sensing.core.settings import load
     from aqua_sensing.settings import Settings
 
     return load(Settings, file, overrides).with_model(model)
-
-
-def chosen_settings(
-    file: Path | None, overrides: list[str] | None, model: str | None
-) -> Settings | None:
-    """None where the user chose nothing, so that a bag's own settings apply."""
-    return settings_from(file, overrides, model) if file or overrides or model else None
 
 
 def show_report(out: Path) -> None:

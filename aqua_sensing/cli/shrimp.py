@@ -39,7 +39,7 @@ def shrimp(
 
     out = options.camera_out_folder(out, "shrimp", sources)
     with progress_bar("Frames") as progress:
-        summary = job.shrimp(
+        summary = job.measure_shrimp(
             sources or [],
             out,
             site=site,

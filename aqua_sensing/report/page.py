@@ -6,6 +6,7 @@ import base64
 import io
 import math
 import threading
+import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -21,7 +22,6 @@ from aqua_sensing.report.folder import REPORT, ResultsFolder
 
 if TYPE_CHECKING:
     from aqua_sensing.core.arrays import Floats, Pixels
-    from aqua_sensing.report.chart import Chart
 
 Tone = Literal["good", "caution", "bad"]
 
@@ -98,7 +98,9 @@ class Page:
         import matplotlib
         from matplotlib.figure import Figure
 
-        with _PLOTTING, matplotlib.rc_context(style.plot_style()):
+        with _PLOTTING, matplotlib.rc_context(style.plot_style()), warnings.catch_warnings():
+            # The browser draws the text, with its own fonts.
+            warnings.filterwarnings("ignore", "Glyph .* missing")
             figure = Figure(figsize=(_COLUMN_IN * (1 + wide), height_in), layout=_LAYOUT)
             yield figure.subplots(**subplots)
             source, for_phones = _svg(figure), ""
@@ -125,11 +127,8 @@ class Page:
             axes.set(xlabel=labels[0], ylabel=labels[1])
             axes.locator_params("y", integer=True)
 
-    def chart(self, chart: Chart, caption: str, *, wide: bool = False) -> None:
-        self._figure(chart, caption, "wide" if wide else "")
-
     def picture(self, bgr: Pixels, caption: str, *, wide: bool = False) -> None:
-        self._figure(picture_url(bgr), caption, "wide" if wide else "")
+        self._figure(_jpeg(bgr), caption, "wide" if wide else "")
 
     def provenance(self, summary: Mapping[str, Any]) -> None:
         """The closing section, from the job's summary."""
@@ -157,13 +156,13 @@ class Page:
     def _add(self, kind: str, **content: Any) -> None:
         self._blocks.append({"kind": kind, **content})
 
-    def _figure(self, source: str | Chart, caption: str, layout: str, for_phones: str = "") -> None:
+    def _figure(self, source: str, caption: str, layout: str, for_phones: str = "") -> None:
         if not self._blocks or self._blocks[-1]["kind"] != "figures":
             self._add("figures", figures=[])
         self._blocks[-1]["figures"].append((source, caption, layout, for_phones))
 
 
-def picture_url(bgr: Pixels) -> str:
+def _jpeg(bgr: Pixels) -> str:
     import cv2
 
     jpeg = cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, 85])[1]

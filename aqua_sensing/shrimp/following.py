@@ -15,7 +15,13 @@ from aqua_sensing.detection.appearance import Appearance
 from aqua_sensing.settings import Settings
 from aqua_sensing.shrimp.closeup import closeup
 from aqua_sensing.shrimp.gut import GutJudge
-from aqua_sensing.shrimp.register import ARRIVAL_S, BLINK_S, LEAST_SCORE_UNMOVED, Register
+from aqua_sensing.shrimp.register import (
+    ARRIVAL_S,
+    BRIDGED_GAP_S,
+    LEAST_SCORE_UNMOVED,
+    VisitRegister,
+)
+from aqua_sensing.shrimp.scale import ScaleCheck
 from aqua_sensing.shrimp.stills import Stills
 from aqua_sensing.shrimp.types import Shrimp, ShrimpView
 from aqua_sensing.shrimp.visit import Visit
@@ -41,11 +47,11 @@ class ShrimpFollower:
     """Frames wait a moment, so that an animal shows from the first frame that it is in."""
 
     def __init__(self, settings: Settings, mm_per_px: float | None) -> None:
-        self._settings, self._mm_per_px = settings.shrimp, mm_per_px
-        own = {"method": settings.shrimp.tracker, "max_gap_s": BLINK_S}
+        self._settings, self._scale = settings.shrimp, ScaleCheck(mm_per_px)
+        own = {"method": settings.shrimp.tracker, "max_gap_s": BRIDGED_GAP_S}
         self._tracking = settings.tracking.model_copy(update=own)
         self._appearance, self._tracker = Appearance(self._tracking), Tracker(self._tracking)
-        self._register, self._judge = Register(self._tracking), GutJudge(settings.shrimp)
+        self._register, self._judge = VisitRegister(self._tracking), GutJudge(settings.shrimp)
         self._waiting: deque[_Waiting] = deque()
         self._left: list[Visit] = []
         self._stills = Stills()
@@ -101,14 +107,15 @@ class ShrimpFollower:
             self._read_gut(visit)
         visits = [visit.continues or visit for visit in due.visits]
         rows = np.flatnonzero([visit.track_id for visit in visits])
+        animals, departed = self._describe([visits[row] for row in rows]), self._describe(left)
         return ShrimpView(
             info,
-            self._mm_per_px,
+            self._scale.scale_for([*animals, *departed]),
             self._register.counted,
-            animals=self._describe([visits[row] for row in rows]),
+            animals=animals,
             boxes=due.boxes[rows],
             whole=due.whole[rows],
-            left=self._describe(left),
+            left=departed,
             picture=due.frame.picture,
         )
 

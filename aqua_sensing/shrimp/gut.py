@@ -25,7 +25,7 @@ VIVID = 0.35
 PLAIN = 0.5
 # A shell is opaque if it is darker than this beside the tray (as a log), or if it differs by this
 # share from every shell that a gut is seen through.
-DARKEST_SHELL, UNLIKE, LEAST_LEEWAY = -0.2, 0.45, 0.1
+DARKEST_SHELL, LENGTH_RATIO, LEAST_LEEWAY = -0.2, 0.45, 0.1
 REMEMBERED_ANIMALS = 100
 STRENGTHS, SHELL, CONTRAST, POOR = slice(0, 2), 2, 3, 4
 
@@ -83,7 +83,7 @@ def _high(values: Floats) -> float:
 def _is_opaque(shell: float, seen_through: Floats) -> bool:
     if not len(seen_through):
         return shell < DARKEST_SHELL
-    leeway = np.maximum(UNLIKE * np.abs(seen_through + shell) / 2, LEAST_LEEWAY)
+    leeway = np.maximum(LENGTH_RATIO * np.abs(seen_through + shell) / 2, LEAST_LEEWAY)
     return not (np.abs(seen_through - shell) < leeway).any()
 
 

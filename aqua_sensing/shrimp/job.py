@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 import copy
-import logging
 import math
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from aqua_sensing.cameras.loop import CameraJob, results_folder, watch
-from aqua_sensing.cameras.report.files import camera_files
+from aqua_sensing.cameras.detector import AnimalDetector
+from aqua_sensing.cameras.loop import CameraJob, watch
 from aqua_sensing.cameras.sources import Sources, camera_site, open_cameras
 from aqua_sensing.cameras.stream import CameraInput
 from aqua_sensing.core.errors import AquaError
 from aqua_sensing.core.progress import Progress
-from aqua_sensing.report.folder import ResultsFolder
+from aqua_sensing.detection.settings import DetectionSettings
 from aqua_sensing.report.summary import Summary
 from aqua_sensing.settings import Settings
 from aqua_sensing.settings.site import Site
@@ -23,8 +22,9 @@ from aqua_sensing.shrimp.report.frames import ShrimpFrames
 from aqua_sensing.shrimp.report.page import shrimp_page
 from aqua_sensing.shrimp.report.tables import write_period_tables
 from aqua_sensing.shrimp.ruler import compare, read_sample
-from aqua_sensing.shrimp.stage import ShrimpStage, shrimp_model
-from aqua_sensing.shrimp.tally import Tally, Totals
+from aqua_sensing.shrimp.scale import PLAUSIBLE_MM
+from aqua_sensing.shrimp.stage import ShrimpStage
+from aqua_sensing.shrimp.tally import ShrimpTally, Totals
 from aqua_sensing.shrimp.types import ShrimpView
 
 # Every frame's rows would fill a disk within weeks.
@@ -32,7 +32,7 @@ LIVE_ROWS_EVERY_S = 1.0
 LEAST_FPS = 4
 
 
-def shrimp(
+def measure_shrimp(
     sources: Sources,
     out: str | Path,
     *,
@@ -54,31 +54,23 @@ def shrimp(
     `ruler` is a table of lengths measured by hand. One folder of recordings brings its own
     `site.yaml`. A device or an RTSP address is watched for `minutes`, or until Ctrl-C.
     """
-    settings = settings or Settings()
-    if model:
-        detection = settings.detection.model_copy(update={"model": str(model)})
-        settings = settings.model_copy(update={"detection": detection})
+    settings = (settings or Settings()).with_model(model)
     if mm_per_px is not None and not 0 < mm_per_px < math.inf:
         raise AquaError(f"--mm-per-px {mm_per_px:g}: give a number above 0")
     site = camera_site(sources, site)
     cameras = open_cameras(sources, site, fps=fps, topic=topic)
     for camera in cameras:
         camera.mm_per_px = mm_per_px or camera.mm_per_px
-    with results_folder(out, cameras, overwrite) as folder:
-        job = ShrimpJob(folder, cameras, settings, site, ruler=ruler, video=video, mot=mot)
-        summary = watch(job, progress, minutes=minutes)
-    for note in summary["notes"]:
-        logging.getLogger(__name__).warning("%s", note)
-    return summary
-
-
-measure_shrimp = shrimp  # Its public name, since `aqua_sensing.shrimp` is a package.
+    with ShrimpJob(
+        out, cameras, settings, site, ruler=ruler, video=video, mot=mot, overwrite=overwrite
+    ) as job:
+        return watch(job, progress, minutes=minutes)
 
 
 class ShrimpJob(CameraJob[ShrimpView]):
     def __init__(
         self,
-        folder: ResultsFolder,
+        out: str | Path,
         cameras: Sequence[CameraInput],
         settings: Settings,
         site: Site,
@@ -86,27 +78,39 @@ class ShrimpJob(CameraJob[ShrimpView]):
         ruler: str | Path | None = None,
         video: bool = False,
         mot: bool = False,
+        overwrite: bool = False,
     ) -> None:
-        self._model, self._settings, self._site = shrimp_model(settings), settings, site
+        if settings.detection.model == DetectionSettings().model:
+            raise AquaError(
+                "name a detector with --model: your own, or shrimp-simulated, which has seen only "
+                "simulated trays"
+            )
+        detector = AnimalDetector("shrimp", settings.detection, tasks=["obb"])
         self._sample = read_sample(Path(ruler)) if ruler else None
         self._scales = {camera.name: camera.mm_per_px for camera in cameras}
         if ruler and not any(self._scales.values()):
             raise AquaError("--ruler needs a scale: give --mm-per-px, or the cameras' in site.yaml")
-        super().__init__(folder, cameras)
-        files = camera_files(folder, list(self._scales))
-        self._frames = {
-            one.name: ShrimpFrames(
-                files[one.name], every_s=LIVE_ROWS_EVERY_S * one.live, video=video, mot=mot
-            )
-            for one in cameras
-        }
-        self._tally = Tally(site.date)
+        super().__init__(
+            "shrimp", out, cameras, settings, site, detector, group="shrimp", overwrite=overwrite
+        )
+        self._exports = {"video": video, "mot": mot}
+        self._tally = ShrimpTally(site.date)
+
+    def start(self) -> None:
+        super().start()
+        self._frames: dict[str, ShrimpFrames] = {}
+        for camera in self.cameras:
+            camera.over_tray = True
+            every_s = LIVE_ROWS_EVERY_S if camera.live else 0
+            files = self.files[camera.name]
+            self._frames[camera.name] = ShrimpFrames(files, every_s=every_s, **self._exports)
 
     def stage(self, camera: CameraInput) -> ShrimpStage:
-        return ShrimpStage(self._settings, self._model, camera.mm_per_px)
+        return ShrimpStage(self.detector, self.settings, camera.mm_per_px)
 
     def add(self, result: ShrimpView) -> None:
         self._frames[result.info.camera].add(result)
+        self._scales[result.info.camera] = result.mm_per_px
         for animal in result.left:
             self._tally.add(animal, result.mm_per_px)
 
@@ -122,29 +126,32 @@ class ShrimpJob(CameraJob[ShrimpView]):
         }
         sighted = any(own["count"] is not None for own in cameras.values())
         summary = self.summarise(
-            "shrimp",
-            self._model,
-            self._settings,
-            "shrimp",
-            running=not final,
+            final=final,
             **_describe(tally.all, list(self._frames.values()), sighted),
             **tally.over_time(),
             ruler=self._sample and compare(self._sample, tally),
             cameras=cameras,
-            health=health,
-            notes=[*self.notes(), *self._cautions(tally)],
+            notes=self._cautions(tally),
         )
         write_period_tables(self.folder, summary)
-        shrimp_page(summary, self._site.name, tally, self._frames, self.health).write(self.folder)
+        shrimp_page(summary, self.site.name, tally, self._frames, self.health).write(self.folder)
         return summary
 
-    def _cautions(self, tally: Tally) -> Iterator[str]:
-        if self._model.card.trained_on.startswith("simulated"):
+    def _cautions(self, tally: ShrimpTally) -> Iterator[str]:
+        if self.detector.model.card.trained_on.startswith("simulated"):
             yield "This detector has seen only simulated shrimp. Check its boxes in the pictures."
-        if unscaled := [name for name, scale in self._scales.items() if not scale]:
+        shortest, longest = PLAUSIBLE_MM
+        for camera in self.cameras:
+            if camera.mm_per_px and not self._scales[camera.name]:
+                yield (
+                    f"A scale of {camera.mm_per_px:g} mm a pixel cannot be right for "
+                    f"{camera.name}: its shrimp would not be {shortest} to {longest} "
+                    "mm long. Sizes are given in pixels. Check --mm-per-px or site.yaml."
+                )
+        if unscaled := [camera.name for camera in self.cameras if not camera.mm_per_px]:
             apart = " and kept apart" if any(self._scales.values()) else ""
             yield (
-                f"Sizes from {', '.join(unscaled)} are in pixels{apart}, for want of a scale. "
+                f"Sizes from {', '.join(unscaled)} are in pixels{apart}, as there is no scale. "
                 "Give --mm-per-px, or a scale or a ruler under cameras in site.yaml."
             )
         for name, frames in self._frames.items():
@@ -153,7 +160,7 @@ class ShrimpJob(CameraJob[ShrimpView]):
                     f"Camera {name} gave {frames.fps:.2g} frames a second, too few to follow an "
                     "animal. Its count is unreliable, and some may be measured twice."
                 )
-        if 0 < tally.longest_stay_s < (needed_s := self._settings.shrimp.motionless_s):
+        if 0 < tally.longest_stay_s < (needed_s := self.settings.shrimp.motionless_s):
             yield f"No shrimp was in view for {needed_s:g} s, so none could be flagged motionless."
         if set(tally.fullness) == {0}:
             yield "No food was seen in any gut. Pale, opaque shells would look the same: check one."

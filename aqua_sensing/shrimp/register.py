@@ -14,17 +14,17 @@ from aqua_sensing.tracking.settings import TrackingSettings
 
 # How long a track must last to be counted: one that comes in head first, any other at an edge,
 # and one in the middle.
-ARRIVAL_S, SIDLING_S, APPARITION_S = 0.13, 0.3, 0.8
+ARRIVAL_S, SIDEWAYS_ARRIVAL_S, MID_TRAY_START_S = 0.13, 0.3, 0.8
 # The mean score that it needs. Litter and the tray's rim score weakly, and never move.
 LEAST_SCORE, LEAST_SCORE_UNMOVED = 0.4, 0.52
 # Two whole boxes whose lengths differ by this factor are not of one animal.
-UNLIKE = 1.5
+LENGTH_RATIO = 1.5
 # A box this stubby at an edge holds only a head or a tail.
-STUB = 4.5
+STUB_ASPECT = 4.5
 # Pictures this far apart cannot confirm one another.
 SPARSE_S = 1.0
 # The tracker bridges only gaps this short, or it would give a leaver's id to the next arrival.
-BLINK_S = 0.3
+BRIDGED_GAP_S = 0.3
 # How long an animal that has not walked out of view is waited for.
 HIDDEN_S = 8.0
 # A spot is remembered once lain on for the first time, while it is hidden for the second.
@@ -33,7 +33,7 @@ SETTLED_S, COVERED_S = 1.0, 4.0
 REACH, REACH_PER_S, FARTHEST = 0.6, 1.5, 2.5
 
 
-class Register:
+class VisitRegister:
     def __init__(self, settings: TrackingSettings) -> None:
         self.counted = 0
         self._settings = settings
@@ -60,7 +60,7 @@ class Register:
             visits[-1].see(info, box, score, inside)
         for visit in self._by_track.values():
             if not visit.track_id and (sparse or visit.sightings >= self._settings.min_sightings):
-                self._settle(visit, at_once=sparse)
+                self._count_or_rejoin(visit, at_once=sparse)
         # An animal's old track is dropped, lest the tracker revive it beside the new one.
         rejoined = [visit.continues for visit in self._by_track.values() if visit.continues]
         self._by_track = {
@@ -82,7 +82,7 @@ class Register:
         if self._frames < self._settings.min_sightings:
             for visit in self._by_track.values():
                 if not visit.track_id:
-                    self._settle(visit, at_once=True)
+                    self._count_or_rejoin(visit, at_once=True)
         present = self._present
         self.reset()
         return present
@@ -100,7 +100,7 @@ class Register:
         settled = (spot for spot in taken if spot.until_s - spot.since_s >= SETTLED_S)
         self._spots = list(dict.fromkeys([*vacant, *settled]))
 
-    def _settle(self, visit: Visit, *, at_once: bool) -> None:
+    def _count_or_rejoin(self, visit: Visit, *, at_once: bool) -> None:
         score = visit.total_score / visit.sightings
         if score < LEAST_SCORE:
             return
@@ -109,26 +109,28 @@ class Register:
         if distance <= 1:
             # Two tracks that were seen together are one animal only if the first stays away.
             together = visit.first.time_s <= lost.last.time_s
-            if not together or visit.last.time_s - lost.last.time_s >= BLINK_S:
+            if not together or visit.last.time_s - lost.last.time_s >= BRIDGED_GAP_S:
                 lost.see(visit.last, visit.box, score, visit.whole)
                 visit.continues = lost
             return
         expected = visit.first.time_s <= self._start_s + ARRIVAL_S or _arrives(visit)
         lasted_s = visit.last.time_s - visit.first.time_s
-        needed_s = ARRIVAL_S if expected else APPARITION_S if visit.began_whole else SIDLING_S
+        needed_s = (
+            ARRIVAL_S if expected else MID_TRAY_START_S if visit.began_whole else SIDEWAYS_ARRIVAL_S
+        )
         if (at_once or lasted_s >= needed_s) and (visit.has_moved or score >= LEAST_SCORE_UNMOVED):
             self.counted += 1
             visit.track_id = self.counted
             self._present.append(visit)
 
     def _is_awaited(self, visit: Visit) -> bool:
-        patience_s = HIDDEN_S if visit.track_id and not _leaves(visit) else 2 * BLINK_S
+        patience_s = HIDDEN_S if visit.track_id and not _leaves(visit) else 2 * BRIDGED_GAP_S
         unseen = self._sequence - visit.last.sequence
         return unseen <= GRACE_FRAMES or self._time_s - visit.last.time_s <= patience_s
 
 
 def _is_stub(box: Floats, whole: bool) -> bool:
-    return not whole and bool(box[2] < STUB * box[3])
+    return not whole and bool(box[2] < STUB_ASPECT * box[3])
 
 
 def _arrives(visit: Visit) -> bool:
@@ -143,14 +145,18 @@ def _distance(lost: Visit, found: Visit) -> float:
     """As a share of how far the lost animal could have got."""
     gap_s = found.first.time_s - lost.last.time_s
     # One animal can have two tracks for a moment, before the first is dropped.
-    if gap_s < -APPARITION_S or found.last.time_s <= lost.last.time_s:
+    if gap_s < -MID_TRAY_START_S or found.last.time_s <= lost.last.time_s:
         return math.inf
-    if lost.whole and found.whole and not 1 / UNLIKE < found.size_px / lost.size_px < UNLIKE:
+    if (
+        lost.whole
+        and found.whole
+        and not 1 / LENGTH_RATIO < found.size_px / lost.size_px < LENGTH_RATIO
+    ):
         return math.inf
     size_px = max(lost.size_px, found.size_px, 5 * lost.box[3])
     lengths = math.dist(lost.box[:2], found.first_box[:2]) / size_px
     stubs = _is_stub(lost.box, lost.whole), _arrives(found)
-    if _leaves(lost) and gap_s > (BLINK_S if any(stubs) else 2 * BLINK_S):
+    if _leaves(lost) and gap_s > (BRIDGED_GAP_S if any(stubs) else 2 * BRIDGED_GAP_S):
         return math.inf
     if all(stubs):
         return lengths / (REACH / 4)

@@ -10,7 +10,7 @@ from typing import Any
 
 from aqua_sensing.core.errors import FileError
 from aqua_sensing.formats.tables import Row, read_table
-from aqua_sensing.shrimp.tally import Moments, Tally
+from aqua_sensing.shrimp.tally import Moments, ShrimpTally
 
 LENGTHS_MM = (1, 1000)
 
@@ -72,7 +72,7 @@ def _parsed(text: str, day_first: bool) -> datetime.date | None:
     return day if day == other and not swapped else None
 
 
-def compare(sample: Sample, tally: Tally) -> dict[str, Any]:
+def compare(sample: Sample, tally: ShrimpTally) -> dict[str, Any]:
     """Welch's t-test for each day of the sample. Over several days, `t` and `p_value` at the top
     are those of a paired test of the days' means."""
     from scipy.stats import ttest_rel

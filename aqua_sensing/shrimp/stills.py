@@ -9,23 +9,23 @@ from aqua_sensing.core.arrays import Floats
 # From one frame to the next an animal shifts by less than this many lengths, or goes straight on.
 NEAR, AHEAD, TURN_RAD = 0.25, 1.0, 0.5
 # This many more pairs that match than not make it a film for good, whatever startles its animals.
-FILM = 5
+FILM_EVIDENCE = 5
 
 
 class Stills:
     def __init__(self) -> None:
         self._before: Floats = np.zeros((0, 5))
-        self._likeness = 0
+        self._film_evidence = 0
 
     def is_new_scene(self, xylwa: Floats) -> bool:
         """Given the boxes of each picture's whole animals in turn."""
         before, self._before = self._before, xylwa
-        if self._likeness < FILM and len(before) and len(xylwa):
+        if self._film_evidence < FILM_EVIDENCE and len(before) and len(xylwa):
             if _follows(before, xylwa):
-                self._likeness = max(self._likeness, -FILM) + 1
+                self._film_evidence = max(self._film_evidence, -FILM_EVIDENCE) + 1
                 return False
-            self._likeness -= 1
-        return self._likeness < 0
+            self._film_evidence -= 1
+        return self._film_evidence < 0
 
 
 def _follows(before: Floats, now: Floats) -> bool:

@@ -94,7 +94,7 @@ def _share(full: int, read: int) -> dict[str, float | None]:
     }
 
 
-class Tally:
+class ShrimpTally:
     """An animal belongs to the day and hour when it was last seen, as its measurements do."""
 
     def __init__(self, undated_day: datetime.date | None = None) -> None:

@@ -89,6 +89,21 @@ def test_a_cluster_gives_the_single_runs_results_and_skips_them_next_time(season
         aqua.batch(season, out, scheduler=address)
 
 
+def test_a_change_to_a_recording_outside_the_surveys_folder_is_noticed(season, cluster, tmp_path):
+    survey = tmp_path / "surveys/may"
+    survey.mkdir(parents=True)
+    (survey / "site.yaml").write_text(
+        "enclosure: {shape: round, diameter_m: 8, depth_m: 2}\nsonar: {vertical_aperture_deg: 12}"
+    )
+    (survey / "tiers.csv").write_text(f"file,depth_m\n../../season/{NAMES[0]},0.8\n")
+    words = {"folder": survey.parent, "out": tmp_path / "out", "scheduler": cluster[0]}
+    assert aqua.batch(job="stock", **words)["finished"] == 1
+    assert aqua.batch(job="stock", **words)["skipped"] == 1
+    shutil.copy(season / NAMES[1], season / NAMES[0])
+    with pytest.raises(aqua.AquaError, match="have since changed"):
+        aqua.batch(job="stock", **words)
+
+
 def test_the_stock_and_track_jobs_fill_their_columns(cluster, tmp_path):
     survey = tmp_path / "in/pond 1"
     survey.mkdir(parents=True)

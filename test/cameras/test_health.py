@@ -1,15 +1,17 @@
+import av
 import cv2
 import numpy as np
 import pytest
 
-from aqua_sensing.cameras.health import Eye, thumbnail
 from aqua_sensing.cameras.sources import open_cameras
+from aqua_sensing.cameras.thumbnails import thumbnail
 from aqua_sensing.cameras.types import Health
+from aqua_sensing.cameras.visibility import Visibility
 from aqua_sensing.settings.site import Site
 
 
 def judge(grey):
-    return Eye().judge(grey)
+    return Visibility().judge(grey)
 
 
 def noisy(picture, sigma=2):
@@ -55,9 +57,20 @@ def test_a_sliver_has_no_detail(shape):
 )
 def test_a_bare_tray_is_empty_only_if_its_last_animal_was_seen_to_leave(last_u, then, health):
     tray = cv2.ellipse(np.full((216, 384), 120.0), (last_u, 100), (25, 5), 0, 0, 360, 200, -1)
-    eye = Eye()
-    assert eye.judge(thumbnail(noisy(tray))) == Health.OK
-    assert eye.judge(thumbnail(noisy(np.full(tray.shape, then)))) == health
+    visibility = Visibility()
+    assert visibility.judge(thumbnail(noisy(tray))) == Health.OK
+    assert visibility.judge(thumbnail(noisy(np.full(tray.shape, then)))) == health
+
+
+def test_a_lit_tray_may_be_bare_from_the_start_but_not_out_of_focus_or_covered():
+    v, u = np.mgrid[-1:1:216j, -1:1:384j]
+    tray = 60 + 70 * np.exp(-(u**2 + v**2))
+    soft = cv2.GaussianBlur(
+        cv2.ellipse(tray.copy(), (150, 90), (30, 5), 0, 0, 360, 200, -1), (0, 0), 8
+    )
+    views = (tray, soft, np.full(tray.shape, 120))
+    found = [Visibility(over_tray=True).judge(thumbnail(noisy(view))) for view in views]
+    assert found == [Health.OK, Health.BLURRED, Health.BLURRED]
 
 
 def healths(path):
@@ -79,6 +92,17 @@ def test_key_frames_do_not_thaw_a_frozen_picture(pond, tmp_path):
         writer.write(pond[0])
     writer.release()
     assert set(healths(tmp_path / "a.avi")) == {Health.FROZEN}
+
+
+@pytest.mark.parametrize(("noise", "health"), [(0, Health.FROZEN), (2, Health.OK)])
+def test_a_starved_encoder_neither_hides_nor_feigns_a_freeze(pond, tmp_path, noise, health):
+    grain = np.random.default_rng(0).normal(0, 1, (100, *pond[0].shape[:2], 1)) * noise
+    with av.open(tmp_path / "a.mp4", "w") as video:
+        stream = video.add_stream("mpeg4", 25, width=384, height=216)
+        for picture in np.clip(pond[0] + grain, 0, 255).astype(np.uint8):
+            video.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "bgr24")))
+        video.mux(stream.encode())
+    assert set(healths(tmp_path / "a.mp4")) == {health}
 
 
 def test_a_slow_camera_in_a_fast_stream_is_not_frozen(pond, film, tmp_path):

@@ -8,7 +8,7 @@ import av
 import pytest
 
 from aqua_sensing.cameras.job import FishJob
-from aqua_sensing.cameras.loop import results_folder, watch
+from aqua_sensing.cameras.loop import watch
 from aqua_sensing.cameras.sources import open_cameras
 from aqua_sensing.cameras.types import Health
 from aqua_sensing.cli import main
@@ -66,8 +66,7 @@ def test_a_camera_that_drops_out_is_reported_and_picked_up_again(
             assert seen.wait_for(lambda: steps[-frames:] == [health] * frames, PATIENCE_S), steps
 
     settings = Settings.model_validate({"tracking": {"lag_s": 0}})
-    with results_folder(out, cameras) as folder, ThreadPoolExecutor(1) as thread:
-        job = FishJob(folder, cameras, settings, Site())
+    with FishJob(out, cameras, settings, Site()) as job, ThreadPoolExecutor(1) as thread:
         watching = thread.submit(watch, job, stop=stop, on_result=note)
         try:
             reach(Health.OK, 6)

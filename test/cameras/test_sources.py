@@ -63,8 +63,9 @@ def test_a_site_never_shows_its_passwords(tmp_path, cameras):
 
 
 def test_recordings_are_grouped_by_camera_and_ordered_by_date(pond, film, tmp_path):
-    for name in ("b/2027-01-31/09-00-00", "b/2027-01-31/08-05-09", "a_20270201", "c/v", "d/v"):
-        film(tmp_path / f"{name}.mp4", pond[:2])
+    names = ("b/2027-01-31/09-00-00", "b/2027-01-31/08-05-09", "a_20270201", "c/v", "d/v")
+    for first, name in enumerate(names):
+        film(tmp_path / f"{name}.mp4", pond[first:][:2])
     cameras = {camera.name: camera for camera in open_cameras(tmp_path, Site())}
     assert cameras.keys() == {"a", "b", "c v", "d v"}
     infos = [frame.info for frame in cameras["b"].frames()]
@@ -73,10 +74,24 @@ def test_recordings_are_grouped_by_camera_and_ordered_by_date(pond, film, tmp_pa
     assert not next(cameras["c v"].frames()).info.dated
 
 
+def test_gopro_chapters_are_one_unbroken_recording_of_one_camera(pond, film, tmp_path):
+    card = tmp_path / "left/DCIM/100GOPRO"
+    for first, name in enumerate(("GH010198", "GH020198", "GH010199")):
+        film(card / f"{name}.MP4", pond[3 * first :][:3])
+    film(card / "preview.mp4", [one[::2, ::2].copy() for one in pond[:3]]).rename(
+        card / "GL010198.LRV"
+    )
+    (camera,) = open_cameras(tmp_path, Site())
+    infos = [frame.info for frame in camera.frames()]
+    assert (camera.name, [info.segment for info in infos]) == ("left", [0] * 6 + [1] * 3)
+    assert [info.time_s for info in infos[:6]] == pytest.approx(np.arange(6) / 10)
+
+
 def test_a_scale_goes_only_to_its_own_camera(pond, film, tmp_path):
     ruler = {"ruler_px": [[0, 0], [30, 40]], "ruler_mm": 100}
     site = Site.model_validate({"cameras": {"tray1": ruler, "tray10": {"mm_per_px": 3}}})
-    files = [film(tmp_path / f"{name}.mp4", pond[:2]) for name in ("TRAY1_a", "tray10", "tray11")]
+    names = enumerate(("TRAY1_a", "tray10", "tray11"))
+    files = [film(tmp_path / f"{name}.mp4", pond[first:][:2]) for first, name in names]
     cameras = open_cameras(files, site)
     assert [camera.mm_per_px for camera in cameras] == [2, 3, None]
     assert "no scale" in cameras[2].notes()[0]

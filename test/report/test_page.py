@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from aqua_sensing.counting.report.lengths import LengthDistribution
-from aqua_sensing.report.chart import Axis, Chart
 from aqua_sensing.report.page import Link, Page
 from aqua_sensing.report.style import number
 from aqua_sensing.report.timeline import Timeline
@@ -22,9 +21,7 @@ def full_page():
     page.facts({NAME: NAME})
     page.table([NAME, NAME], [[NAME, Link(NAME, "javascript:a#1/report.html")]], NAME)
     page.picture(np.zeros((8, 8, 3), np.uint8), NAME)
-    chart = Chart(Axis(NAME, 0, 1), Axis(NAME, 0, 1))
-    chart.steps(np.array([0.0, 1.0]), np.array([0.5]), "#000", name=NAME)
-    page.chart(chart, NAME)
+    page.histogram(np.array([0.0, 1.0]), np.array([2]), NAME, mark=0.5, labels=(NAME, NAME))
     with page.plot(NAME, wide=True) as axes:
         axes.set_xlabel('<script>"$a_$')
     return page.html()
@@ -54,13 +51,6 @@ def test_a_column_shares_its_decimals_but_shows_nothing_small_as_zero():
     page.table(["a"], [[0.2], [1.8], [0.0], [0.004], [None]])
     cells = re.findall(r'<td class="number">(.*?)</td>', page.html())
     assert cells == ["0.20", "1.80", "0.00", "0.004", "\N{EN DASH}"]
-
-
-def test_steps_land_on_their_values_and_skip_gaps():
-    chart = Chart(Axis("", 0, 4), Axis("", -10, 10))
-    chart.steps(np.array([0.0, 1, 2, 4]), np.array([10, np.nan, 0]), "#000")
-    assert chart.shapes[0]["path"] == "M0.0 0.0V0.0H250.0M500.0 500.0V500.0H1000.0"
-    assert chart.y.ticks == [(0, "-10"), (25, "-5"), (50, "0"), (75, "5"), (100, "10")]
 
 
 def test_a_timeline_pools_a_long_run_without_losing_its_mean_or_peak():

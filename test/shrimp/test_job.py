@@ -82,6 +82,18 @@ def test_pixels_without_a_scale_and_millimetres_from_a_ruler_in_the_picture(tray
     assert scaled["length_mm"]["mean"] == pytest.approx(plain["length_px"]["mean"] / 2)
 
 
+def test_a_copied_video_is_counted_once_and_an_impossible_scale_gives_no_millimetres(trays):
+    original = shutil.copy(next(trays.glob("*.mp4")), "tray.mp4")
+    alone = aqua_sensing.measure_shrimp(original, "a", model="shrimp-simulated")
+    both = [shutil.copy(original, "tray (1).mp4"), original]
+    slipped = aqua_sensing.measure_shrimp(both, "b", model="shrimp-simulated", mm_per_px=8.3)
+    assert (slipped["count"], slipped["length_px"]) == (alone["count"], alone["length_px"])
+    assert slipped["length_mm"] is None
+    assert {row["length_mm"] for row in rows("b/shrimp.csv")} == {""}
+    notes = " ".join(slipped["notes"])
+    assert "tray (1).mp4 is a copy of tray.mp4" in notes and "8.3 mm a pixel cannot" in notes
+
+
 def test_a_dark_camera_gives_no_count(capsys):
     Path("night").mkdir()
     for number, picture in enumerate(np.random.default_rng(0).integers(0, 9, (6, 90, 160), "u1")):

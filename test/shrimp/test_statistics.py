@@ -8,7 +8,7 @@ from scipy import stats
 from aqua_sensing.cameras.types import CameraInfo
 from aqua_sensing.core.errors import FileError
 from aqua_sensing.shrimp.ruler import compare, read_sample
-from aqua_sensing.shrimp.tally import Tally
+from aqua_sensing.shrimp.tally import ShrimpTally
 from aqua_sensing.shrimp.types import Gut, GutReading, Shrimp
 
 DAYS = np.repeat([3, 10, 24], 20)
@@ -23,7 +23,7 @@ def shrimp(day, length_px, hour=8, gut=Gut.UNKNOWN):
 
 @pytest.fixture
 def tally():
-    tally = Tally()
+    tally = ShrimpTally()
     for day, length in zip(DAYS, LENGTHS, strict=True):
         tally.add(shrimp(day, 2 * length), 0.5)
     return tally
@@ -52,7 +52,7 @@ def test_pixels_never_mix_with_millimetres(tally):
 
 
 def test_unknown_guts_are_in_no_share():
-    tally = Tally()
+    tally = ShrimpTally()
     for gut in [Gut.FULL] * 7 + [Gut.EMPTY] * 3 + [Gut.UNKNOWN] * 5:
         tally.add(shrimp(3, 80, 17, gut), 1)
     (hour,) = tally.over_time()["hours"]

@@ -16,7 +16,6 @@ from aqua_sensing.core.arrays import Floats, Pixels
 from aqua_sensing.core.corners import box_corners
 from aqua_sensing.report import drawing, style
 from aqua_sensing.report.box_tracks import BoxTracks
-from aqua_sensing.report.chart import Axis, Chart
 from aqua_sensing.report.page import Page
 from aqua_sensing.report.timeline import Timeline
 from aqua_sensing.settings.counting import CountingSettings
@@ -129,16 +128,19 @@ class CameraFish:
         top = 1.08 * max(timeline.peaks[:, 1].max(), 1)
         series = [fish / seen, timeline.peaks[:, 1] * (seen / seen), np.where(usable, np.nan, top)]
         steps, edges, label = timeline.steps(np.column_stack(series))
-        chart = Chart(Axis(label, edges[0], edges[-1]), Axis("Fish in view", 0, top, whole=True))
         means, peaks, blind = steps.T
-        chart.steps(edges, means, style.BLUE)
-        chart.steps(edges, peaks, style.BLUE, filled=True)
-        if not usable.all():
-            chart.steps(edges, blind, style.RED, filled=True, name="The camera could not see")
         caption = "Fish in view in each frame."
         if (pooled := timeline.frames_per_bin) > 1:
             caption = f"Fish in view: the mean of every {pooled} frames, and shaded, their peak."
-        page.chart(chart, caption, wide=True)
+        with page.plot(caption, wide=True) as axes:
+            axes.stairs(means, edges, baseline=None, color=style.BLUE, linewidth=1.5)
+            axes.stairs(peaks, edges, color=style.BLUE, fill=True, alpha=0.15)
+            if not usable.all():
+                label_blind = "The camera could not see"
+                axes.stairs(blind, edges, color=style.RED, fill=True, alpha=0.15, label=label_blind)
+                axes.legend(loc="lower left", bbox_to_anchor=(0, 1))
+            axes.set(xlabel=label, ylabel="Fish in view", xlim=edges[[0, -1]], ylim=(0, top))
+            axes.locator_params("y", integer=True)
 
 
 def _moment(info: CameraInfo, time_s: float) -> str:

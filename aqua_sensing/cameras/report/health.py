@@ -8,7 +8,8 @@ from typing import Any
 from aqua_sensing.cameras.types import CameraInfo, Health
 from aqua_sensing.report import style
 from aqua_sensing.report.folder import ResultsFolder
-from aqua_sensing.report.page import Page
+from aqua_sensing.report.page import Page, Tone
+from aqua_sensing.report.summary import Summary
 
 HEADER = ("camera", "health", "first_frame", "last_frame", "duration_s", "start", "end")
 _CAUSES = {
@@ -26,8 +27,22 @@ def local_time(info: CameraInfo) -> str | None:
     return info.when.isoformat(timespec="seconds") if info.timed else info.when.date().isoformat()
 
 
+def start_page(
+    title: str, subtitle: str, summary: Summary, headline: tuple[str, str], count: int | None
+) -> Page:
+    """A camera job's page, as far as its answer and notes. A `count` of None is no answer."""
+    page = Page(title, subtitle)
+    tone: Tone = "bad" if count is None else "caution" if faults(summary["health"]) else "good"
+    page.answer(*headline, tone)
+    if summary["running"]:
+        page.text("The run had not ended when this page was written.")
+    for note in summary["notes"]:
+        page.note(note)
+    return page
+
+
 def faults(health: dict[str, Any]) -> str:
-    """For the end of a headline: a sentence on each camera that was not usually sound."""
+    """For the end of a headline: a sentence on each camera that was faulty for most of the time."""
     return "".join(
         f" Camera {name} was {'mostly ' if own['frames']['ok'] else ''}{own['status']}."
         for name, own in health.items()
@@ -63,9 +78,9 @@ class HealthLog:
         for spell in self._spells.values():
             self._write(*spell)
 
-    def usable(self, camera: str | None = None) -> int:
-        """How many frames were `OK`, of one camera or of all."""
-        return sum(own[Health.OK] for name, own in self._counts.items() if camera in (None, name))
+    @property
+    def usable_frames(self) -> int:
+        return sum(own[Health.OK] for own in self._counts.values())
 
     def summary(self) -> dict[str, Any]:
         """For each camera: its health for most of the time and at the end, and how much of each."""

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from aqua_sensing.cameras.report.fish import CameraFish
-from aqua_sensing.cameras.report.health import HealthLog, faults
+from aqua_sensing.cameras.report.health import HealthLog, faults, start_page
 from aqua_sensing.report import style
-from aqua_sensing.report.page import Page, Tone
+from aqua_sensing.report.page import Page
 from aqua_sensing.report.summary import Summary
 
 
@@ -28,14 +28,8 @@ def headline(summary: Summary) -> tuple[str, str]:
 def camera_page(
     summary: Summary, site_name: str, cameras: Mapping[str, CameraFish], health: HealthLog
 ) -> Page:
-    page = Page("Fish on camera", site_name or ", ".join(cameras))
-    sound = all(own["status"] == "ok" for own in summary["health"].values())
-    tone: Tone = "bad" if summary["max_n"] is None else "good" if sound else "caution"
-    page.answer(*headline(summary), tone)
-    if summary["running"]:
-        page.text("The run had not ended when this page was written.")
-    for note in summary["notes"]:
-        page.note(note)
+    subtitle = site_name or ", ".join(cameras)
+    page = start_page("Fish on camera", subtitle, summary, headline(summary), summary["max_n"])
     for name, camera in cameras.items():
         own = summary["cameras"][name]
         if len(cameras) > 1:

@@ -9,9 +9,8 @@ from typing import Any
 import numpy as np
 
 from aqua_sensing.report import style
-from aqua_sensing.report.chart import Axis, Chart
 from aqua_sensing.report.page import Page
-from aqua_sensing.shrimp.tally import Tally
+from aqua_sensing.shrimp.tally import ShrimpTally
 
 Groups = Sequence[Mapping[str, Any]]
 LENGTH_BARS = 10
@@ -54,30 +53,24 @@ def growth(page: Page, days: Groups, ruler: Mapping[str, Any] | None) -> None:
         axes.set(ylabel=f"Length ({key[-2:]})")
 
 
-def lengths(page: Page, tally: Tally) -> None:
+def lengths(page: Page, tally: ShrimpTally) -> None:
     unit = "mm" if tally.lengths["mm"] else "px"
     if not (counts := tally.lengths[unit]):
         return
     step = style.round_down(max((max(counts) - min(counts)) / LENGTH_BARS, max(counts) / 30, 1))
     edges = np.arange(min(counts) // step - 1, max(counts) // step + 3) * step
     bars = np.histogram(list(counts), edges, weights=list(counts.values()))[0]
-    chart = _histogram(Axis(f"Length ({unit})", edges[0], edges[-1]), edges, bars)
-    chart.mark(tally.all.measures[f"length_{unit}"].mean, style.ORANGE)
-    page.chart(chart, "Lengths of the shrimp seen whole, each once. The line is the mean.")
+    mean = tally.all.measures[f"length_{unit}"].mean
+    caption = "Lengths of the shrimp seen whole, each once. The line is the mean."
+    page.histogram(edges, bars, caption, mark=mean, labels=(f"Length ({unit})", "Shrimp"))
 
 
-def fullness(page: Page, tally: Tally, full_from: float) -> None:
+def fullness(page: Page, tally: ShrimpTally, full_from: float) -> None:
     if not tally.fullness:
         return
     edges = 12.5 * np.arange(10) - 6.25
     levels, counts = 100 * np.array(list(tally.fullness)), list(tally.fullness.values())
     bars = np.histogram(levels, edges, weights=counts)[0]
-    chart = _histogram(Axis("Gut fullness (%)", edges[0], edges[-1]), edges, bars)
-    chart.mark(edges[np.searchsorted(edges + 6.25, 100 * full_from)], style.ORANGE)
-    page.chart(chart, "Gut fullness. Those to the right of the line count as full.")
-
-
-def _histogram(axis: Axis, edges: Any, bars: Any) -> Chart:
-    chart = Chart(axis, Axis("Shrimp", 0, 1.08 * bars.max(), whole=True))
-    chart.bars(edges, bars, style.BLUE)
-    return chart
+    limit = edges[np.searchsorted(edges + 6.25, 100 * full_from)]
+    caption = "Gut fullness. Those to the right of the line count as full."
+    page.histogram(edges, bars, caption, mark=limit, labels=("Gut fullness (%)", "Shrimp"))

@@ -66,7 +66,7 @@ class ShrimpFrames:
             self.present.pop(animal.track_id, None)
             self._animals.add_row(*_row(animal, self._first, view.mm_per_px or math.nan))
         self.frames, self.sightings = self.frames + usable, self.sightings + len(view.animals)
-        if usable and (not self.fullest or _worth(view) > _worth(self.fullest)):
+        if usable and (not self.fullest or _display_rank(view) > _display_rank(self.fullest)):
             self.fullest = view
         ids = np.array([animal.track_id for animal in view.animals], int)
         if abs(time_s - self._written_s) >= self._every_s:
@@ -83,7 +83,7 @@ class ShrimpFrames:
             self._video.add(annotated(view), time_s)
 
 
-def _worth(view: ShrimpView) -> tuple[int, int]:
+def _display_rank(view: ShrimpView) -> tuple[int, int]:
     """The frame to show has the most animals, and of those the most guts read."""
     return len(view.animals), sum(animal.gut.state is not Gut.UNKNOWN for animal in view.animals)
 

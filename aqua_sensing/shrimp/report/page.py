@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from aqua_sensing.cameras.report.health import HealthLog, faults
+from aqua_sensing.cameras.report.health import HealthLog, faults, start_page
 from aqua_sensing.report import style
 from aqua_sensing.report.page import Page, Tone
 from aqua_sensing.report.summary import Summary
 from aqua_sensing.shrimp.report import charts as shrimp_charts
 from aqua_sensing.shrimp.report.frames import ShrimpFrames, annotated
-from aqua_sensing.shrimp.tally import Tally
+from aqua_sensing.shrimp.tally import ShrimpTally
 
 PICTURE_PX = 960
 SIGNIFICANT = 0.05
@@ -37,19 +37,12 @@ def headline(summary: Summary) -> tuple[str, str]:
 def shrimp_page(
     summary: Summary,
     title: str,
-    tally: Tally,
+    tally: ShrimpTally,
     cameras: Mapping[str, ShrimpFrames],
     health: HealthLog,
 ) -> Page:
-    page = Page("Shrimp on camera", title or ", ".join(cameras))
-    sound = summary["count"] and all(own["status"] == "ok" for own in summary["health"].values())
-    page.answer(
-        *headline(summary), "bad" if summary["count"] is None else "good" if sound else "caution"
-    )
-    if summary["running"]:
-        page.text("The run had not ended when this page was written.")
-    for note in summary["notes"]:
-        page.note(note)
+    subtitle = title or ", ".join(cameras)
+    page = start_page("Shrimp on camera", subtitle, summary, headline(summary), summary["count"])
     if summary["count"]:
         _figures(page, summary, tally)
     if summary["ruler"]:
@@ -78,7 +71,7 @@ def shrimp_page(
     return page
 
 
-def _figures(page: Page, summary: Summary, tally: Tally) -> None:
+def _figures(page: Page, summary: Summary, tally: ShrimpTally) -> None:
     settings, growth, gut = (
         summary["settings"]["shrimp"],
         summary["growth_mm_per_day"],

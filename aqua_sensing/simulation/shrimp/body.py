@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from aqua_sensing.core.arrays import Floats
-from aqua_sensing.simulation.shrimp.look import OUTLINES, Look
+from aqua_sensing.simulation.shrimp.look import OUTLINES, TrayLook
 
 SPRITE_SIDES = (1.08, 0.5)
 OUTLINE_POINTS = 49
@@ -16,7 +16,7 @@ GUT_PARTS = 8
 
 class Body:
     def __init__(
-        self, look: Look, length_px: float, fullness: float, opaque: bool, random: Generator
+        self, look: TrayLook, length_px: float, fullness: float, opaque: bool, random: Generator
     ) -> None:
         self.width = look.width * random.uniform(0.93, 1.07)
         self._look, self._random = look, random

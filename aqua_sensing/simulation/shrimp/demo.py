@@ -9,7 +9,7 @@ from typing import Any
 from aqua_sensing.core.settings import load
 from aqua_sensing.report.folder import ResultsFolder
 from aqua_sensing.report.summary import Summary
-from aqua_sensing.shrimp.job import shrimp
+from aqua_sensing.shrimp.job import measure_shrimp
 from aqua_sensing.simulation.demo import Steps
 from aqua_sensing.simulation.shrimp.job import simulate_shrimp
 from aqua_sensing.simulation.shrimp.scene import ShrimpScene
@@ -34,5 +34,5 @@ def demo_shrimp(
     with steps("Simulating") as progress:
         truth = simulate_shrimp(scene, survey, seed=seed, overwrite=overwrite, progress=progress)
     with steps("Measuring") as progress:
-        summary = shrimp(survey, out, model=MODEL, overwrite=overwrite, progress=progress)
+        summary = measure_shrimp(survey, out, model=MODEL, overwrite=overwrite, progress=progress)
     return summary, truth

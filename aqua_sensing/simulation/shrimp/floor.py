@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from aqua_sensing.core.arrays import Floats, Pixels
-from aqua_sensing.simulation.shrimp.look import Look
+from aqua_sensing.simulation.shrimp.look import TrayLook
 from aqua_sensing.simulation.shrimp.painting import draw_lines
 from aqua_sensing.simulation.shrimp.scene import ShrimpScene
 
@@ -19,7 +19,7 @@ def clouds(shape: tuple[int, ...], size_px: float, random: Generator) -> Floats:
     return np.asarray(cv2.resize(noise, shape[::-1], interpolation=cv2.INTER_CUBIC))
 
 
-def make_floor(scene: ShrimpScene, look: Look, length_px: float, random: Generator) -> Floats:
+def make_floor(scene: ShrimpScene, look: TrayLook, length_px: float, random: Generator) -> Floats:
     shape, between = (scene.height_px, scene.width_px), random.uniform
     contrast = abs(look.body - look.floor) * look.opacity
     rough = between(0, 2) ** 2 / 2 if scene.varied else 0.7
@@ -52,7 +52,7 @@ def _mesh(shape: tuple[int, int], pitch_px: float, random: Generator) -> Floats:
     return mesh / np.float32(255)
 
 
-def _rim(canvas: Pixels, look: Look, random: Generator) -> None:
+def _rim(canvas: Pixels, look: TrayLook, random: Generator) -> None:
     height, width = canvas.shape
     if random.random() < 0.4:
         line = np.exp(1j * np.linspace(0, 2 * np.pi, 90)) * width * random.uniform(0.42, 0.56)
@@ -93,7 +93,7 @@ def _gear(canvas: Pixels, length_px: float, random: Generator) -> None:
 
 
 def _litter(
-    canvas: Pixels, scene: ShrimpScene, look: Look, length_px: float, random: Generator
+    canvas: Pixels, scene: ShrimpScene, look: TrayLook, length_px: float, random: Generator
 ) -> None:
     """Grains, pellets and strands of faeces, scattered and in heaps."""
     size = np.array(canvas.shape[::-1])

@@ -21,7 +21,7 @@ OUTLINES = {
 
 
 @dataclass(frozen=True)
-class Look:
+class TrayLook:
     floor: float
     body: float
     gut: float
@@ -66,12 +66,12 @@ class Look:
     shadow: float
 
 
-def natural_look(random: Generator) -> Look:
+def natural_look(random: Generator) -> TrayLook:
     """Pale, translucent animals with a bright gut, as under an infrared lamp."""
     between = random.uniform
     floor = between(0.2, 0.34)
     body = floor + between(0.22, 0.34)
-    return Look(
+    return TrayLook(
         floor=floor,
         body=body,
         gut=body + between(0.18, 0.3),
@@ -107,7 +107,7 @@ def natural_look(random: Generator) -> Look:
     )
 
 
-def any_look(random: Generator) -> Look:
+def any_look(random: Generator) -> TrayLook:
     """From natural animals to plain shapes, brighter or darker than the tray."""
     between = random.uniform
 

@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from aqua_sensing.core.arrays import Floats, Pixels
 from aqua_sensing.simulation.shrimp.floor import clouds
-from aqua_sensing.simulation.shrimp.look import Look
+from aqua_sensing.simulation.shrimp.look import TrayLook
 from aqua_sensing.simulation.shrimp.painting import draw_lines
 from aqua_sensing.simulation.shrimp.scene import ShrimpScene
 
@@ -16,7 +16,9 @@ NOISE_MARGIN_PX = 64
 
 
 class Optics:
-    def __init__(self, scene: ShrimpScene, look: Look, length_px: float, random: Generator) -> None:
+    def __init__(
+        self, scene: ShrimpScene, look: TrayLook, length_px: float, random: Generator
+    ) -> None:
         between, shape = random.uniform, (scene.height_px, scene.width_px)
         self._random, self._length_px, murk = random, length_px, scene.turbidity
         self._blur_px = float(np.hypot(between(0.3, 0.8), 0.03 * murk**2 * length_px))

@@ -10,7 +10,7 @@ import numpy as np
 from aqua_sensing.core.arrays import Floats, Pixels
 from aqua_sensing.simulation.shrimp.animal import Animal, Points
 from aqua_sensing.simulation.shrimp.body import SPRITE_SIDES
-from aqua_sensing.simulation.shrimp.look import Look
+from aqua_sensing.simulation.shrimp.look import TrayLook
 
 # The bend is worked out on a grid this many pixels apart, and interpolated.
 GRID_PX = 4
@@ -18,7 +18,7 @@ SUBPIXEL_BITS = 4
 _SIDES = np.array([1, -1])[:, None, None]
 
 
-def paint(floor: Floats, animals: Sequence[Animal], look: Look) -> tuple[Floats, Pixels]:
+def paint(floor: Floats, animals: Sequence[Animal], look: TrayLook) -> tuple[Floats, Pixels]:
     """The picture, and how far animals cover each pixel, from 0 to 255."""
     cover = np.zeros(floor.shape, np.uint8)
     for animal in animals:
@@ -39,7 +39,7 @@ def draw_lines(picture: Pixels, lines: Points, level: float, width_px: float) ->
     cv2.polylines(picture, each, False, level, max(int(width_px), 1), cv2.LINE_AA, SUBPIXEL_BITS)
 
 
-def _limbs(animal: Animal, look: Look) -> list[Points]:
+def _limbs(animal: Animal, look: TrayLook) -> list[Points]:
     """Lines in the body's coordinates, each kind as sides x limbs x points."""
     own, neck = animal.number * 2.4, 0.47 - look.rostrum
     kinds = []

@@ -1,0 +1,43 @@
+"""The names of GoPro files, which cut one recording into chapters."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+# GH020198 and GX020198 are chapter 2 of recording 198. Older cameras name the chapters GOPR0198,
+# GP010198 and so on. The small preview of each has the ending .LRV, and on newer cameras begins GL.
+_NAME = re.compile(r"(?:GOPR|G[HXLP](?P<chapter>\d\d))(?P<recording>\d{4})", re.I)
+_CARD_FOLDER = re.compile(r"DCIM|\d{3}GOPRO", re.I)
+
+
+class Chapter(NamedTuple):
+    recording: int
+    number: int
+
+
+def chapter_of(path: Path) -> Chapter | None:
+    named = _NAME.fullmatch(path.stem)
+    return Chapter(int(named["recording"]), int(named["chapter"] or 0)) if named else None
+
+
+def follows(earlier: Path, later: Path) -> bool:
+    """Whether `later` is the next chapter of the same recording."""
+    first = chapter_of(earlier)
+    return bool(first and chapter_of(later) == (first.recording, first.number + 1))
+
+
+def is_card_folder(folder: Path) -> bool:
+    """Every camera has these, so they cannot name one."""
+    return bool(_CARD_FOLDER.fullmatch(folder.name))
+
+
+def without_previews(paths: list[Path]) -> list[Path]:
+    """Leaves out each preview whose full video is there too."""
+    videos = {(path.parent, chapter_of(path)) for path in paths if path.suffix.lower() != ".lrv"}
+    return [
+        path
+        for path in paths
+        if path.suffix.lower() != ".lrv" or (path.parent, chapter_of(path)) not in videos
+    ]
