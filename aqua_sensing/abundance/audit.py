@@ -10,7 +10,14 @@ import numpy as np
 
 from aqua_sensing.abundance.density.stratified import Stratified
 from aqua_sensing.abundance.interval import ErrorSource
+from aqua_sensing.core.arrays import Flags, Floats
 from aqua_sensing.core.errors import AquaError
+
+# A count is taken for a typing slip if it is this many times what the other frames suggest, or
+# as many times less, and also this many Poisson standard deviations from it.
+SLIP_RATIO, SLIP_DEVIATIONS = 3.0, 5.0
+MAX_SLIP_SHARE = 1 / 3
+MAX_BIAS = 5.0
 
 
 @dataclass(frozen=True)
@@ -19,6 +26,8 @@ class Audit:
     by_eye: list[float]
     ours: list[float]
     """Fish in the whole picture, missed ones included."""
+    slips: list[str]
+    """A sentence for each count that was left out."""
 
     @property
     def ratio(self) -> float:
@@ -31,27 +40,49 @@ class Audit:
         residuals = np.array(self.by_eye) - self.ratio * np.array(self.ours)
         variance = float(residuals @ residuals) * count / (count - 1)
         return ErrorSource(
-            "counts by eye", math.sqrt(variance) / sum(self.by_eye), freedom=count - 1
+            "counts by eye", math.sqrt(variance) / sum(self.by_eye), degrees_of_freedom=count - 1
         )
+
+
+def our_counts(stratified: Stratified, frames: list[int]) -> Floats:
+    """The fish in the whole picture of each of these frames, missed ones included."""
+    found = {
+        block.numbers[at]: block.pictured[at] * correction
+        for block, correction in stratified.block_corrections.items()
+        for at in np.flatnonzero(np.isin(block.numbers, frames))
+    }
+    if missing := sorted(frames - found.keys()):
+        raise AquaError(
+            f"the audit sheet has frame {missing[0]}, which is not a usable frame of this survey"
+        )
+    return np.array([found[frame] for frame in frames])
 
 
 def compare(stratified: Stratified, by_eye: Mapping[int, float]) -> Audit:
     """`by_eye` holds counts by frame number."""
-    ours = {
-        frame: block.pictured[frame - block.first_frame] * correction
-        for block, correction in stratified.block_corrections.items()
-        for frame in by_eye
-        if 0 <= frame - block.first_frame < block.frames
-    }
-    if missing := sorted(by_eye.keys() - ours.keys()):
+    frames = np.array(sorted(by_eye))
+    theirs = np.array([by_eye[frame] for frame in frames], float)
+    ours = our_counts(stratified, frames.tolist())
+    slips = _slips(theirs, ours)
+    notes = [
+        f"The count of {count:g} for frame {frame} was left out of the audit, because it does not "
+        f"fit the others: the detector finds {found:.0f} there. Check it on the sheet."
+        for frame, count, found in zip(frames[slips], theirs[slips], ours[slips], strict=True)
+    ]
+    audit = Audit(frames[~slips].tolist(), theirs[~slips].tolist(), ours[~slips].tolist(), notes)
+    comparable = sum(audit.ours) > 0 and 1 / MAX_BIAS < audit.ratio < MAX_BIAS
+    if not comparable or slips.mean() > MAX_SLIP_SHARE:
         raise AquaError(
-            f"the audit sheet has frame {missing[0]}, which is in no tier of this survey"
-        )
-    frames = sorted(ours)
-    audit = Audit(frames, [by_eye[frame] for frame in frames], [ours[frame] for frame in frames])
-    if not sum(audit.by_eye) or not sum(audit.ours):
-        raise AquaError(
-            f"the audited frames hold {sum(audit.by_eye):g} fish by eye and "
-            f"{sum(audit.ours):.0f} by the detector, so no bias can be measured from them"
+            f"the audited frames hold {theirs.sum():g} fish by eye and {ours.sum():.0f} by the "
+            "detector, and agree too little for a bias to be measured. Check that each count "
+            "on the sheet stands beside its own frame"
         )
     return audit
+
+
+def _slips(by_eye: Floats, ours: Floats) -> Flags:
+    expected = np.median((by_eye + 1) / (ours + 1)) * (ours + 1)
+    # The square root of a Poisson count has a standard deviation of a half.
+    deviations = 2 * np.abs(np.sqrt(by_eye + 1) - np.sqrt(expected))
+    ratios = np.abs(np.log((by_eye + 1) / expected))
+    return np.asarray((deviations > SLIP_DEVIATIONS) & (ratios > math.log(SLIP_RATIO)))

@@ -32,6 +32,13 @@ class AuditSheet:
             )
 
 
+def has_counts(path: Path) -> bool:
+    """Whether the user has begun to fill in this sheet."""
+    return path.is_file() and any(
+        row["count"] for row in read_table(path, {"frame": str}, {"count": str})
+    )
+
+
 def read_audit_sheet(path: Path) -> AuditSheet:
     sheet = AuditSheet(path, {}, {})
     for row in read_table(path, {"frame": int}, {"count": float, "time_s": float}):

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from aqua_sensing.abundance.assessment import Assessment
-from aqua_sensing.abundance.interval import ErrorSource, spread
+from aqua_sensing.abundance.interval import ErrorSource, interval_factor
 from aqua_sensing.abundance.species import species_of
-from aqua_sensing.abundance.tally import LENGTH_EDGES_M, Tally
+from aqua_sensing.abundance.tally import LENGTH_EDGES_M, SurveyTally
 from aqua_sensing.core.arrays import Floats
 
 # An echo is longer or shorter than its fish by about this much, alike in every survey...
@@ -43,10 +43,10 @@ class Biomass:
     law: str
 
 
-def stock_sizes(tally: Tally, assessment: Assessment) -> Sizes | None:
+def stock_sizes(tally: SurveyTally, assessment: Assessment) -> Sizes | None:
     """Each tier's lengths, weighted by the fish that it stands for."""
     stratified = assessment.stratified
-    if stratified and tally.length_m.count >= MIN_SIGHTINGS:
+    if stratified and (tally.length_m.count >= MIN_SIGHTINGS or tally.typed_length_disagrees):
         lengths = np.array([tier.lengths for tier in stratified.tiers])
         shares = stratified.fish @ (lengths / lengths.sum(axis=1, keepdims=True).clip(1))
         if shares.any():
@@ -57,7 +57,9 @@ def stock_sizes(tally: Tally, assessment: Assessment) -> Sizes | None:
     return None
 
 
-def stock_biomass(tally: Tally, assessment: Assessment, sizes: Sizes | None) -> Biomass | None:
+def stock_biomass(
+    tally: SurveyTally, assessment: Assessment, sizes: Sizes | None
+) -> Biomass | None:
     """None without an estimate, a length or a length-weight law."""
     stock, estimate = tally.site.stock, assessment.estimate
     species = species_of(stock)
@@ -71,7 +73,7 @@ def stock_biomass(tally: Tally, assessment: Assessment, sizes: Sizes | None) -> 
         return None
     grams = float(sizes.shares @ (law.a * (100 * LENGTHS_M) ** law.b))
     weight_error = math.hypot(law_error, law.b * LENGTH_BIAS, law.b * LENGTH_ERROR)
-    width = spread([*assessment.sources, ErrorSource("weight", weight_error)])
+    width = interval_factor([*assessment.sources, ErrorSource("weight", weight_error)])
     kg = estimate.estimate * grams / 1000
     high_kg = None if estimate.high is None else max(kg * width, estimate.high * grams / 1000)
     return Biomass(kg, kg / width, high_kg, grams, f"{law.a:g} x cm^{law.b:g} ({origin})")

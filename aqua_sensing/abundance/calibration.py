@@ -3,16 +3,24 @@
 from __future__ import annotations
 
 import hashlib
+import json
 import math
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
+import yaml
 from pydantic import Field
 
-from aqua_sensing.abundance.census import Census, Reading
-from aqua_sensing.abundance.conditions import Conditions, first_difference, listed
-from aqua_sensing.abundance.interval import ErrorSource, Kind, freedom_of
+from aqua_sensing import __version__
+from aqua_sensing.abundance.census import Census, SurveyReading
+from aqua_sensing.abundance.conditions import Conditions, first_difference, is_counting_fact, listed
+from aqua_sensing.abundance.interval import (
+    ErrorKind,
+    ErrorSource,
+    effective_degrees_of_freedom,
+    interval_factor,
+)
 from aqua_sensing.abundance.since_census import echo_change, log_ratio, wall_change
 from aqua_sensing.core.errors import AquaError
 from aqua_sensing.core.estimate import Z_95
@@ -28,33 +36,58 @@ class CalibrationError(AquaError):
 
 
 class Calibration(Group):
-    format_version: Literal[1]
+    format_version: Literal[1, 2]
     software_version: str
+    site_name: str = ""
     conditions: Conditions
-    """What affects counts. A survey made otherwise is refused."""
+    """The facts that affect counts. The calibration applies only where they are the same."""
     censuses: list[Census] = Field(min_length=1, max_length=1000)
 
     @property
     def fingerprint(self) -> str:
-        # Fields that a later release adds must not give a stored file another name.
-        return hashlib.sha256(self.model_dump_json(exclude_unset=True).encode()).hexdigest()[:12]
+        # Trends compare fingerprints, so a stored file keeps the one that its own release gave it.
+        stored = self.model_dump_json(exclude_unset=True).replace(
+            '"degrees_of_freedom"', '"freedom"'
+        )
+        return hashlib.sha256(stored.encode()).hexdigest()[:12]
+
+    @property
+    def site_conditions(self) -> Conditions:
+        return {fact: was for fact, was in self.conditions.items() if not is_counting_fact(fact)}
 
     @property
     def curve(self) -> list[float] | None:
         """The first census's recovery of test echoes, which every later survey shares."""
         return self.censuses[0].reading.recovery_curve
 
+    def why_outdated(self, counting: Conditions) -> str:
+        """How its censuses were counted otherwise than fish now are. Empty if they were not."""
+        facts = {fact: now for fact, now in counting.items() if is_counting_fact(fact)}
+        fact = first_difference(self.conditions, facts)
+        if fact is None or self.conditions.get("source") != counting["source"]:
+            return ""
+        if fact == "counting_version":
+            return f"it was made by release {self.software_version}, which counted fish differently"
+        if fact.startswith("detector."):
+            return "it was made with another detector"
+        return f"it was made with {fact} at {listed(self.conditions[fact])}"
+
+    def check_site(self, name: str) -> None:
+        """Two ponds of one size differ in their water and in their fish's habits."""
+        ours, theirs = ("".join(filter(str.isalnum, n.casefold())) for n in (self.site_name, name))
+        if ours and theirs and ours != theirs:
+            raise CalibrationError(
+                f"the calibration is of '{self.site_name}', and this survey is of '{name}'. "
+                "Use that site's own calibration. If only the name has changed, correct "
+                "site_name in the calibration file"
+            )
+
     def check(
         self, conditions: Conditions, length_m: float | None = None, *, finished: bool = True
     ) -> None:
         """Refuse a survey that this calibration says nothing about."""
-        fact = first_difference(self.conditions, conditions, finished=finished)
         lengths = [census.reading.length_m for census in self.censuses]
-        advice = "Survey as it was made, or calibrate again"
-        if fact == "counting_version" and self.conditions.get("source") == conditions["source"]:
-            difference = f"release {self.software_version}, which made it, counted fish otherwise"
-            advice = "Run aqua calibrate again on its census recordings; no new census is needed"
-        elif fact:
+        if fact := first_difference(self.conditions, conditions, finished=finished):
             now, was = listed(conditions[fact]), listed(self.conditions[fact])
             difference = f"{fact} is now {now}, and was {was}"
         elif min(abs(log_ratio(length_m, then)) for then in lengths) > math.log(MAX_GROWTH):
@@ -62,10 +95,23 @@ class Calibration(Group):
         else:
             return
         raise CalibrationError(
-            f"the calibration does not apply to this survey: {difference}. {advice}"
+            f"the calibration does not apply to this survey: {difference}. "
+            "Survey in the same way as on the day of the census, or calibrate again"
         )
 
-    def apply(self, reading: Reading) -> tuple[float, list[ErrorSource]]:
+    def expected_stock(self, census: Census) -> tuple[float, float]:
+        """What it estimates from another census's survey, and the log half-width at 95%."""
+        factor, errors = self.apply(census.reading)
+        own = ErrorSource("", _log_sd(census), degrees_of_freedom=census.reading.degrees_of_freedom)
+        return factor * census.reading.fish, math.log(interval_factor([*errors, own]))
+
+    def as_text(self, suffix: str = ".yaml") -> str:
+        content = self.model_dump(mode="json")
+        if suffix.lower() == ".json":
+            return json.dumps(content, indent=2) + "\n"
+        return yaml.safe_dump(content, sort_keys=False, default_flow_style=None, allow_unicode=True)
+
+    def apply(self, reading: SurveyReading) -> tuple[float, list[ErrorSource]]:
         """The factor on a reading, and its errors. Censuses most like it count most."""
         shifts, walls = np.array([wall_change(c.reading, reading) for c in self.censuses]).T
         gains, drift = np.array([echo_change(c, reading) for c in self.censuses]).T
@@ -78,12 +124,19 @@ class Calibration(Group):
         weights /= weights.sum()
         learned = math.sqrt(excess * float(weights**2 @ own**2))
         measured = [
-            ErrorSource("", weight * c.reading.log_sd, freedom=c.reading.freedom)
+            ErrorSource(
+                "", weight * c.reading.log_sd, degrees_of_freedom=c.reading.degrees_of_freedom
+            )
             for weight, c in zip(weights.tolist(), self.censuses, strict=True)
         ]
         return math.exp(mean), [
             ErrorSource("use of the walls", float(weights @ walls)),
-            ErrorSource("calibration", learned, Kind.SITE, freedom_of(measured, learned)),
+            ErrorSource(
+                "calibration",
+                learned,
+                ErrorKind.SITE,
+                effective_degrees_of_freedom(measured, learned),
+            ),
             ErrorSource(
                 "change since calibration", math.hypot(float(weights @ drift), DAY_TO_DAY_ERROR)
             ),
@@ -103,6 +156,24 @@ class Calibration(Group):
 
 def load_calibration(path: Path) -> Calibration:
     return load(Calibration, path)
+
+
+def with_census(
+    earlier: Calibration | None, census: Census, conditions: Conditions, site_name: str = ""
+) -> Calibration:
+    censuses = earlier.censuses if earlier else []
+    if earlier:
+        earlier.check_site(site_name)
+        earlier.check(conditions)
+    if any(other.reading.slice_fish == census.reading.slice_fish for other in censuses):
+        raise CalibrationError("this survey is already in the calibration")
+    return Calibration(
+        format_version=2,
+        software_version=__version__,
+        site_name=site_name or (earlier.site_name if earlier else ""),
+        conditions=conditions,
+        censuses=[*censuses, census],
+    )
 
 
 def _log_sd(census: Census) -> float:

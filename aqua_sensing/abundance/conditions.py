@@ -7,45 +7,54 @@ from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from typing import Any
 
-from aqua_sensing.abundance.tally import Tally
+from aqua_sensing.abundance.tally import SurveyTally
 from aqua_sensing.settings import Settings
 
 Value = bool | float | str | None
 Conditions = dict[str, list[Value]]
 """Each fact by its dotted name, with every value that it took."""
 
-# Raised by any change of code that moves counts, since old calibrations then no longer hold.
-COUNTING_VERSIONS = {"recordings": 3, "counts.csv": 1}
+# Raise this with any change of code that moves counts: calibrations must then be remade.
+COUNTING_VERSIONS = {"recordings": 4, "counts.csv": 1}
 # Range and frequency wander a little with the speed of sound.
 TOLERANCE = 0.02
 _DETECTOR_KEYS = ("name", "sha256", "version")
+_COUNTING_GROUPS = ("imaging", "detection", "tracking", "clutter", "abundance")
 
 
-def survey_conditions(tally: Tally, settings: Settings, detector: Mapping[str, Any]) -> Conditions:
-    site, source = tally.site, "recordings" if tally.has_positions else "counts.csv"
+def counting_conditions(settings: Settings, detector: Mapping[str, Any] | None) -> Conditions:
+    """How the fish are counted. `detector` is None for counts made elsewhere."""
+    source = "counts.csv" if detector is None else "recordings"
+    facts: list[dict[str, Any]] = [
+        {"source": source, "counting_version": COUNTING_VERSIONS[source]}
+    ]
+    if detector is not None:
+        # The detector is known by its content, wherever its file lies.
+        identity = {key: detector[key] for key in _DETECTOR_KEYS if key in detector}
+        unimportant = {
+            "detection": {"model"},
+            "imaging": {"quality_figures"},
+            "abundance": {"probe_every"},
+        }
+        chosen = settings.model_dump(mode="json", include={*_COUNTING_GROUPS}, exclude=unimportant)
+        facts += [{"detector": identity}, chosen]
+    return _gathered(facts)
+
+
+def is_counting_fact(name: str) -> bool:
+    """Whether the same recordings can be counted again with another value of this fact."""
+    return name.partition(".")[0] in ("counting_version", "detector", *_COUNTING_GROUPS)
+
+
+def survey_conditions(tally: SurveyTally) -> Conditions:
+    """Where the sonar stood, and how it was set."""
     facts: list[dict[str, Any]] = [
         {
-            "source": source,
-            "counting_version": COUNTING_VERSIONS[source],
-            "detector": {key: detector[key] for key in _DETECTOR_KEYS if key in detector},
             "enclosure": tally.water.enclosure.model_dump(exclude={"depth_m"}),
-            "masks": str([mask.polygon_m for mask in site.masks]),
-            "sonar": {"tilt_deg": site.sonar.tilt_deg},
+            "masks": str([mask.polygon_m for mask in tally.site.masks]),
+            "sonar": {"tilt_deg": tally.site.sonar.tilt_deg},
         }
     ]
-    if tally.has_positions:
-        # The detector is known by its content, wherever its file lies.
-        facts.append(
-            settings.model_dump(
-                mode="json",
-                include={"imaging", "detection", "tracking", "clutter", "abundance"},
-                exclude={
-                    "detection": {"model"},
-                    "imaging": {"quality_figures"},
-                    "abundance": {"probe_every"},
-                },
-            )
-        )
     for tier in tally.usable_tiers:
         fan, station = tier.beam.fan, tally.water.station(tier.beam.station)
         sonar = asdict(tier.info.sonar) | {
@@ -56,6 +65,10 @@ def survey_conditions(tally: Tally, settings: Settings, detector: Mapping[str, A
         }
         place = f"x {station.x_m:.1f} m, y {station.y_m:.1f} m, {station.heading_deg:.0f} degrees"
         facts.append({"sonar": sonar, "station": place})
+    return _gathered(facts)
+
+
+def _gathered(facts: list[dict[str, Any]]) -> Conditions:
     conditions: Conditions = {}
     for name, value in (pair for group in facts for pair in _flatten(group)):
         values = conditions.setdefault(name, [])

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from aqua_sensing.abundance.density.recovery import echo_ellipse
 from aqua_sensing.abundance.occlusion import Ellipse, corrected_variance, fish_from_count
-from aqua_sensing.abundance.tally import Tally, Tier
+from aqua_sensing.abundance.tally import SurveyTally, Tier
 from aqua_sensing.core.errors import AquaError
 
 CORE_SHARE = 0.8
@@ -75,7 +75,7 @@ class Slice:
         return math.sqrt(variance) / self.fish
 
 
-def mean_slice(tally: Tally, tiers: list[Tier]) -> Slice:
+def mean_slice(tally: SurveyTally, tiers: list[Tier]) -> Slice:
     assert tally.plan is not None
     counts = [np.concatenate([block.pictured for block in tier.blocks]) for tier in tiers]
     raw = float(np.concatenate(counts).mean(dtype=float))
@@ -99,7 +99,7 @@ def mean_slice(tally: Tally, tiers: list[Tier]) -> Slice:
     )
 
 
-def site_factor(tally: Tally, view: Slice) -> float:
+def site_factor(tally: SurveyTally, view: Slice) -> float:
     """From the slice to the whole pond, by the site's `factors`."""
     factors = tally.site.factors
     if factors is None:

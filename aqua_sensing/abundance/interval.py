@@ -10,16 +10,16 @@ from enum import Enum
 from scipy.special import stdtrit
 
 # As good as known exactly, and still a number that a file can hold.
-MAX_FREEDOM = 1e6
+MAX_DEGREES_OF_FREEDOM = 1e6
 
 
-class Kind(Enum):
+class ErrorKind(Enum):
     """Errors grouped by what shrinks them."""
 
     CHANCE = "more sweeps"
     GAPS = "more tiers"
     PLAN = "more stations"
-    HAUNTS = "more stations, slowly"
+    RESIDENT_SCHOOLS = "more stations, slowly"
     SITE = "censuses"
     """The same in every survey of the site, so it cancels when two are compared."""
     OTHER = "other"
@@ -30,8 +30,8 @@ class ErrorSource:
     name: str
     log_sd: float
     """The standard deviation of the estimate's logarithm: near the relative error when small."""
-    kind: Kind = Kind.OTHER
-    freedom: float = math.inf
+    kind: ErrorKind = ErrorKind.OTHER
+    degrees_of_freedom: float = math.inf
     """Degrees of freedom of `log_sd`, where it is itself measured."""
 
 
@@ -39,13 +39,17 @@ def log_sd_of(sources: Iterable[ErrorSource]) -> float:
     return math.hypot(*(source.log_sd for source in sources))
 
 
-def freedom_of(sources: Iterable[ErrorSource], log_sd: float) -> float:
+def effective_degrees_of_freedom(sources: Iterable[ErrorSource], log_sd: float) -> float:
     """Welch and Satterthwaite's degrees of freedom, for an error that includes these sources."""
-    unsureness = sum(source.log_sd**4 / source.freedom for source in sources)
-    return min(log_sd**4 / unsureness, MAX_FREEDOM) if unsureness else MAX_FREEDOM
+    variance_of_variance = sum(source.log_sd**4 / source.degrees_of_freedom for source in sources)
+    return (
+        min(log_sd**4 / variance_of_variance, MAX_DEGREES_OF_FREEDOM)
+        if variance_of_variance
+        else MAX_DEGREES_OF_FREEDOM
+    )
 
 
-def spread(sources: list[ErrorSource]) -> float:
+def interval_factor(sources: list[ErrorSource]) -> float:
     """The factor from an estimate to either end of its 95% interval."""
     log_sd = log_sd_of(sources)
-    return math.exp(float(stdtrit(freedom_of(sources, log_sd), 0.975)) * log_sd)
+    return math.exp(float(stdtrit(effective_degrees_of_freedom(sources, log_sd), 0.975)) * log_sd)

@@ -6,32 +6,32 @@ import math
 
 import numpy as np
 
-from aqua_sensing.abundance.census import Census, Reading
+from aqua_sensing.abundance.census import Census, SurveyReading
 from aqua_sensing.abundance.density.walls import chance_of_change
 
 # The share of the crowding correction, or of its change since a census, that may be wrong...
-CROWDING_DOUBT = 0.25
+CROWDING_UNCERTAINTY = 0.25
 # ...and of the Poisson correction, which knows nothing of the detector behind the counts.
-POISSON_DOUBT = 1.0
+POISSON_UNCERTAINTY = 1.0
 # Larger fish are seen further off the beam's axis: the count goes with length to this power.
 GROWTH_WIDENING = 0.13
-GROWTH_DOUBT = 0.08
+GROWTH_UNCERTAINTY = 0.08
 # For each unit of falloff, the logarithm of the count also moves by this much with that of
 # length, with shade, and with the falloff itself. All three were fitted in simulation.
 FAINT_GROWTH = 0.8
 FAINT_SHADE = -0.055
 FAINT_STEEPENING = -0.35
-FAINT_DOUBT = 0.2
+FAINT_UNCERTAINTY = 0.2
 # Bright echoes read this many times the census. A lower reading allows for that much falloff.
 BRIGHT_READING = 1.38
 FALLOFF_PER_SHORTFALL = 1.5
 # The doubt about a falloff, measured or not, since the fish's own habits can feign one.
-FALLOFF_DOUBT = 0.1
+FALLOFF_UNCERTAINTY = 0.1
 # Counts made elsewhere have no range profile. This covers a small change in use of the walls.
 UNSEEN_WALL_CHANGE = 0.045
 
 
-def wall_change(then: Reading, now: Reading) -> tuple[float, float]:
+def wall_change(then: SurveyReading, now: SurveyReading) -> tuple[float, float]:
     """A shift of the logarithm, and its error.
 
     If the fish use the walls as they did, the two wall corrections differ only by noise, and
@@ -50,7 +50,7 @@ def wall_change(then: Reading, now: Reading) -> tuple[float, float]:
     return (changed - 1) * difference, math.sqrt(variance)
 
 
-def echo_change(census: Census, now: Reading) -> tuple[float, float]:
+def echo_change(census: Census, now: SurveyReading) -> tuple[float, float]:
     """How much more of the stock is counted than at a census, as a logarithm, and its error."""
     then = census.reading
     growth = log_ratio(now.length_m, then.length_m)
@@ -60,14 +60,16 @@ def echo_change(census: Census, now: Reading) -> tuple[float, float]:
     falloff = max(min(((now.falloff or 0) + (then.falloff or 0)) / 2, shortfall), 0)
     chance_sd = math.hypot(now.falloff_sd, then.falloff_sd)
     # A steepening within its own error says little.
-    steepening = ((now.falloff or 0) - (then.falloff or 0)) / (1 + (chance_sd / FALLOFF_DOUBT) ** 2)
+    steepening = ((now.falloff or 0) - (then.falloff or 0)) / (
+        1 + (chance_sd / FALLOFF_UNCERTAINTY) ** 2
+    )
     faint = FAINT_GROWTH * growth, FAINT_SHADE * shading, FAINT_STEEPENING * steepening
-    crowding_doubt = POISSON_DOUBT if now.falloff is None else CROWDING_DOUBT
+    crowding_uncertainty = POISSON_UNCERTAINTY if now.falloff is None else CROWDING_UNCERTAINTY
     return GROWTH_WIDENING * growth + falloff * sum(faint), math.hypot(
-        crowding_doubt * log_ratio(now.crowding_correction, then.crowding_correction),
-        GROWTH_DOUBT * growth,
-        FAINT_DOUBT * falloff * math.hypot(*faint),
-        math.hypot(FALLOFF_DOUBT, chance_sd / 2) * sum(faint),
+        crowding_uncertainty * log_ratio(now.crowding_correction, then.crowding_correction),
+        GROWTH_UNCERTAINTY * growth,
+        FAINT_UNCERTAINTY * falloff * math.hypot(*faint),
+        math.hypot(FALLOFF_UNCERTAINTY, chance_sd / 2) * sum(faint),
     )
 
 

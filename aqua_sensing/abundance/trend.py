@@ -20,7 +20,7 @@ class Figure:
 
 
 @dataclass(frozen=True)
-class Visit:
+class SurveyResult:
     """One survey's result."""
 
     name: str
@@ -37,9 +37,9 @@ class Visit:
 
 
 @dataclass(frozen=True)
-class Change:
-    earlier: Visit
-    later: Visit
+class StockChange:
+    earlier: SurveyResult
+    later: SurveyResult
 
     @property
     def days(self) -> int:

@@ -24,7 +24,15 @@ def calibrate(
     add: Annotated[
         bool, typer.Option("--add", help="Add these censuses to the calibration in --out.")
     ] = False,
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace --out.")] = False,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace the calibration in --out.")
+    ] = False,
+    confirm: Annotated[
+        bool,
+        typer.Option(
+            "--confirm", help="Accept a census that the sonar or another one contradicts."
+        ),
+    ] = False,
     audit: Annotated[
         list[Path] | None,
         typer.Option(metavar="FILE", help="Your counts by eye; once per survey."),
@@ -35,7 +43,7 @@ def calibrate(
     overrides: options.Set = None,
 ) -> None:
     """Learn a site's calibration from a known census, such as stocking day."""
-    from aqua_sensing.abundance.interval import Kind, spread
+    from aqua_sensing.abundance.interval import ErrorKind, interval_factor
     from aqua_sensing.abundance.jobs import calibrate as job
 
     with progress_bar("Calibrating") as progress:
@@ -46,13 +54,14 @@ def calibrate(
             known_error=known_error or (),
             audits=audit or (),
             site=site,
-            settings=options.chosen_settings(settings, overrides, model),
+            settings=options.settings_from(settings, overrides, model),
             add=add,
             overwrite=overwrite,
+            confirm=confirm,
             progress=progress,
         )
     factor, errors = calibration.apply(calibration.censuses[-1].reading)
-    error = spread([source for source in errors if source.kind is Kind.SITE]) - 1
+    error = interval_factor([source for source in errors if source.kind is ErrorKind.SITE]) - 1
     count = len(calibration.censuses)
     typer.echo(
         f"Site factor {factor:.2f}, good to {error:.0%} (95%), "

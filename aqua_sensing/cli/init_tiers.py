@@ -9,11 +9,12 @@ from functools import partial
 import numpy as np
 import typer
 
-from aqua_sensing.abundance.jobs.init import Tier
+from aqua_sensing.abundance.jobs.init import Stay
 from aqua_sensing.abundance.still_periods import Proposal, Trace, propose, split_evenly, trace
 from aqua_sensing.cli.console import progress_bar
 from aqua_sensing.cli.init_site import Given
 from aqua_sensing.cli.questions import Questions, items, metres, number
+from aqua_sensing.core.copies import copy_note, find_copies
 from aqua_sensing.core.errors import AquaError
 from aqua_sensing.core.progress import reported
 from aqua_sensing.formats.recording import Recording
@@ -23,7 +24,7 @@ from aqua_sensing.survey.water import Water
 DEPTH_MISMATCH_M = 0.25
 
 
-def ask_tiers(ask: Questions, recordings: list[Recording], site: Site, given: Given) -> list[Tier]:
+def ask_tiers(ask: Questions, recordings: list[Recording], site: Site, given: Given) -> list[Stay]:
     """Every station is taken to have been swept alike, one station after the other."""
     depths_m = ask.required(
         "--depths",
@@ -32,6 +33,7 @@ def ask_tiers(ask: Questions, recordings: list[Recording], site: Site, given: Gi
         partial(_depths, Water(site).depth_m),
     )
     stations = list(site.stations) or [""]
+    recordings = _without_stray_copies(recordings, len(stations) * len(depths_m))
     sweeps = None
     if given["sweeps"] or len(recordings) != len(stations) * len(depths_m):
         text = "How many such sweeps were made at a station? (Enter for 1)"
@@ -39,7 +41,7 @@ def ask_tiers(ask: Questions, recordings: list[Recording], site: Site, given: Gi
     visits = list(itertools.product(stations, depths_m * round(sweeps or 1)))
     if len(recordings) == len(visits) and given["periods"] is None:
         return [
-            Tier(recording, depth_m, station)
+            Stay(recording, depth_m, station)
             for recording, (station, depth_m) in zip(recordings, visits, strict=True)
         ]
     if len(recordings) > len(visits):
@@ -53,9 +55,19 @@ def ask_tiers(ask: Questions, recordings: list[Recording], site: Site, given: Gi
     stays = [(index, period) for index, own in enumerate(proposal.periods) for period in own]
     _compare([traces[index].depth_m(period) for index, period in stays], visits)
     return [
-        Tier(recordings[index], depth_m, station, period)
+        Stay(recordings[index], depth_m, station, period)
         for (index, period), (station, depth_m) in zip(stays, visits, strict=True)
     ]
+
+
+def _without_stray_copies(recordings: list[Recording], stays_a_sweep: int) -> list[Recording]:
+    """A copy that has taken a stay's place is kept, so that aqua stock names both tiers."""
+    if len(recordings) % stays_a_sweep == 0:
+        return recordings
+    copies = find_copies(recording.path for recording in recordings)
+    for copy, original in copies.items():
+        logging.getLogger(__name__).warning("%s", copy_note(copy, original))
+    return [recording for recording in recordings if recording.path not in copies]
 
 
 def _depths(water_depth_m: float, text: str) -> list[float]:

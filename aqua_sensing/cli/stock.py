@@ -10,7 +10,7 @@ from aqua_sensing.cli import options
 from aqua_sensing.cli.console import progress_bar
 
 
-class Method(str, Enum):
+class MethodChoice(str, Enum):
     stratified = "stratified"
     factors = "factors"
 
@@ -20,9 +20,16 @@ def stock(
     out: options.Out = None,
     overwrite: options.Overwrite = False,
     calibration: options.CalibrationFile = None,
+    census: Annotated[
+        list[Path] | None,
+        typer.Option(
+            metavar="SURVEY",
+            help="A survey that an outdated calibration was made from, to remake it. Repeatable.",
+        ),
+    ] = None,
     method: Annotated[
-        Method, typer.Option(help="Ours, or the published method with its fitted factors.")
-    ] = Method.stratified,
+        MethodChoice, typer.Option(help="Ours, or the published method with its fitted factors.")
+    ] = MethodChoice.stratified,
     audit: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="The sheet from aqua audit, with your counts by eye."),
@@ -44,8 +51,9 @@ def stock(
             survey,
             out,
             site=site,
-            settings=options.chosen_settings(settings, overrides, model),
+            settings=options.settings_from(settings, overrides, model),
             calibration=calibration,
+            censuses=census or (),
             method=method.value,
             audit=audit,
             video=video,
@@ -56,6 +64,4 @@ def stock(
     typer.echo(" ".join(headline(summary)))
     if summary["audit"]:
         typer.echo(f"Your counts by eye are {summary['audit']['ratio']:.0%} of ours.")
-    for note in summary["notes"]:
-        typer.echo(f"Note: {note}")
     options.show_report(out)

@@ -222,7 +222,7 @@ class Site(Group):
     format_version: Literal[1] = 1
     """The layout of this file."""
     name: str = ""
-    """Shown in reports."""
+    """Shown in reports. A calibration applies only to the site whose name it holds."""
     date: Annotated[datetime.date, BeforeValidator(_day)] | None = None
     """The survey's day, as 2027-01-31. Unset: from the recording's time stamps."""
     hours_since_feeding: float | None = Field(None, ge=0)
@@ -241,6 +241,9 @@ class Site(Group):
     )
     """By name. A recording belongs to the camera whose name is in its own or its folder's."""
     vessel: Vessel = Field(default_factory=Vessel)
+    confirm_unusual: bool = False
+    """The enclosure's size and depth, the aperture and the fish length are right, though they look
+    like slips. Otherwise `aqua stock` gives no number for such a site."""
 
     @property
     def just_fed(self) -> bool:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import itertools
 import math
+from array import array
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -17,31 +19,50 @@ from aqua_sensing.survey.tiers import placements
 from aqua_sensing.survey.water import Water
 
 MAX_COUNT = 100_000
+MAX_VISITS = 50_000
 
 
-def read_counts(path: Path, water: Water) -> list[tuple[FrameInfo, float]]:
+@dataclass(frozen=True, eq=False)
+class CountedVisit:
+    """The counts of one stay at one depth."""
+
+    info: FrameInfo
+    """Of its first frame."""
+    fps: float
+    counts: array[float]
+
+
+def read_counts(path: Path, water: Water) -> list[CountedVisit]:
     sonar = water.site.sonar
     near_m = sonar.near_m or 0.0
     if sonar.range_m is None or sonar.fov_deg is None or sonar.range_m <= near_m:
         raise FileError(path, "needs sonar.range_m (beyond near_m) and sonar.fov_deg in site.yaml")
     edges = np.array([0.5, -0.5]) * math.radians(sonar.fov_deg)
     fan = FanGeometry(edges, near_m, sonar.range_m - near_m, 1)
+    # The rate affects only the interval, which a rate set too low would narrow.
+    fps = sonar.fps or ASSUMED_FPS
 
     rows = read_table(path, {"depth_m": float, "count": float}, {"station": str, "sweep": int})
-    if not rows:
-        raise FileError(path, "lists no count")
-    runs = itertools.groupby(rows, lambda row: (row["station"], row["sweep"], row["depth_m"]))
-    visits = [list(run) for _, run in runs]
-    places = placements(path, [visit[0] for visit in visits], water)
-    frames: list[tuple[FrameInfo, float]] = []
-    for segment, (visit, placement) in enumerate(zip(visits, places, strict=True)):
-        for row in visit:
+    first_rows, runs = [], []
+    for _, run in itertools.groupby(rows, lambda r: (r["station"], r["sweep"], r["depth_m"])):
+        counts = array("f")
+        for row in run:
             if not 0 <= row["count"] <= MAX_COUNT:
                 raise FileError(path, f"count is {row['count']:g}, not 0 to {MAX_COUNT}", row.line)
-            # Only the interval depends on the rate, and a lower one would narrow it.
-            time_s = len(frames) / (sonar.fps or ASSUMED_FPS)
-            info = FrameInfo(
-                time_s, fan, placement=placement, sequence=len(frames), segment=segment
-            )
-            frames.append((info, row["count"]))
-    return frames
+            if not counts:
+                first_rows.append(row)
+            counts.append(row["count"])
+        runs.append(counts)
+        if len(runs) > MAX_VISITS:
+            cause = f"changes depth more than the limit of {MAX_VISITS:,} times"
+            raise FileError(path, f"{cause}; keep the rows of each stay together", row.line)
+    if not runs:
+        raise FileError(path, "lists no count")
+
+    visits: list[CountedVisit] = []
+    frame = 0
+    for placement, counts in zip(placements(path, first_rows, water), runs, strict=True):
+        info = FrameInfo(frame / fps, fan, placement=placement, sequence=frame, segment=len(visits))
+        visits.append(CountedVisit(info, fps, counts))
+        frame += len(counts)
+    return visits

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections import Counter
 from dataclasses import dataclass
 from enum import Enum
@@ -58,6 +59,9 @@ class SonarHealth(Stage[SonarFrame, SonarFrame]):
         self.left_out: Counter[PingFault] = Counter()
         self.fault: PingFault | None = None
         """Of the latest ping."""
+        self.start_s: float | None = None
+        self.first_ping = ""
+        """A digest that tells this recording from others."""
         self._look_ahead = look_ahead
         self._different_pictures = 0
         self._water: _Water | None = None
@@ -65,6 +69,10 @@ class SonarHealth(Stage[SonarFrame, SonarFrame]):
         self._opening_blanks: list[SonarFrame] = []
 
     def step(self, item: SonarFrame) -> list[SonarFrame]:
+        if self.start_s is None:
+            self.start_s = item.info.time_s
+            stamp = f"{self.start_s:.3f}".encode()
+            self.first_ping = hashlib.sha256(stamp + item.echo.tobytes()).hexdigest()[:16]
         ping, run = _Ping(item), self._still
         opens_segment = run is None or run.last.info.segment != item.info.segment
         released = self._end_run(with_segment=True) if opens_segment else []
@@ -111,13 +119,17 @@ class SonarHealth(Stage[SonarFrame, SonarFrame]):
         ]
 
     @property
+    def causes(self) -> str:
+        """How many pings were left out and why, as one clause. Empty if none were."""
+        left_out = self.left_out.total()
+        faults = ", or ".join(fault.value for fault, count in self.left_out.most_common() if count)
+        return faults and f"{left_out:,} of the {left_out + self.usable:,} pings are {faults}"
+
+    @property
     def failure(self) -> str:
         """Why the pings so far can give no number. Empty if they can."""
-        left_out = self.left_out.total()
-        if not left_out or self._different_pictures >= min(left_out, MIN_PICTURES):
-            return ""
-        causes = ", or ".join(fault.value for fault, count in self.left_out.most_common() if count)
-        return f"{left_out:,} of the {left_out + self.usable:,} pings are {causes}"
+        enough = self._different_pictures >= min(self.left_out.total(), MIN_PICTURES)
+        return "" if enough else self.causes
 
     def _fault_of(self, ping: _Ping) -> PingFault | None:
         if self._water and not self._water.applies_to(ping.info):

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from aqua_sensing.core.context import FrameInfo
 from aqua_sensing.core.errors import AquaError, FileError
 from aqua_sensing.core.frames import SonarFrame
 from aqua_sensing.core.settings import parse
@@ -15,7 +14,7 @@ from aqua_sensing.formats.bag.reader import Bag
 from aqua_sensing.formats.recording import Recording, open_recording
 from aqua_sensing.settings import Settings
 from aqua_sensing.settings.site import Site, load_site
-from aqua_sensing.survey.counts import read_counts
+from aqua_sensing.survey.counts import CountedVisit, read_counts
 from aqua_sensing.survey.tiers import TierRow, find_file, read_tiers
 from aqua_sensing.survey.water import Water
 
@@ -30,12 +29,12 @@ class Survey:
     inputs: list[Path]
     recordings: list[tuple[Recording, list[TierRow]]] = field(default_factory=list)
     """With no rows, the recording is a bag that holds its own placements."""
-    counts: list[tuple[FrameInfo, float]] | None = None
+    counts: list[CountedVisit] | None = None
     """In place of recordings, where the counts were made elsewhere."""
     settings: Settings = field(default_factory=Settings)
-    """Those of the live run, for its bag."""
+    """For the bag of a live run, the settings of that run."""
     calibration_yaml: str = ""
-    """Likewise the text of its calibration file."""
+    """For the bag of a live run, the text of its calibration file."""
 
     @property
     def frame_count(self) -> int:
@@ -45,7 +44,7 @@ class Survey:
             info = recording.info()
             spans = [min(row.end_s, info.duration_s) - row.start_s for row in rows]
             total += info.frames * (sum(spans) / info.duration_s if rows and info.duration_s else 1)
-        return max(round(total), len(self.counts or ()))
+        return round(total) + sum(len(visit.counts) for visit in self.counts or ())
 
     def frames(self) -> Iterator[SonarFrame]:
         if self.counts is not None:
@@ -142,7 +141,7 @@ def _open_bag(path: Path, site_path: Path | None) -> Survey:
 
 
 def _checked_water(site: Site, origin: Path) -> Water:
-    """Refuses before the long work a site that could give no number."""
+    """Refuses an incomplete site file before any ping is analysed."""
     try:
         if site.sonar.vertical_aperture_deg is None:
             site.sonar.aperture_deg("")

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 
 from aqua_sensing.core.context import Placement
+from aqua_sensing.core.copies import find_copies
 from aqua_sensing.core.errors import AquaError, FileError
 from aqua_sensing.formats.tables import Row, read_table
 from aqua_sensing.survey.water import Water
@@ -42,17 +43,24 @@ def read_tiers(path: Path, water: Water) -> list[TierRow]:
         if file is None:
             raise FileError(path, f"there is no file '{row['file']}' in {path.parent}", row.line)
         tiers.append(TierRow(row.line, file, placement, start_s, end_s))
-    real = {file: file.resolve() for file in {tier.file for tier in tiers}}
-    in_order = sorted(tiers, key=lambda tier: (real[tier.file], tier.start_s))
+    _check_no_frame_repeats(path, tiers)
+    return tiers
+
+
+def _check_no_frame_repeats(path: Path, tiers: list[TierRow]) -> None:
+    resolved = {tier.file: tier.file.resolve() for tier in tiers}
+    copies = find_copies(resolved.values())
+    original = {file: copies.get(real, real) for file, real in resolved.items()}
+    in_order = sorted(tiers, key=lambda tier: (original[tier.file], tier.start_s))
     for one, other in itertools.pairwise(in_order):
-        if real[one.file] == real[other.file] and other.start_s < one.end_s:
+        if original[one.file] == original[other.file] and other.start_s < one.end_s:
+            copied = f", since {other.file.name} is a copy of it" * (one.file != other.file)
             raise FileError(
                 path,
-                f"uses the same frames of {one.file.name} as line {one.line}; "
-                "give each tier its own file, or its own start_s and end_s",
+                f"uses the same frames of {one.file.name} as line {one.line}{copied}; "
+                "give each tier its own recording, or its own start_s and end_s",
                 other.line,
             )
-    return tiers
 
 
 def placements(path: Path, rows: list[Row], water: Water) -> list[Placement]:

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 import yaml
 
-from aqua_sensing.abundance.tally import Tally
+from aqua_sensing.abundance.tally import SurveyTally
 from aqua_sensing.simulation.presets import load_scene
 from aqua_sensing.simulation.simulation import Simulation
-from aqua_sensing.simulation.study.modelled_detector import MODELLED_SETTINGS, modelled_tracks
+from aqua_sensing.simulation.study.modelled_detector import modelled_tracks
 
 SITE = {
     "name": "Pond <A>",
@@ -44,7 +44,7 @@ def tally_of():
     def survey(*changes, seed=0):
         usual = ["plan.ping_rate_hz=0.5", "plan.dwell_s=6", "plan.travel_s=0", "plan.sweeps=5"]
         simulation = Simulation(load_scene("pond", [*usual, "fish.school_size=1", *changes]), seed)
-        tally, random = Tally(simulation.site, MODELLED_SETTINGS), np.random.default_rng(seed)
+        tally, random = SurveyTally(simulation.site), np.random.default_rng(seed)
         for info, truth in simulation.truths():
             tally.add_tracks(modelled_tracks(info, truth, random))
         return tally

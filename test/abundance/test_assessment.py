@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from aqua_sensing.abundance.assessment import assess
+from aqua_sensing.abundance.audit import our_counts
+from aqua_sensing.abundance.calibration import with_census
 from aqua_sensing.abundance.census import Census
-from aqua_sensing.abundance.jobs.calibrate import with_census
 from aqua_sensing.abundance.outlook import ways_to_narrow
 
 
@@ -48,8 +49,10 @@ def test_faint_echoes_fall_off_with_range_and_are_counted_more_as_fish_grow(tall
 
 
 def test_a_census_whose_error_is_itself_unsure_widens_the_interval(census):
-    def high(freedom):
-        reading = assess(census).reading.model_copy(update={"log_sd": 0.2, "freedom": freedom})
+    def high(degrees_of_freedom):
+        reading = assess(census).reading.model_copy(
+            update={"log_sd": 0.2, "degrees_of_freedom": degrees_of_freedom}
+        )
         calibration = with_census(None, Census(known=5000, known_error=0, reading=reading), {})
         return assess(census, calibration).estimate.high
 
@@ -103,7 +106,7 @@ def test_every_advised_step_narrows_the_interval(census):
 
 def test_counts_by_eye_move_the_estimate_by_their_bias(census, calibration):
     frames = range(20, 120, 10)
-    ours = assess(census, by_eye=dict.fromkeys(frames, 1)).audit.ours
+    ours = our_counts(assess(census).stratified, list(frames))
     by_eye = {frame: 1.2 * count for frame, count in zip(frames, ours, strict=True)}
     plain, audited = assess(census).estimate, assess(census, by_eye=by_eye).estimate
     assert audited.estimate == pytest.approx(1.2 * plain.estimate)

@@ -112,7 +112,14 @@ def test_a_calibration_without_the_optional_figures_still_applies(counts_survey,
     file = tmp_path / "calibration.json"
     calibrate(counts_survey(6000, "census"), 3000, file)
     stored = json.loads(file.read_text())
-    for name in ("freedom", "falloff", "dispersion", "falloff_sd", "shade", "recovery_curve"):
+    for name in (
+        "degrees_of_freedom",
+        "falloff",
+        "dispersion",
+        "falloff_sd",
+        "shade",
+        "recovery_curve",
+    ):
         del stored["censuses"][0]["reading"][name]
     file.write_text(json.dumps(stored))
     found = stock(counts_survey(5000), tmp_path / "out", calibration=file)["abundance"]
@@ -169,11 +176,6 @@ def test_a_calibration_is_refused_where_it_no_longer_applies(
     assert not (tmp_path / "out").exists()
 
 
-def test_an_implausible_census_is_refused(counts_survey, tmp_path):
-    with pytest.raises(AquaError, match="too far from the 600 known"):
-        calibrate(counts_survey(6000), 600, tmp_path / "calibration.yaml")
-
-
 def test_the_trend_finds_a_loss_that_the_two_intervals_alone_would_hide(counts_survey, tmp_path):
     results = []
     for fish, date in ((4000, "2027-03-01"), (8000, "2027-01-01")):
@@ -187,16 +189,9 @@ def test_the_trend_finds_a_loss_that_the_two_intervals_alone_would_hide(counts_s
         trend([results[0], tmp_path / "trend"], tmp_path / "again")
 
 
-@pytest.mark.parametrize(
-    ("site", "note"),
-    [
-        ({"enclosure": {"shape": "round", "diameter_m": 750, "depth_m": 2}}, "centimetres"),
-        ({"sonar": {"vertical_aperture_deg": 12, "range_m": 200, "fov_deg": 80}}, "centimetres"),
-        ({"stations": {"west": {"x_m": 0, "y_m": 3, "heading_deg": 180}}}, "no water in its beam"),
-    ],
-)
-def test_a_plan_that_cannot_be_meant_is_pointed_out(counts_survey, tmp_path, site, note):
-    assert note in stock(counts_survey(6000, sweeps=1, **site), tmp_path / "out")["notes"][0]
+def test_a_station_that_looks_out_of_the_pond_is_pointed_out(counts_survey, tmp_path):
+    survey = counts_survey(6000, stations={"west": {"x_m": 0, "y_m": 3, "heading_deg": 180}})
+    assert "no water in its beam" in stock(survey, tmp_path / "out")["notes"][0]
 
 
 def test_a_misspelt_method_is_refused(counts_survey, tmp_path):

@@ -1,22 +1,32 @@
 import csv
 import json
+import shutil
+from dataclasses import replace
 
 import cv2
 import numpy as np
 import pytest
 import yaml
 
+from aqua_sensing.abundance.calibration import load_calibration
+from aqua_sensing.abundance.estimator import StockEstimator
 from aqua_sensing.abundance.jobs.calibrate import calibrate
+from aqua_sensing.abundance.jobs.recalibrate import calibration_of
 from aqua_sensing.abundance.jobs.stock import stock
+from aqua_sensing.abundance.jobs.trend import trend
 from aqua_sensing.cli import main
 from aqua_sensing.core.errors import AquaError
+from aqua_sensing.core.frames import SonarFrame
 from aqua_sensing.counting.pipeline import context_stage, imaging_stage
 from aqua_sensing.counting.probes import ProbingStage
 from aqua_sensing.detection.stage import DetectionStage
+from aqua_sensing.formats.oculus.log import write_oculus_log
+from aqua_sensing.formats.recording import open_recording
 from aqua_sensing.settings import Settings
 from aqua_sensing.simulation.pond.job import simulate
 from aqua_sensing.simulation.presets import load_scene
 from aqua_sensing.simulation.simulation import Simulation
+from aqua_sensing.survey.source import open_survey
 
 pytestmark = pytest.mark.usefixtures("unfitted_plots")
 
@@ -78,23 +88,120 @@ def test_test_echoes_are_found_less_often_in_a_crowd_and_change_no_box():
     assert 0.2 < dense < sparse - 0.15
 
 
-def test_a_calibration_is_refused_with_another_detector_range_or_release(survey, tmp_path):
-    calibrate(survey, 4000, tmp_path / "calibration.yaml")
+@pytest.fixture(scope="module")
+def calibration(survey):
+    calibrate(survey, 4000, survey.parent / "calibration.yaml")
+    return survey.parent / "calibration.yaml"
+
+
+def outdated(calibration, file, **census):
+    stored = yaml.safe_load(calibration.read_text())
+    stored["conditions"]["counting_version"], stored["software_version"] = [3], "0.4.0"
+    stored["censuses"][0] |= census
+    file.write_text(yaml.safe_dump(stored))
+    return file
+
+
+def rewritten(survey, folder, change, tiers=slice(None)):
+    """A copy of the survey, with `change` applied to the list of pings of these tiers."""
+    shutil.copytree(survey, folder)
+    for log in sorted(folder.rglob("*.oculus"))[tiers]:
+        write_oculus_log(log, change(list(open_recording(log).frames())))
+    return folder
+
+
+def test_a_calibration_is_refused_with_another_range(calibration, tmp_path):
     one_tier = short_survey(tmp_path / "far", "sonar.range_m=3", "plan.tiers=1", "plan.dwell_s=1")
     with pytest.raises(AquaError, match=r"sonar\.range_m is now 3, and was 2"):
-        stock(one_tier, tmp_path / "out", calibration=tmp_path / "calibration.yaml")
-    with pytest.raises(AquaError, match=r"detector\.name is now echo, and was sonar-fish"):
-        stock(
-            survey,
-            tmp_path / "out",
-            calibration=tmp_path / "calibration.yaml",
-            settings=Settings(detection={"model": "echo"}),
-        )
-    earlier = yaml.safe_load((tmp_path / "calibration.yaml").read_text())
-    earlier["conditions"]["counting_version"], earlier["software_version"] = [1], "0.1.0"
-    (tmp_path / "earlier.yaml").write_text(yaml.safe_dump(earlier))
-    with pytest.raises(AquaError, match=r"release 0\.1\.0.*no new census is needed"):
-        stock(survey, tmp_path / "out", calibration=tmp_path / "earlier.yaml")
+        stock(one_tier, tmp_path / "out", calibration=calibration)
+
+
+def test_an_outdated_calibration_is_remade_from_where_its_census_was(survey, calibration, tmp_path):
+    found = stock(
+        survey, tmp_path / "out", calibration=outdated(calibration, tmp_path / "old.yaml")
+    )
+    assert found["calibrated"]
+    assert found["abundance"]["estimate"] == pytest.approx(4000, rel=0.01)
+    assert "remade" in found["notes"][0]
+    assert load_calibration(tmp_path / "out/calibration-remade.yaml") == load_calibration(
+        calibration
+    )
+
+
+def test_without_its_census_an_outdated_calibration_is_set_aside(
+    survey, summary, calibration, tmp_path
+):
+    old = outdated(calibration, tmp_path / "old.yaml", survey="gone", path="")
+    found = stock(survey, tmp_path / "out", calibration=old)
+    assert (found["calibrated"], found["abundance"]) == (False, summary["abundance"])
+    assert "release 0.4.0" in found["notes"][0]
+    assert "--census" in found["notes"][0]
+    other = rewritten(survey, tmp_path / "other", lambda pings: pings[1:], slice(1))
+    with pytest.raises(AquaError, match="other: is not the census 'gone'"):
+        stock(survey, tmp_path / "again", calibration=old, censuses=[other])
+
+
+def test_a_bags_calibration_from_release_0_4_0_is_set_aside(shared_data):
+    survey = open_survey(shared_data / "stored-by-0.4.0/bag")
+    survey.calibration_yaml = (shared_data / "stored-by-0.4.0/calibration.yaml").read_text()
+    detector = DetectionStage(survey.settings, survey.site).describe()
+    stored = calibration_of(survey, None)
+    estimator = StockEstimator(survey.settings, survey.site, stored, detector=detector)
+    assert estimator.calibration is None
+    assert "not calibrated" in estimator.notes[0]
+
+
+def test_the_calibration_of_release_0_4_0_is_remade_from_its_census(shared_data, tmp_path):
+    example, old = shared_data / "pond-survey-example", shared_data / "stored-by-0.4.0"
+    found = stock(example, tmp_path, calibration=old / "calibration.yaml", censuses=[example])
+    assert found["calibrated"]
+    assert found["abundance"]["estimate"] == pytest.approx(4000, rel=0.01)
+
+
+def test_a_dead_sonar_gives_no_number_and_no_loss(survey, summary, tmp_path):
+    def blank(pings):
+        return [SonarFrame(ping.info, 0 * ping.echo) for ping in pings]
+
+    dead = stock(rewritten(survey, tmp_path / "dead", blank), tmp_path / "out")
+    assert (dead["abundance"]["status"], dead["abundance"]["estimate"]) == ("insufficient", None)
+    assert dead["reason"].startswith("75 of the 75 pings are blank")
+    found = trend([survey.parent / "results", tmp_path / "out"], tmp_path / "trend")
+    assert found["loss"]["value"] is None
+
+
+def test_frozen_sweeps_and_swapped_stamps_leave_the_stock_as_it_was(survey, summary, tmp_path):
+    def swapped(pings):
+        one, other = pings[4:6]
+        pings[4:6] = SonarFrame(other.info, one.echo), SonarFrame(one.info, other.echo)
+        return pings
+
+    folder = rewritten(survey, tmp_path / "faulty", swapped)
+    rows = (folder / "tiers.csv").read_text("utf-8-sig").splitlines()
+    for row in rows[1:]:
+        name = row.partition(",")[0]
+        pings = list(open_recording(folder / name).frames())
+        frozen = [
+            SonarFrame(replace(p.info, time_s=p.info.time_s + 99), pings[7].echo) for p in pings
+        ]
+        write_oculus_log(folder / f"{name}.again", frozen)
+        rows.append(row.replace(name, f"{name}.again"))
+    (folder / "tiers.csv").write_text("\n".join(rows))
+    found = stock(folder, tmp_path / "out")
+    assert found["abundance"]["estimate"] == summary["abundance"]["estimate"]
+    assert found["sonar_health"]["frozen"] == 75
+    assert any("75 of 150 pings were left out" in note for note in found["notes"])
+
+
+def test_a_typed_length_ten_times_too_long_changes_neither_count_nor_biomass(
+    survey, summary, tmp_path
+):
+    site = yaml.safe_load((survey / "site.yaml").read_text())
+    site["stock"]["length_m"] = 1.52
+    (tmp_path / "site.yaml").write_text(yaml.safe_dump(site))
+    found = stock(survey, tmp_path / "out", site=tmp_path / "site.yaml")
+    assert found["abundance"]["estimate"] == pytest.approx(summary["abundance"]["estimate"], 0.02)
+    assert found["stock_length_m"]["mean"] == pytest.approx(summary["stock_length_m"]["mean"], 0.02)
+    assert "site.yaml says 152 cm" in found["notes"][-1]
 
 
 def test_an_audit_sheet_goes_out_blank_and_comes_back_into_the_estimate(
@@ -119,3 +226,8 @@ def test_an_audit_sheet_goes_out_blank_and_comes_back_into_the_estimate(
     assert audited["abundance"]["estimate"] == pytest.approx(expected, abs=3)
     assert read_back("other", shift_s=86_400) == 1
     assert "another survey" in capsys.readouterr().err
+
+    filled = sheet.read_text()
+    assert main(["audit", str(survey), "--out", str(sheet.parent), "--overwrite"]) == 1
+    assert "holds your counts" in capsys.readouterr().err
+    assert sheet.read_text() == filled

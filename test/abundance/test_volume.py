@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from aqua_sensing.abundance.density.layers import layer_shares
-from aqua_sensing.abundance.density.volume import Beam, Plan, sampled_volume
+from aqua_sensing.abundance.density.volume import Beam, WallStrips, sampled_volume
 from aqua_sensing.core.geometry import FanGeometry
 from aqua_sensing.settings.site import Site
 from aqua_sensing.survey.water import Water
@@ -14,7 +14,7 @@ WEDGE_M3 = 2**3 / 3 * math.radians(80) * 2 * math.sin(math.radians(6))
 
 
 def sample(depth_m=1.0, near_m=0.0, far_m=2.0, enclosure=POND, **site):
-    plan = Plan(Water(Site(enclosure=enclosure, **site)), far_m)
+    plan = WallStrips(Water(Site(enclosure=enclosure, **site)), far_m)
     fan = FanGeometry(np.radians([40.0, -40.0]), near_m, far_m - near_m, 1)
     return sampled_volume(plan, Beam("", depth_m, fan, 12))
 
@@ -48,7 +48,7 @@ def test_only_a_solid_mask_takes_area_from_the_pond():
     square = [(3, 3), (5, 3), (5, 5), (3, 5)]
     for solid, area in ((False, 56.25), (True, 52.25)):
         site = Site(enclosure=POND, masks=[{"polygon_m": square, "solid": solid}])
-        assert Plan(Water(site), 2).area_m2 == pytest.approx(area, rel=0.003)
+        assert WallStrips(Water(site), 2).area_m2 == pytest.approx(area, rel=0.003)
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,7 @@ DEPTHS_M = np.interp(TIMES_S, [8, 11, 19, 22], [0.2, 0.6, 0.6, 1.0])
 
 @pytest.fixture
 def logs(write_log):
-    return [write_log(f"tier_{number}.oculus") for number in (1, 2, 10)]
+    return [write_log(f"tier_{number}.oculus", number + TIMES_S[:3]) for number in (1, 2, 10)]
 
 
 def tiers(folder="."):
@@ -86,7 +86,7 @@ def test_an_earlier_site_is_reused_but_not_its_feeding_time(aqua, logs):
 
 
 def test_stations_and_sweeps_follow_one_another(aqua, write_log):
-    logs = [write_log(f"{number}.oculus") for number in range(8)]
+    logs = [write_log(f"{number}.oculus", number + TIMES_S[:3]) for number in range(8)]
     stations = ["--station", "west:0,3,0", "--station", "east:7.5,3,0"]
     run = aqua("init", *logs, *POND, *stations, "--depths", "0.5,1.5", "--sweeps", "2")
     assert "of the fan of east lies in the water" in run.err
@@ -127,3 +127,10 @@ def test_periods_are_never_made_up(aqua, write_log, periods):
     assert "Nothing in the recording shows when the sonar moved" in aqua(*words).err
     assert aqua(*words, "--periods", periods).status == 0
     assert_only_still_frames(0.7)
+
+
+def test_a_stray_copy_among_the_logs_is_left_out(aqua, logs):
+    Path("tier_2 (1).oculus").write_bytes(Path("tier_2.oculus").read_bytes())
+    run = aqua("init", ".", *POND, *DEPTHS, "--yes")
+    assert "tier_2 (1).oculus is a copy of tier_2.oculus" in run.err
+    assert [row.file.name for row in tiers()] == logs

@@ -63,6 +63,13 @@ def test_a_faulty_table_is_named_with_its_line(survey, rows, message):
         list(survey(f"file,depth_m,start_s,end_s\n{rows}\n").frames())
 
 
+def test_one_log_under_two_names_is_refused_unless_the_tiers_share_no_frame(survey, tmp_path):
+    (tmp_path / "copy.oculus").write_bytes((tmp_path / "logs" / "Étang 1.oculus").read_bytes())
+    with pytest.raises(AquaError, match=r"line 3: .*copy\.oculus is a copy"):
+        survey("file,depth_m\nLOG,0.5\ncopy.oculus,1.5\n")
+    assert survey("file,depth_m,start_s,end_s\nLOG,0.5,0,2\ncopy.oculus,1.5,2,\n").recordings
+
+
 def test_a_lone_recording_points_to_init(survey, tmp_path):
     with pytest.raises(AquaError, match=r"not a survey.*aqua init"):
         open_survey(tmp_path / "logs" / "Étang 1.oculus")

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from aqua_sensing.abundance.density.volume import BAND_STARTS, Sample
+from aqua_sensing.abundance.density.volume import BAND_STARTS, SampledVolume
 from aqua_sensing.core.arrays import Floats
 
 # From this band outward, the walls hardly matter to the fish.
@@ -29,15 +29,15 @@ class Falloff:
     rate: float = 0.15
     sd: float = 0.45
 
-    def found(self, sample: Sample) -> Floats:
+    def found(self, sample: SampledVolume) -> Floats:
         """The share of fish found in each strip, against that close to the sonar.
 
         Fish that thicken with range do so by their own habit, which is the wall profile's to show.
         """
-        return np.exp(-max(self.rate, 0) * sample.farness_by_strip)
+        return np.exp(-max(self.rate, 0) * sample.range_squared_by_strip)
 
 
-def range_falloff(samples: list[Sample], fish: Floats, noise: Floats) -> Falloff:
+def range_falloff(samples: list[SampledVolume], fish: Floats, noise: Floats) -> Falloff:
     """From a survey's blocks.
 
     `fish` is blocks x bands x rings, weighted by what each adds to the stock, and `noise` the
@@ -46,13 +46,13 @@ def range_falloff(samples: list[Sample], fish: Floats, noise: Floats) -> Falloff
     first, usual = BAND_STARTS[OPEN_BAND], Falloff()
     fish = fish[:, OPEN_BAND:].sum(axis=1)
     volumes = np.array([sample.by_cell_m3[first:].sum(axis=0) for sample in samples])
-    summed = np.array([sample.farness_by_cell[first:].sum(axis=0) for sample in samples])
-    farness, totals = summed / volumes.clip(1e-12), fish.sum(axis=1)
+    summed = np.array([sample.range_squared_by_cell[first:].sum(axis=0) for sample in samples])
+    range_squared, totals = summed / volumes.clip(1e-12), fish.sum(axis=1)
     rate = 0.0
     for _ in range(FIT_STEPS):
-        shares = volumes * np.exp(-rate * farness)
+        shares = volumes * np.exp(-rate * range_squared)
         shares /= shares.sum(axis=1, keepdims=True).clip(1e-12)
-        beyond = farness - (shares * farness).sum(axis=1, keepdims=True)
+        beyond = range_squared - (shares * range_squared).sum(axis=1, keepdims=True)
         excess, spreads = (fish * beyond).sum(axis=1), totals * (shares * beyond**2).sum(axis=1)
         if spreads.sum() < 1e-9:
             return usual

@@ -11,7 +11,7 @@ import numpy as np
 from aqua_sensing.abundance.density.volume import RINGS, in_bands
 from aqua_sensing.abundance.occlusion import Ellipse, fish_from_count, fish_from_coverage
 from aqua_sensing.abundance.species import species_of
-from aqua_sensing.abundance.tally import CROWD_BINS, Block, Tally, Tier
+from aqua_sensing.abundance.tally import CROWD_BINS, Block, SurveyTally, Tier
 from aqua_sensing.core.arrays import Floats
 
 # The logarithm of recovery is linear in 1, range, crowd and range x crowd.
@@ -22,18 +22,20 @@ FIT_STEPS = 8
 MIN_RECOVERY = 0.15
 # The share of a disagreement with the census's curve that may be a real change in the water.
 REAL_DISAGREEMENT = 0.3
-# Shade is worked out from the corrected count, so in a dense crowd it would magnify that count's
-# errors. Past this much, it grows only as a logarithm.
+# Shade is worked out from the corrected count, whose errors it would magnify in a dense crowd.
+# So above this value it grows only as a logarithm.
 DEEP_SHADE = 20.0
 # Between these coverages, counting gives way to covered area.
 MERGING_COVERAGE = (0.25, 0.5)
 # Past this coverage more fish hardly change the picture, if it is fish that cover it and not noise.
 SATURATED_COVERAGE = 0.5
 MERGING_CORRECTION = 1.12
-# Nor do they past this correction.
+# A count that needs a larger correction than this no longer follows the stock.
 SATURATED_CORRECTION = 3.5
 # The share of the stock in saturated frames that makes the estimate a lower bound.
 SATURATED_SHARE = 0.2
+# The same for frames in which the detector found a mass of fish that it could not tell apart.
+UNRESOLVED_SHARE = 1 / 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +55,7 @@ class Recovery:
     its census's `curve`, whose error then cancels, and its own test echoes only check that.
     """
 
-    def __init__(self, tally: Tally, curve: Sequence[float] | None = None) -> None:
+    def __init__(self, tally: SurveyTally, curve: Sequence[float] | None = None) -> None:
         self._tally = tally
         ring, crowd = np.meshgrid(
             (np.arange(RINGS) + 0.5) / RINGS - 0.5, np.arange(CROWD_BINS), indexing="ij"
@@ -87,9 +89,7 @@ class Recovery:
         if merged and counted and footprint_m2:
             by_area = fish_from_coverage(coverage, footprint_m2, tier.sample.area_m2).mean()
             by_cell = by_cell * (1 + merged * max(by_area / counted - 1, 0))
-        # Test echoes are not dimmed by the fish in front of them, so that is modelled.
         shade = self._shade(tier, float(by_cell.sum()))
-        by_cell = by_cell * math.exp(self._tally.settings.crowd_fading * shade)
         merging = coverage.mean() > SATURATED_COVERAGE and counted > MERGING_CORRECTION * raw
         saturated = merging or counted > SATURATED_CORRECTION * raw
         return Corrected(by_cell, shade, bool(saturated))
@@ -109,7 +109,9 @@ class Recovery:
     def _shade(self, tier: Tier, fish: float) -> float:
         """The body area on an echo's path: density x length squared x range."""
         sample, length_m = tier.sample, self._tally.body_length_m(tier.info)
-        path_m = tier.beam.fan.far_m * math.sqrt(sample.farness_by_cell.sum() / sample.volume_m3)
+        path_m = tier.beam.fan.far_m * math.sqrt(
+            sample.range_squared_by_cell.sum() / sample.volume_m3
+        )
         in_the_way = fish / sample.volume_m3 * length_m**2 * path_m
         return DEEP_SHADE * math.log1p(in_the_way / DEEP_SHADE)
 
@@ -128,12 +130,14 @@ class Recovery:
         return Corrected(by_cell, shade, bool(fish.mean() > 1.6 * counts.mean()))
 
 
-def echo_ellipse(tally: Tally) -> Ellipse | None:
-    """One fish's echo: from the site file, else its species, else as measured."""
+def echo_ellipse(tally: SurveyTally) -> Ellipse | None:
+    """One fish's echo: from the site file or its species, unless the echoes say otherwise."""
     stock, species = tally.site.stock, species_of(tally.site.stock)
+    if tally.typed_length_disagrees:
+        stock = stock.model_copy(update={"length_m": None, "width_m": None})
     length_m = stock.length_m or tally.length_m.value(0.0)
     if not length_m:
         return None
     by_species = length_m / species.length_over_width if species else None
-    # With nothing to measure, a fusiform fish.
+    # With nothing to measure, the echo is taken to be three times as long as it is wide.
     return Ellipse(length_m, stock.width_m or by_species or tally.width_m.value(length_m / 3))

@@ -10,12 +10,12 @@ import numpy as np
 from aqua_sensing.core.arrays import Floats, Ints
 
 # The worth, in repeated blocks, of what the swings within blocks say.
-MODEL_FREEDOM = 5.0
+MODEL_DEGREES_OF_FREEDOM = 5.0
 # A short look may miss the schools, so unrepeated counts are taken to vary at least this many
 # times more than those of independent fish.
 MIN_DISPERSION = 3.0
 # Schools make a count swing within blocks too. Jumps past this many times that are a thin layer's.
-MAX_JUMPINESS = 4.0
+MAX_BETWEEN_OVER_WITHIN = 4.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +28,7 @@ class Blocks:
     fish: Floats
     """Mean corrected count."""
     volume_m3: Floats
-    swing: Floats
+    frame_variance: Floats
     """The variance of the corrected count from frame to frame."""
     turnovers: Floats
     """Its duration over the time that a fish stays in the beam."""
@@ -47,7 +47,7 @@ class Blocks:
 @dataclass(frozen=True, eq=False)
 class Sampling:
     variance_by_tier: Floats
-    freedom: float
+    degrees_of_freedom: float
     dispersion: float
     """How many times more the counts vary than those of independent fish."""
 
@@ -65,8 +65,10 @@ def sampling_error(blocks: Blocks, expansion: Floats) -> Sampling:
     if not independent.sum():
         return Sampling(independent, math.inf, 1.0)
     # The constant keeps detector flicker in a very short block from passing for schools.
-    within = (weight**2 * blocks.swing).sum() / (weight**2 * blocks.fish * (1.05 - kept)).sum()
-    between = min(_jumpiness(blocks), MAX_JUMPINESS * within)
+    within = (weight**2 * blocks.frame_variance).sum() / (
+        weight**2 * blocks.fish * (1.05 - kept)
+    ).sum()
+    between = min(_between_block_dispersion(blocks), MAX_BETWEEN_OVER_WITHIN * within)
     modelled = independent * max(within + 1.5 * between, MIN_DISPERSION)
 
     repeats = 1 / blocks.by_tier(blocks.share**2) - 1
@@ -75,20 +77,26 @@ def sampling_error(blocks: Blocks, expansion: Floats) -> Sampling:
     residuals /= np.sqrt(np.maximum(1 - blocks.share, 1e-9))
     squares = float(residuals @ residuals)
     if not squares:
-        freedom = float(MODEL_FREEDOM + blocks.turnovers.sum() / 4)
-        return Sampling(modelled, freedom, float(modelled.sum() / independent.sum()))
+        degrees_of_freedom = float(MODEL_DEGREES_OF_FREEDOM + blocks.turnovers.sum() / 4)
+        return Sampling(modelled, degrees_of_freedom, float(modelled.sum() / independent.sum()))
 
     # A school stays for the next tier or two.
     carried = sum(float(residuals[lag:] @ residuals[:-lag]) for lag in (1, 2))
     observed = blocks.by_tier(residuals**2) * np.clip(1 + 2 * carried / squares, 1, 3)
     # A few large residuals are worth fewer degrees of freedom than their number.
-    freedom = min(float(repeats[repeated].sum()), 1.5 * squares**2 / float((residuals**4).sum()))
-    trust = repeated * repeats.sum() / (repeats.sum() + MODEL_FREEDOM)
+    degrees_of_freedom = min(
+        float(repeats[repeated].sum()), 1.5 * squares**2 / float((residuals**4).sum())
+    )
+    trust = repeated * repeats.sum() / (repeats.sum() + MODEL_DEGREES_OF_FREEDOM)
     variance = trust * observed + (1 - trust) * modelled
-    return Sampling(variance, freedom + MODEL_FREEDOM, float(variance.sum() / independent.sum()))
+    return Sampling(
+        variance,
+        degrees_of_freedom + MODEL_DEGREES_OF_FREEDOM,
+        float(variance.sum() / independent.sum()),
+    )
 
 
-def _jumpiness(blocks: Blocks) -> float:
+def _between_block_dispersion(blocks: Blocks) -> float:
     """How far each block's density lies from its neighbours', over what independent fish give.
 
     A school can outstay a block, and then hardly shows within it.

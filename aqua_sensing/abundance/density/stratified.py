@@ -10,10 +10,10 @@ import numpy as np
 
 from aqua_sensing.abundance.density.falloff import Falloff, range_falloff
 from aqua_sensing.abundance.density.layers import layer_shares
-from aqua_sensing.abundance.density.recovery import SATURATED_SHARE, Recovery
+from aqua_sensing.abundance.density.recovery import SATURATED_SHARE, UNRESOLVED_SHARE, Recovery
 from aqua_sensing.abundance.density.sampling import Blocks, Sampling, sampling_error
 from aqua_sensing.abundance.density.walls import WallUse, wall_use
-from aqua_sensing.abundance.tally import Block, Tally, Tier
+from aqua_sensing.abundance.tally import Block, SurveyTally, Tier
 from aqua_sensing.core.arrays import Floats
 
 # Counts made elsewhere have no range profile, so wall avoidance goes unseen.
@@ -60,13 +60,15 @@ class Stratified:
         return self.total / float((self.fish / self.wall_factor).sum()) if self.total else 1.0
 
 
-def stratify(tally: Tally, tiers: list[Tier], curve: Sequence[float] | None = None) -> Stratified:
+def stratify(
+    tally: SurveyTally, tiers: list[Tier], curve: Sequence[float] | None = None
+) -> Stratified:
     """`curve` is a census's recovery of test echoes, to use in place of this survey's."""
     assert tally.plan is not None
     plan, depth_m = tally.plan, tally.water.depth_m
     timeline = sorted(
         ((block, index) for index, tier in enumerate(tiers) for block in tier.blocks),
-        key=lambda entry: entry[0].first_frame,
+        key=lambda entry: entry[0].numbers[0],
     )
     frames = np.array([tier.frames for tier in tiers], float)
     strip_volumes = np.array([tier.sample.by_strip_m3 for tier in tiers])
@@ -84,7 +86,7 @@ def stratify(tally: Tally, tiers: list[Tier], curve: Sequence[float] | None = No
         share=np.array([block.frames / frames[index] for block, index in timeline]),
         fish=by_band.sum(axis=1),
         volume_m3=volumes[[index for _, index in timeline]],
-        swing=np.array([np.var(block.counts) for block, _ in timeline]) * factors**2,
+        frame_variance=np.array([np.var(block.counts) for block, _ in timeline]) * factors**2,
         turnovers=np.array([_turnovers(tally, tiers[index], block) for block, index in timeline]),
     )
 
@@ -112,11 +114,18 @@ def stratify(tally: Tally, tiers: list[Tier], curve: Sequence[float] | None = No
     wall_factor = plan.strip_areas_m2 @ walls.density / plan.area_m2 / in_beam
 
     corrected = blocks.by_tier(blocks.share * blocks.fish)
-    cells = sum(
-        w * b.cells.sum(axis=0) / b.frames for w, (b, _) in zip(weight, timeline, strict=True)
-    )
+    cells = np.zeros(tally.probes.shape[1:])
+    for block_weight, (block, _) in zip(
+        weight, timeline if tally.has_positions else (), strict=False
+    ):
+        cells += block_weight * block.cells.sum(axis=0) / block.frames
     shades = np.array([correction.shade for correction in corrections])
-    saturated = np.array([correction.saturated for correction in corrections])
+    saturated = blocks.fish * [correction.saturated for correction in corrections]
+    unresolved = np.array([block.unresolved / block.frames for block, _ in timeline])
+    too_dense = (
+        weight @ saturated > SATURATED_SHARE * weight @ blocks.fish
+        or weight @ unresolved > UNRESOLVED_SHARE * weight @ np.maximum(raw, unresolved)
+    )
     looks_m3 = float((volumes[blocks.tier] / blocks.kept_variance).sum())
     return Stratified(
         tiers=tiers,
@@ -131,15 +140,15 @@ def stratify(tally: Tally, tiers: list[Tier], curve: Sequence[float] | None = No
         falloff=falloff,
         shade=float(weight * blocks.fish @ shades / max(weight @ blocks.fish, 1e-12)),
         recovery=recovery,
-        recovery_error=recovery.relative_error(np.asarray(cells)),
+        recovery_error=recovery.relative_error(cells),
         profile_error=profile_error,
-        saturated=bool(weight @ (blocks.fish * saturated) > SATURATED_SHARE * weight @ blocks.fish),
+        saturated=bool(too_dense),
         unseen_fish=plan.area_m2 * depth_m / looks_m3,
     )
 
 
-def _turnovers(tally: Tally, tier: Tier, block: Block) -> float:
+def _turnovers(tally: SurveyTally, tier: Tier, block: Block) -> float:
     # Without tracks, fish are taken to cruise at a body length a second.
-    speed_m_s = max(tally.speed_m_s.value(tally.site.stock.length_m or 0.15), 0.02)
+    speed_m_s = max(tally.speed_m_s.value(tally.body_length_m(tier.info)), 0.02)
     stay_s = 0.5 * math.sqrt(tier.sample.area_m2) / speed_m_s
     return (block.end_s - block.start_s) / stay_s

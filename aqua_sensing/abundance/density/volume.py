@@ -30,7 +30,7 @@ def rings_of(range_m: Floats, far_m: float) -> Ints:
     return np.minimum(((range_m / far_m) ** 2 * RINGS).astype(int), RINGS - 1)
 
 
-class Plan:
+class WallStrips:
     """The enclosure's area, divided by distance from the walls."""
 
     def __init__(self, water: Water, range_m: float) -> None:
@@ -87,12 +87,12 @@ class Beam:
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
+class SampledVolume:
     """A beam's volume within the water, split in two ways."""
 
     by_cell_m3: Floats
     """Strips x rings."""
-    farness_by_cell: Floats
+    range_squared_by_cell: Floats
     """The square of range over the far range, summed over each cell's volume."""
     by_depth_m3: Floats
     area_m2: float
@@ -107,12 +107,12 @@ class Sample:
         return float(self.by_cell_m3.sum())
 
     @cached_property
-    def farness_by_strip(self) -> Floats:
+    def range_squared_by_strip(self) -> Floats:
         """Its mean; zero where the beam does not reach."""
-        return np.asarray(self.farness_by_cell.sum(axis=1) / self.by_strip_m3.clip(1e-12))
+        return np.asarray(self.range_squared_by_cell.sum(axis=1) / self.by_strip_m3.clip(1e-12))
 
 
-def sampled_volume(plan: Plan, beam: Beam) -> Sample:
+def sampled_volume(plan: WallStrips, beam: Beam) -> SampledVolume:
     """Integrate the beam, clipped by near range, surface, bottom, walls and masks."""
     water, fan = plan.water, beam.fan
     far_m = max(min(fan.far_m, 1.2 * math.hypot(plan.span_m, water.depth_m)), fan.near_m)
@@ -140,7 +140,7 @@ def sampled_volume(plan: Plan, beam: Beam) -> Sample:
     def by_cell(values: Floats) -> Floats:
         return np.bincount(cells, values, STRIPS * RINGS).reshape(STRIPS, RINGS).astype(float)
 
-    return Sample(
+    return SampledVolume(
         by_cell(volumes.sum(axis=1)),
         by_cell(volumes.sum(axis=1) * (distance / fan.far_m) ** 2),
         np.histogram(depth, DEPTH_BINS, (0, water.depth_m), weights=volumes)[0],

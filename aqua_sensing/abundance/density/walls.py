@@ -14,7 +14,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from aqua_sensing.abundance.density.falloff import Falloff
-from aqua_sensing.abundance.density.volume import BANDS, STRIPS, Sample, in_bands
+from aqua_sensing.abundance.density.volume import BANDS, STRIPS, SampledVolume, in_bands
 from aqua_sensing.core.arrays import Floats
 
 # Close to the sonar, fish are as large as the beam, and their measured density is rough.
@@ -45,7 +45,7 @@ class WallUse:
 
 
 def wall_use(
-    samples: list[Sample],
+    samples: list[SampledVolume],
     fish: Floats,
     noise: Floats,
     dispersion: float,
@@ -72,13 +72,15 @@ def wall_use(
     profiles, prior = _plausible_profiles()
     profiles = profiles / (profiles @ strips.sum(axis=0))[:, None].clip(1e-3)
     predicted = in_bands(profiles * strips.sum(axis=0))[:, seen] / share
-    farness = in_bands((strips * [s.farness_by_strip for s in samples]).sum(axis=0))[seen] / share
+    range_squared = (
+        in_bands((strips * [s.range_squared_by_strip for s in samples]).sum(axis=0))[seen] / share
+    )
 
     # A small band holds little of a school at a time.
     modelled = noise @ expected / total / share**2 * (1 + (dispersion - 1) * np.sqrt(share))
     residuals = (fish[:, seen] / total - expected * measured[seen]) / share
     chance = _per_unit_density(residuals, measured[seen], modelled)
-    root, trend = np.sqrt(predicted + 0.02), predicted * (farness - farness @ share)
+    root, trend = np.sqrt(predicted + 0.02), predicted * (range_squared - range_squared @ share)
     rough = (NEAR_FIELD_ERROR[seen] * predicted) ** 2 + 0.03**2
     covariance = (
         chance * root[:, :, None] * root[:, None]

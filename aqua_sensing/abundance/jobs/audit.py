@@ -10,7 +10,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from aqua_sensing.abundance.audit_sheet import COLUMNS
+from aqua_sensing.abundance.audit_sheet import COLUMNS, has_counts
 from aqua_sensing.core.arrays import Pixels
 from aqua_sensing.core.errors import FileError
 from aqua_sensing.core.frames import SonarFrame
@@ -46,9 +46,15 @@ def audit(
 ) -> Summary:
     """Write pictures, a blank sheet and a page of instructions. `stock` reads the sheet back."""
     source = open_survey(survey, Path(site) if site else None)
+    if overwrite and has_counts(Path(out) / SHEET):
+        raise FileError(
+            Path(out) / SHEET,
+            "holds your counts, so it will not be replaced. To use them, give it as --counts; "
+            "for a new sheet, choose another --out",
+        )
     # A kind of its own, so that overwriting other results never takes the user's counts.
     with ResultsFolder(
-        out, overwrite=overwrite, kind="audit", names=(SHEET, REPORT, SUMMARY)
+        out, overwrite=overwrite, kind="audit", inputs=source.inputs, names=(SHEET, REPORT, SUMMARY)
     ) as folder:
         pings = reported(source.frames(), source.frame_count, progress)
         picks = _pick(context_stage(source.settings, source.site).run(pings), frames)

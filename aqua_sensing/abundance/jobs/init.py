@@ -25,7 +25,7 @@ WALL_SLACK_M = 0.05
 
 
 @dataclass(frozen=True)
-class Tier:
+class Stay:
     """One stay at one depth: a whole recording, or a period of it."""
 
     recording: Recording
@@ -39,7 +39,7 @@ def survey_folder(out: Path, *, overwrite: bool = False) -> ResultsFolder:
     return ResultsFolder(out, overwrite=overwrite, kind="init", names=FILES)
 
 
-def write_survey(folder: ResultsFolder, site: Site, tiers: Sequence[Tier]) -> None:
+def write_survey(folder: ResultsFolder, site: Site, tiers: Sequence[Stay]) -> None:
     """The recordings stay where they are; `tiers.csv` holds the way to them."""
     firsts = {tier.recording: next(tier.recording.frames()).info for tier in tiers}
     for info in firsts.values():
@@ -90,7 +90,7 @@ _TITLES = {
 }
 
 
-def tier_rows(tiers: Sequence[Tier], out: Path) -> list[dict[str, str | float]]:
+def tier_rows(tiers: Sequence[Stay], out: Path) -> list[dict[str, str | float]]:
     """The rows of `tiers.csv` in `out`."""
     rows = []
     for tier in tiers:
@@ -114,14 +114,14 @@ def check_station(site: Site, name: str) -> None:
         )
 
 
-def _check_period(tier: Tier) -> None:
+def _check_period(tier: Stay) -> None:
     duration_s = tier.recording.info().duration_s
     if tier.period and tier.period[0] > duration_s:
         cause = f"lasts {duration_s:.1f} s, so no period can start at {tier.period[0]:g} s"
         raise FileError(tier.recording.path, cause)
 
 
-def _cautions(site: Site, tiers: Sequence[Tier]) -> list[str]:
+def _cautions(site: Site, tiers: Sequence[Stay]) -> list[str]:
     notes = []
     if site.just_fed:
         notes.append(

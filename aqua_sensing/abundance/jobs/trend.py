@@ -12,7 +12,7 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from aqua_sensing.abundance.report.trend_page import trend_page, write_trend_table
-from aqua_sensing.abundance.trend import Change, Figure, Visit
+from aqua_sensing.abundance.trend import Figure, StockChange, SurveyResult
 from aqua_sensing.core.errors import AquaError, FileError
 from aqua_sensing.report.folder import SUMMARY, ResultsFolder
 from aqua_sensing.report.summary import FORMAT_VERSION, Summary, write_summary
@@ -28,8 +28,8 @@ def trend(results: Sequence[str | Path], out: str | Path, *, overwrite: bool = F
         if _place(summary) != _place(summaries[0]):
             raise FileError(path, f"is of another site than {paths[0]}: name or enclosure differ")
     visits = sorted(map(_visit, paths, summaries), key=lambda visit: visit.date)
-    changes = [Change(*pair) for pair in itertools.pairwise(visits)]
-    overall = Change(visits[0], visits[-1])
+    changes = [StockChange(*pair) for pair in itertools.pairwise(visits)]
+    overall = StockChange(visits[0], visits[-1])
     with ResultsFolder(out, overwrite=overwrite) as folder:
         write_trend_table(folder, visits, changes)
         trend_page(summaries[0]["site"]["name"], visits, changes, overall).write(folder)
@@ -71,10 +71,14 @@ def _place(summary: Summary) -> tuple[str, Summary]:
     return summary["site"]["name"], summary["site"]["enclosure"] | {"depth_m": None}
 
 
-def _visit(path: Path, summary: Summary) -> Visit:
+def _visit(path: Path, summary: Summary) -> SurveyResult:
     stock, mass, length = summary["abundance"], summary["biomass"], summary["stock_length_m"]
+    # Release 0.4.0 did not check the sonar, and reported a dead one as an empty pond.
+    unchecked = "sonar_health" not in summary and summary["model"] is not None
+    if unchecked and not stock["estimate"]:
+        stock, mass = dict.fromkeys(stock), None
     basis = [summary["method"], summary["calibration"] or summary["conditions"]]
-    return TypeAdapter(Visit).validate_python(
+    return TypeAdapter(SurveyResult).validate_python(
         {
             "name": path.resolve().parent.name,
             "date": datetime.date.fromisoformat(summary["date"]),

@@ -11,7 +11,7 @@ from aqua_sensing.abundance.assessment import Assessment
 from aqua_sensing.abundance.biomass import Sizes
 from aqua_sensing.abundance.report import stock_plots
 from aqua_sensing.abundance.report.plan import show_plan
-from aqua_sensing.abundance.tally import LENGTH_EDGES_M, Tally
+from aqua_sensing.abundance.tally import LENGTH_EDGES_M, SurveyTally
 from aqua_sensing.counting.report.lengths import LengthDistribution
 from aqua_sensing.counting.report.outputs import SonarOutputs
 from aqua_sensing.report.page import Page, Tone
@@ -47,7 +47,10 @@ def headline(summary: Summary) -> tuple[str, str]:
     if found["status"] == "insufficient":
         return "No estimate.", f"This survey cannot support a number: {summary['reason']}."
     if found["status"] == "lower_bound":
-        return f"At least {rounded(found['low'])} fish.", f"A lower bound: {summary['reason']}."
+        return (
+            f"At least {rounded(found['low'])} fish.",
+            f"This is a lower bound: {summary['reason']}.",
+        )
     basis = "calibrated" if summary["calibrated"] else "not calibrated"
     return (
         f"About {rounded(found['estimate'])} fish.",
@@ -57,7 +60,7 @@ def headline(summary: Summary) -> tuple[str, str]:
 
 def stock_page(
     summary: Summary,
-    tally: Tally,
+    tally: SurveyTally,
     assessment: Assessment,
     sizes: Sizes | None,
     outputs: SonarOutputs | None,
@@ -81,7 +84,7 @@ def stock_page(
             lengths.add(lengths.lengths_m[1:], np.diff(below))
             lengths.plot(page)
     if status != "insufficient":
-        _show_sureness(page, summary)
+        _show_uncertainty(page, summary)
     if outputs:
         outputs.show_frames(page)
     if summary["tiers"]:
@@ -108,11 +111,14 @@ def stock_page(
 
 def _key_figures(summary: Summary) -> dict[str, str]:
     biomass, length = summary["biomass"], summary["stock_length_m"]
-    figures = {}
+    figures: dict[str, str] = {}
     if biomass:
         high = biomass["high_kg"]
-        span = f"{number(biomass['low_kg'])} " + (f"to {number(high)} kg" if high else "kg or more")
-        figures[f"Biomass ({span})"] = number(biomass["kg"], "kg")
+        span = f"{number(biomass['low_kg'])} to {number(high)} kg"
+        at_least = f"At least {number(biomass['low_kg'], 'kg')}"
+        figures |= (
+            {f"Biomass ({span})": number(biomass["kg"], "kg")} if high else {"Biomass": at_least}
+        )
         figures["Mean weight"] = number(biomass["mean_weight_g"], "g")
         figures["Per cubic metre"] = number(summary["kg_per_m3"], "kg", 2)
     if summary["fish_per_m3"] is not None:
@@ -125,7 +131,7 @@ def _key_figures(summary: Summary) -> dict[str, str]:
     return figures
 
 
-def _show_sureness(page: Page, summary: Summary) -> None:
+def _show_uncertainty(page: Page, summary: Summary) -> None:
     page.heading("How sure it is")
     if steps := summary["ways_to_narrow"]:
         rows = [(s["action"], f"{rounded(s['low'])} to {rounded(s['high'])}") for s in steps]

@@ -10,7 +10,7 @@ from aqua_sensing.abundance.assessment import Assessment
 from aqua_sensing.abundance.audit import Audit
 from aqua_sensing.abundance.density.volume import BAND_STARTS, STRIPS
 from aqua_sensing.abundance.report.stock_summary import frame_series
-from aqua_sensing.abundance.tally import Tally
+from aqua_sensing.abundance.tally import SurveyTally
 from aqua_sensing.report import style
 from aqua_sensing.report.page import Page
 
@@ -54,7 +54,7 @@ def counts_by_frame(page: Page, assessment: Assessment) -> None:
         axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2)
 
 
-def wall_profile(page: Page, tally: Tally, assessment: Assessment) -> None:
+def wall_profile(page: Page, tally: SurveyTally, assessment: Assessment) -> None:
     assert assessment.stratified is not None and tally.plan is not None
     walls = assessment.stratified.walls
     if np.isnan(walls.measured).all():
@@ -75,7 +75,7 @@ def wall_profile(page: Page, tally: Tally, assessment: Assessment) -> None:
         axes.legend()
 
 
-def recovery(page: Page, tally: Tally, assessment: Assessment) -> None:
+def recovery(page: Page, tally: SurveyTally, assessment: Assessment) -> None:
     count, gain, _ = tally.probes.sum(axis=1)
     crowds = np.flatnonzero(count >= _MIN_PROBES)
     if not len(crowds):

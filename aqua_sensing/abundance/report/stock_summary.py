@@ -11,17 +11,17 @@ import numpy as np
 
 from aqua_sensing.abundance.assessment import Assessment
 from aqua_sensing.abundance.biomass import Sizes, stock_biomass
-from aqua_sensing.abundance.interval import Kind, spread
+from aqua_sensing.abundance.interval import ErrorKind, interval_factor
 from aqua_sensing.abundance.outlook import ways_to_narrow
-from aqua_sensing.abundance.tally import Tally
+from aqua_sensing.abundance.tally import SurveyTally
 from aqua_sensing.report.folder import ResultsFolder
 from aqua_sensing.report.style import utc_time
-
-# No survey is planned with a range and an enclosure this many times apart.
-_WIDEST_IN_RANGES, _LONGEST_RANGE_IN_WIDTHS = 60, 5
+from aqua_sensing.survey.health import SonarHealth
 
 
-def stock_entries(tally: Tally, assessment: Assessment, sizes: Sizes | None) -> dict[str, Any]:
+def stock_entries(
+    tally: SurveyTally, assessment: Assessment, sizes: Sizes | None, health: SonarHealth | None
+) -> dict[str, Any]:
     estimate, sources = assessment.estimate, assessment.sources
     volume_m3 = tally.plan.area_m2 * tally.water.depth_m if tally.plan else math.nan
     biomass = stock_biomass(tally, assessment, sizes)
@@ -35,7 +35,8 @@ def stock_entries(tally: Tally, assessment: Assessment, sizes: Sizes | None) -> 
         },
         "calibrated": estimate.calibrated,
         "reason": estimate.reason or None,
-        "date": _date(tally),
+        "date": _date(tally, health),
+        "sonar_health": health and health.counts(),
         "sweeps": estimate.sweeps,
         "frames_used": estimate.frames,
         "sampling_error": estimate.sampling_error,
@@ -50,8 +51,8 @@ def stock_entries(tally: Tally, assessment: Assessment, sizes: Sizes | None) -> 
             if s.log_sd
         ],
         "spread": {
-            "own": math.log(spread([s for s in sources if s.kind is not Kind.SITE])),
-            "shared": math.log(spread([s for s in sources if s.kind is Kind.SITE])),
+            "own": math.log(interval_factor([s for s in sources if s.kind is not ErrorKind.SITE])),
+            "shared": math.log(interval_factor([s for s in sources if s.kind is ErrorKind.SITE])),
         },
         "ways_to_narrow": ways_to_narrow(assessment),
         "audit": assessment.audit
@@ -59,7 +60,24 @@ def stock_entries(tally: Tally, assessment: Assessment, sizes: Sizes | None) -> 
     }
 
 
-def tier_rows(tally: Tally, assessment: Assessment, *, scaled: bool) -> list[dict[str, Any]]:
+def factor_entries(tally: SurveyTally, assessment: Assessment) -> dict[str, float | None] | None:
+    """The steps of the published method."""
+    view, factors = assessment.slice, tally.site.factors
+    if view is None:
+        return None
+    return {
+        "raw_count": view.raw,
+        "slice_count": view.fish,
+        "scale": assessment.site_factor,
+        "fish_area_m2": view.body.area_m2 if view.body else None,
+        "eccentricity": view.body.eccentricity if view.body else None,
+        "horizontal_coefficient": view.horizontal,
+        "vertical_coefficient": view.vertical,
+        "raw_estimate": view.raw * assessment.site_factor * factors.occupancy if factors else None,
+    }
+
+
+def tier_rows(tally: SurveyTally, assessment: Assessment, *, scaled: bool) -> list[dict[str, Any]]:
     """fish = raw count x the four factors / sampled volume x layer x the plan's area.
 
     Not `scaled`, the steps that belong to the stratified method alone are blank.
@@ -100,7 +118,7 @@ def frame_series(assessment: Assessment) -> Iterator[tuple[Any, ...]]:
         beams = {block: tier.beam for tier in found.tiers for block in tier.blocks}
         for block, factor in found.block_corrections.items():
             frames, raw = (
-                block.first_frame + np.arange(block.frames),
+                np.asarray(block.numbers),
                 np.asarray(block.counts, float),
             )
             yield frames, beams[block].station, block.sweep, beams[block].depth_m, raw, raw * factor
@@ -120,8 +138,14 @@ def write_tables(
         table.add_columns(*columns)
 
 
-def stock_notes(tally: Tally, assessment: Assessment) -> list[str]:
-    site, notes = tally.site, list(_plan_notes(tally))
+def stock_notes(
+    tally: SurveyTally, assessment: Assessment, health: SonarHealth | None
+) -> list[str]:
+    site, notes = tally.site, list(_dry_stations(tally))
+    if health and assessment.estimate.estimate is not None:
+        notes += health.notes()
+    if assessment.audit:
+        notes += assessment.audit.slips
     if not site.stations:
         place = (
             "at the sector's apex"
@@ -133,8 +157,8 @@ def stock_notes(tally: Tally, assessment: Assessment) -> list[str]:
         )
     if site.just_fed:
         notes.append(
-            "The fish were fed less than an hour before. If they were still at the feeder, the "
-            "sonar saw too many or too few, and the interval does not allow for that."
+            "The fish were fed less than an hour before and may still have been at the feeder, so "
+            "the interval is wider. Next time, survey before feeding."
         )
     if assessment.estimate.calibrated and not tally.has_positions:
         notes.append(
@@ -146,26 +170,16 @@ def stock_notes(tally: Tally, assessment: Assessment) -> list[str]:
     if used and (unused := [tier for tier in tally.tiers if tier not in used]):
         depths = ", ".join(f"{tier.beam.depth_m:g}" for tier in unused)
         notes.append(f"Left out, with under 3 frames or no water in the beam: tiers at {depths} m.")
-    stated_m, measured_m = site.stock.length_m, tally.length_m.value(0.0)
-    if stated_m and tally.length_m.count > 100 and not 0.7 < measured_m / stated_m < 1.4:
+    if tally.typed_length_disagrees:
         notes.append(
-            f"The fish measure {100 * measured_m:.0f} cm, but site.yaml says {100 * stated_m:.0f} "
-            "cm. Correct stock.length_m: the detector and the size filter rely on it."
+            f"The fish measure {100 * tally.length_m.value():.0f} cm, but stock.length_m in "
+            f"site.yaml says {100 * (site.stock.length_m or 0):.0f} cm. The count and the biomass "
+            "use the measured lengths."
         )
     return notes
 
 
-def _plan_notes(tally: Tally) -> Iterator[str]:
-    """What centimetres typed as metres, or a wrong heading, look like."""
-    if not tally.tiers:
-        return
-    across_m = float(np.ptp(tally.water.outline(), axis=0).max())
-    range_m = max(tier.beam.fan.far_m for tier in tally.tiers)
-    if not range_m / _LONGEST_RANGE_IN_WIDTHS < across_m < range_m * _WIDEST_IN_RANGES:
-        yield (
-            f"The enclosure is {across_m:g} m across and the sonar's range {range_m:.3g} m. If "
-            "site.yaml gives either in centimetres, this estimate is far off: write metres."
-        )
+def _dry_stations(tally: SurveyTally) -> Iterator[str]:
     seeing = {tier.beam.station for tier in tally.tiers if tier.sample.volume_m3 > 0}
     for name in sorted({tier.beam.station for tier in tally.tiers} - seeing):
         at = tally.water.station(name)
@@ -179,6 +193,7 @@ def _whole(fish: float | None) -> int | None:
     return None if fish is None else round(fish)
 
 
-def _date(tally: Tally) -> datetime.date | None:
-    start = utc_time(tally.tiers[0].info.time_s) if tally.tiers else None
+def _date(tally: SurveyTally, health: SonarHealth | None) -> datetime.date | None:
+    start_s = tally.tiers[0].info.time_s if tally.tiers else health and health.start_s
+    start = utc_time(start_s) if start_s else None
     return tally.site.date or (start.date() if start else None)

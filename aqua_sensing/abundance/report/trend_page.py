@@ -9,7 +9,7 @@ import numpy as np
 
 from aqua_sensing.abundance.biomass import LENGTH_ERROR
 from aqua_sensing.abundance.report.stock_page import rounded
-from aqua_sensing.abundance.trend import Change, Figure, Visit
+from aqua_sensing.abundance.trend import Figure, StockChange, SurveyResult
 from aqua_sensing.core.estimate import Z_95
 from aqua_sensing.report.folder import ResultsFolder
 from aqua_sensing.report.page import Page
@@ -18,7 +18,7 @@ from aqua_sensing.report.style import MISSING
 
 def trend_headline(loss: Figure, days: int) -> tuple[str, str]:
     if loss.value is None or loss.low is None or loss.high is None:
-        return "Loss cannot be told.", "The first or the last survey has no full estimate."
+        return "No loss can be measured.", "The first or the last survey has no full estimate."
     span = f"over {days} day{'s' * (days != 1)}"
     if loss.low > 0:
         return (
@@ -36,10 +36,13 @@ def trend_headline(loss: Figure, days: int) -> tuple[str, str]:
     )
 
 
-def trend_page(name: str, visits: list[Visit], changes: list[Change], overall: Change) -> Page:
+def trend_page(
+    name: str, visits: list[SurveyResult], changes: list[StockChange], overall: StockChange
+) -> Page:
     page = Page("Stock over time", name)
     answer, detail = trend_headline(overall.loss, overall.days)
-    page.answer(answer.rstrip("."), detail, "caution" if (overall.loss.low or 0) > 0 else "good")
+    no_clear_loss = overall.loss.low is not None and overall.loss.low <= 0
+    page.answer(answer.rstrip("."), detail, "good" if no_clear_loss else "caution")
     if len({visit.basis for visit in visits}) > 1:
         page.note(
             "These surveys differ in calibration or sonar settings, so losses are less sure than "
@@ -75,7 +78,9 @@ def trend_page(name: str, visits: list[Visit], changes: list[Change], overall: C
     return page
 
 
-def write_trend_table(folder: ResultsFolder, visits: list[Visit], changes: list[Change]) -> None:
+def write_trend_table(
+    folder: ResultsFolder, visits: list[SurveyResult], changes: list[StockChange]
+) -> None:
     figures = ("fish", "biomass_kg", "loss", "growth_mm_day")
     header = [name + end for name in figures for end in ("", "_low", "_high")]
     table = folder.table("trend.csv", ["date", "results", "length_m", *header])
@@ -87,7 +92,7 @@ def write_trend_table(folder: ResultsFolder, visits: list[Visit], changes: list[
         table.add_row(str(visit.date), visit.name, visit.length_m, *cells)
 
 
-def _length_cm(visit: Visit) -> Figure:
+def _length_cm(visit: SurveyResult) -> Figure:
     if visit.length_m is None:
         return Figure()
     return Figure(*(100 * visit.length_m * (1 + z * LENGTH_ERROR) for z in (0, -Z_95, Z_95)))
@@ -101,7 +106,9 @@ def _spelled(figure: Figure, spell: Callable[[float], str] = rounded) -> str:
     return f"{spell(figure.value)} ({spell(figure.low)} to {spell(figure.high)})"
 
 
-def _plot(page: Page, visits: list[Visit], label: str, figure: Callable[[Visit], Figure]) -> None:
+def _plot(
+    page: Page, visits: list[SurveyResult], label: str, figure: Callable[[SurveyResult], Figure]
+) -> None:
     value, low, high = np.array([astuple(figure(visit)) for visit in visits], float).T
     if np.isnan(value).all():
         return

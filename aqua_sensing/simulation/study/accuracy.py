@@ -11,10 +11,10 @@ import cv2
 from aqua_sensing.core.progress import Progress, reported
 from aqua_sensing.report.folder import ResultsFolder
 from aqua_sensing.report.summary import Summary, write_summary
-from aqua_sensing.simulation.study.design import Series, cage_series, pond_series, sector_series
+from aqua_sensing.simulation.study.design import StudySite, cage_series, pond_series, sector_series
 from aqua_sensing.simulation.study.pages import accuracy_page
 from aqua_sensing.simulation.study.scores import score_table
-from aqua_sensing.simulation.study.trials import Outcome, run_series
+from aqua_sensing.simulation.study.trials import TrialResult, run_series
 
 SURVEYS_PER_POND = 4
 _FACTS = (
@@ -91,7 +91,7 @@ def accuracy_study(
         )
 
 
-def _run(sites: list[Series], workers: int) -> Iterator[list[Outcome]]:
+def _run(sites: list[StudySite], workers: int) -> Iterator[list[TrialResult]]:
     if workers == 1:
         yield from map(run_series, sites)
         return

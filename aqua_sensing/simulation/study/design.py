@@ -34,7 +34,7 @@ class Trial:
 
 
 @dataclass(frozen=True)
-class Series:
+class StudySite:
     """One site: a census, and the surveys that its calibration is then applied to."""
 
     group: str
@@ -43,7 +43,9 @@ class Series:
     surveys: list[Trial]
 
 
-def pond_series(seed: int, surveys: int, sweeps: int, stations: int, *, rendered: bool) -> Series:
+def pond_series(
+    seed: int, surveys: int, sweeps: int, stations: int, *, rendered: bool
+) -> StudySite:
     """The last survey of each pond has another wall avoidance than its census."""
     random = np.random.default_rng([seed, 5])
     length_m, depth_m = random.uniform(0.12, 0.17), round(random.uniform(1.6, 2.4), 1)
@@ -98,16 +100,16 @@ def pond_series(seed: int, surveys: int, sweeps: int, stations: int, *, rendered
         )
         for number in range(surveys)
     ]
-    return Series("pond", rendered, trial(stock, 1.0, wall_m), later)
+    return StudySite("pond", rendered, trial(stock, 1.0, wall_m), later)
 
 
-def sector_series(seed: int) -> Series:
+def sector_series(seed: int) -> StudySite:
     """The published laboratory cage: 20 to 100 fish, ten minutes each, calibrated at 60."""
     plan = ["plan.dwell_s=600", f"plan.ping_rate_hz={RENDERED_RATE_HZ}", "sonar.beams=256"]
     return _preset_series("sector", seed, plan, 60, [20, 40, 60, 80, 100])
 
 
-def cage_series(seed: int) -> Series:
+def cage_series(seed: int) -> StudySite:
     """The sea cage of `aqua demo cage`, with three sweeps a survey."""
     stock = load_scene("cage").fish.count
     counts = [round(stock * share) for share in (0.8, 1.0, 1.25)]
@@ -126,7 +128,9 @@ def _wall_stations(enclosure: Enclosure) -> dict[str, Station]:
     }
 
 
-def _preset_series(name: str, seed: int, plan: list[str], census: int, counts: list[int]) -> Series:
+def _preset_series(
+    name: str, seed: int, plan: list[str], census: int, counts: list[int]
+) -> StudySite:
     def trial(number: int, count: int) -> Trial:
         scene = load_scene(name, [*plan, f"fish.count={count}"])
         echo = pond_echo(seed, length_m=scene.fish.length_m)
@@ -136,7 +140,7 @@ def _preset_series(name: str, seed: int, plan: list[str], census: int, counts: l
         )
 
     trials = [trial(number, count) for number, count in enumerate([census, *counts])]
-    return Series(name, True, trials[0], trials[1:])
+    return StudySite(name, True, trials[0], trials[1:])
 
 
 def _log_uniform(random: np.random.Generator, low: float, high: float) -> float:

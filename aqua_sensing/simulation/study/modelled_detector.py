@@ -8,7 +8,6 @@ from __future__ import annotations
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from aqua_sensing.abundance.settings import AbundanceSettings
 from aqua_sensing.core.arrays import Flags, Floats
 from aqua_sensing.core.context import FrameInfo
 from aqua_sensing.core.detections import Boxes, Crowding
@@ -19,7 +18,7 @@ from aqua_sensing.simulation.pond.view import FishTruth
 THRESHOLD_DB = 6.0
 THRESHOLD_SPREAD_DB = 1.5
 MERGE_LENGTHS = 0.3
-MODELLED_SETTINGS = AbundanceSettings(probe_every=3)
+PROBE_EVERY = 3
 
 
 def modelled_tracks(info: FrameInfo, truth: FishTruth, random: np.random.Generator) -> Tracks:
@@ -31,7 +30,7 @@ def modelled_tracks(info: FrameInfo, truth: FishTruth, random: np.random.Generat
         length_m = float(visible.length_m.mean())
         distinct = _distinct(centres, visible.level_db, length_m)
         fish = visible[distinct]
-        if info.sequence % MODELLED_SETTINGS.probe_every == 0:
+        if info.sequence % PROBE_EVERY == 0:
             places = probe_places(info.geometry, centres[distinct], length_m, random)
             gains = _gains(centres, visible.level_db, distinct, places, length_m, random)
             probes = np.column_stack([places, gains, np.zeros(len(places))])

@@ -112,7 +112,9 @@ def _page(
             axes.set(xlabel=label, ylabel="Density")
     _plot_saturation(page)
     page.heading("Kolmogorov-Smirnov tests against independent fish")
-    page.table(["Sample", "D", "p"], [(n, f"{d:.3f}", f"{p:.3g}") for n, (d, p) in tests.items()])
+    page.table(
+        ["SampledVolume", "D", "p"], [(n, f"{d:.3f}", f"{p:.3g}") for n, (d, p) in tests.items()]
+    )
     return page
 
 

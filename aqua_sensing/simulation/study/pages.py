@@ -6,8 +6,8 @@ import numpy as np
 
 from aqua_sensing.report import style
 from aqua_sensing.report.page import Page
-from aqua_sensing.simulation.study.scores import Score
-from aqua_sensing.simulation.study.trials import Outcome
+from aqua_sensing.simulation.study.scores import Accuracy
+from aqua_sensing.simulation.study.trials import TrialResult
 
 COLUMNS = [
     "Estimate",
@@ -24,7 +24,7 @@ COLUMNS = [
 ]
 
 
-def score_cells(way: str, score: Score) -> list[str]:
+def score_cells(way: str, score: Accuracy) -> list[str]:
     return [
         way,
         str(score.surveys),
@@ -40,7 +40,7 @@ def score_cells(way: str, score: Score) -> list[str]:
     ]
 
 
-def accuracy_page(outcomes: list[Outcome], table: dict[str, dict[str, Score]]) -> Page:
+def accuracy_page(outcomes: list[TrialResult], table: dict[str, dict[str, Accuracy]]) -> Page:
     page = Page("Accuracy study", "Every survey here is simulated")
     name, ways = next(iter(table.items()))
     if ours := ways.get("calibrated"):
@@ -58,7 +58,7 @@ def accuracy_page(outcomes: list[Outcome], table: dict[str, dict[str, Score]]) -
     return page
 
 
-def _plot_errors(page: Page, outcomes: list[Outcome], name: str) -> None:
+def _plot_errors(page: Page, outcomes: list[TrialResult], name: str) -> None:
     with page.plot(f"{name}: both methods, calibrated on the same census.") as axes:
         axes.axhline(0, color=style.GREY, linewidth=1)
         for way, label, marker in (

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from aqua_sensing.simulation.study.trials import Outcome
+from aqua_sensing.simulation.study.trials import TrialResult
 
 
 @dataclass(frozen=True)
-class Score:
+class Accuracy:
     surveys: int
     refused: int
     """Surveys that got no number. They count as missing the truth."""
@@ -25,7 +25,7 @@ class Score:
     median_sweeps: float
 
 
-def score(outcomes: list[Outcome], way: str) -> Score | None:
+def score(outcomes: list[TrialResult], way: str) -> Accuracy | None:
     """None where this way of estimating gave no number at all."""
     rows = [
         (o.truth, e.estimate, e.low, e.high, e.sweeps, e.status == "lower_bound")
@@ -36,7 +36,7 @@ def score(outcomes: list[Outcome], way: str) -> Score | None:
         return None
     truth, estimate, low, high, sweeps, bounded = np.array(rows, float).T
     error = estimate / truth - 1
-    return Score(
+    return Accuracy(
         surveys=len(rows),
         refused=int(np.isnan(estimate).sum()),
         lower_bounds=int(bounded.sum()),
@@ -50,7 +50,7 @@ def score(outcomes: list[Outcome], way: str) -> Score | None:
     )
 
 
-def score_table(outcomes: list[Outcome]) -> dict[str, dict[str, Score]]:
+def score_table(outcomes: list[TrialResult]) -> dict[str, dict[str, Accuracy]]:
     """By set of surveys, then by way of estimating."""
     ponds = [o for o in outcomes if o.group == "pond"]
     sets = {

@@ -7,10 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from aqua_sensing.abundance.assessment import assess
-from aqua_sensing.abundance.calibration import Calibration
-from aqua_sensing.abundance.census import Census
-from aqua_sensing.abundance.jobs.calibrate import USUAL_CENSUS_ERROR, with_census
-from aqua_sensing.abundance.tally import Tally
+from aqua_sensing.abundance.calibration import Calibration, with_census
+from aqua_sensing.abundance.census import USUAL_CENSUS_ERROR, Census
+from aqua_sensing.abundance.tally import SurveyTally
 from aqua_sensing.core.estimate import Z_95, StockEstimate
 from aqua_sensing.core.frames import FanImage
 from aqua_sensing.core.tracks import Tracks
@@ -19,15 +18,15 @@ from aqua_sensing.devices.stopping import precise_enough
 from aqua_sensing.settings import Settings
 from aqua_sensing.settings.site import Site
 from aqua_sensing.simulation.simulation import Simulation
-from aqua_sensing.simulation.study.design import Series, Trial
-from aqua_sensing.simulation.study.modelled_detector import MODELLED_SETTINGS, modelled_tracks
+from aqua_sensing.simulation.study.design import StudySite, Trial
+from aqua_sensing.simulation.study.modelled_detector import modelled_tracks
 
 STOPPING_PRECISION = 0.1
 STOPPED = "one station, stopped early"
 
 
 @dataclass(frozen=True)
-class Outcome:
+class TrialResult:
     group: str
     rendered: bool
     seed: int
@@ -46,8 +45,8 @@ class _Watcher:
     It notes what a rig there would have reported had it stopped earlier, on `calibration`.
     """
 
-    def __init__(self, site: Site, settings: Settings, calibration: Calibration | None) -> None:
-        self.tally, self.first = Tally(site, settings.abundance), Tally(site, settings.abundance)
+    def __init__(self, site: Site, calibration: Calibration | None) -> None:
+        self.tally, self.first = SurveyTally(site), SurveyTally(site)
         self.earlier: dict[str, StockEstimate] = {}
         self._station, self._calibration = next(iter(site.stations)), calibration
         self._sweep = 0
@@ -70,7 +69,7 @@ class _Watcher:
             self.first.add_tracks(tracks)
 
 
-def run_series(series: Series) -> list[Outcome]:
+def run_series(series: StudySite) -> list[TrialResult]:
     stocked = series.census.scene.fish
     census = _survey(series.census, series.rendered, None)
     calibration = _calibrated(census.tally, series.census)
@@ -88,7 +87,7 @@ def run_series(series: Series) -> list[Outcome]:
         estimates |= watched.earlier
         coverage = [c for tier in tally.tiers for block in tier.blocks for c in block.coverage]
         outcomes.append(
-            Outcome(
+            TrialResult(
                 series.group,
                 series.rendered,
                 trial.seed,
@@ -104,7 +103,7 @@ def run_series(series: Series) -> list[Outcome]:
     return outcomes
 
 
-def _calibrated(tally: Tally, census: Trial) -> Calibration:
+def _calibrated(tally: SurveyTally, census: Trial) -> Calibration:
     reading, count = assess(tally).reading, census.scene.fish.count
     assert reading is not None
     # The farm's own count of its stocking is not exact either.
@@ -113,7 +112,7 @@ def _calibrated(tally: Tally, census: Trial) -> Calibration:
     return with_census(None, Census(known=known, known_error=error, reading=reading), {})
 
 
-def _three_ways(tally: Tally, calibration: Calibration) -> dict[str, StockEstimate]:
+def _three_ways(tally: SurveyTally, calibration: Calibration) -> dict[str, StockEstimate]:
     return {
         "calibrated": assess(tally, calibration).estimate,
         "published method": assess(tally, calibration, "factors").estimate,
@@ -123,10 +122,9 @@ def _three_ways(tally: Tally, calibration: Calibration) -> dict[str, StockEstima
 
 def _survey(trial: Trial, rendered: bool, calibration: Calibration | None) -> _Watcher:
     simulation = Simulation(trial.scene, trial.seed)
-    settings = Settings() if rendered else Settings(abundance=MODELLED_SETTINGS)
-    watcher = _Watcher(simulation.site, settings, calibration)
+    watcher = _Watcher(simulation.site, calibration)
     if rendered:
-        analyse((frame for frame, _ in simulation.frames()), settings, simulation.site, watcher)
+        analyse((frame for frame, _ in simulation.frames()), Settings(), simulation.site, watcher)
     else:
         random = np.random.default_rng(trial.seed)
         for info, truth in simulation.truths():

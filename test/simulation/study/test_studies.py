@@ -7,7 +7,7 @@ from aqua_sensing.cli import main
 from aqua_sensing.core.estimate import StockEstimate
 from aqua_sensing.simulation.study.design import pond_series
 from aqua_sensing.simulation.study.scores import score
-from aqua_sensing.simulation.study.trials import Outcome
+from aqua_sensing.simulation.study.trials import TrialResult
 
 pytestmark = pytest.mark.usefixtures("unfitted_plots")
 
@@ -31,7 +31,7 @@ def test_a_survey_without_a_number_counts_as_a_miss():
         StockEstimate("insufficient"),
     ]
     found = score(
-        [Outcome("pond", False, 0, 100, 1, 1, 1, False, 0, {"a": e}) for e in estimates], "a"
+        [TrialResult("pond", False, 0, 100, 1, 1, 1, False, 0, {"a": e}) for e in estimates], "a"
     )
     assert (found.surveys, found.refused) == (3, 1)
     assert found.holds_truth == pytest.approx(1 / 3)

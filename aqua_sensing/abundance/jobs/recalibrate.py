@@ -1,0 +1,120 @@
+"""Remakes an outdated calibration by counting its census recordings again."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from aqua_sensing.abundance.calibration import Calibration, load_calibration
+from aqua_sensing.abundance.census import Census
+from aqua_sensing.abundance.conditions import Conditions, first_difference, listed
+from aqua_sensing.abundance.jobs.calibrate import TakenCensus, take_census
+from aqua_sensing.core.errors import AquaError, FileError
+from aqua_sensing.core.progress import Progress
+from aqua_sensing.core.settings import parse
+from aqua_sensing.settings import Settings
+from aqua_sensing.survey.source import Survey, is_survey, open_survey
+
+REMADE = "calibration-remade.yaml"
+# Files of format 1 know a census only by its folder's name. A folder of that name is believed if
+# it reads within this factor of what the census read.
+MAX_RECOUNT_CHANGE = 1.4
+
+
+@dataclass(frozen=True)
+class ChosenCalibration:
+    calibration: Calibration | None = None
+    remade: bool = False
+    notes: list[str] = field(default_factory=list)
+
+
+def calibration_of(survey: Survey, path: str | Path | None) -> Calibration | None:
+    """The named file, or else the one that a live run recorded in its bag."""
+    if path:
+        return load_calibration(Path(path))
+    stored = survey.calibration_yaml
+    return parse(Calibration, stored, survey.path) if stored else None
+
+
+def choose_calibration(
+    survey: Survey,
+    path: str | Path | None,
+    given: Sequence[str | Path],
+    settings: Settings,
+    counting: Conditions,
+    progress: Progress | None,
+) -> ChosenCalibration:
+    """The survey's calibration, remade if it is outdated and its census surveys are at hand.
+
+    They are `given`, or else looked for. An outdated calibration without them is returned as it
+    is, and the estimator sets it aside.
+    """
+    old = calibration_of(survey, path)
+    if old is None and given:
+        raise AquaError("--census remakes a calibration, so it needs --calibration")
+    if old is None or not (cause := old.why_outdated(counting)):
+        return ChosenCalibration(old)
+
+    beside = [Path(path).parent] if path else []
+    new, notes = None, []
+    for census, named in zip(old.censuses, _paired(old.censuses, given), strict=True):
+        folder = named or _find(census, survey, [*beside, survey.path.resolve().parent])
+        if folder is None:
+            notes.append(f"The census '{census.survey}' was not found, and is left out.")
+            continue
+        stock = census.known, census.known_error
+        try:
+            same_census = bool(census.first_ping)
+            taken = take_census(
+                open_survey(folder), settings, stock, new, progress, confirm=same_census
+            )
+            if difference := _difference(old, census, taken, trusted=bool(named)):
+                raise FileError(folder, f"is not the census '{census.survey}': {difference}")
+        except AquaError as error:
+            if named:
+                raise
+            notes.append(f"The census '{census.survey}' could not be counted again ({error}).")
+            continue
+        new = taken.added_to(new)
+    if new is None:
+        return ChosenCalibration(old, notes=[note for note in notes if "not found" not in note])
+    remade = (
+        f"The calibration was remade from {', '.join(census.path for census in new.censuses)}, "
+        f"because {cause}. From now on use {REMADE}, which is among these results."
+    )
+    return ChosenCalibration(new, True, [remade, *notes])
+
+
+def _paired(censuses: list[Census], given: Sequence[str | Path]) -> list[Path | None]:
+    """The given survey of each census: by name where that tells them apart, else in order."""
+    by_name = {Path(path).resolve().name: Path(path) for path in given}
+    names = [census.survey for census in censuses]
+    if len(by_name) == len(given) and all(names.count(name) == 1 for name in by_name):
+        return [by_name.get(name) for name in names]
+    if len(given) != len(censuses):
+        raise AquaError(f"give one --census for each of these, in order: {', '.join(names)}")
+    return [*map(Path, given)]
+
+
+def _find(census: Census, survey: Survey, folders: list[Path]) -> Path | None:
+    places = [Path(census.path)] if census.path else []
+    places += [folder / census.survey for folder in folders if census.survey]
+    if not census.first_ping:
+        # A folder that is reused for every survey has the census's name, and another stock.
+        places = [place for place in places if place.resolve() != survey.path.resolve()]
+    return next((place for place in places if place.exists() and is_survey(place)), None)
+
+
+def _difference(old: Calibration, census: Census, taken: TakenCensus, *, trusted: bool) -> str:
+    then, now = census.reading, taken.census.reading
+    if census.first_ping:
+        return "" if census.first_ping == taken.census.first_ping else "its pings are others"
+    if fact := first_difference(old.site_conditions, taken.conditions):
+        return f"its {fact} is {listed(taken.conditions[fact])}, not {listed(old.conditions[fact])}"
+    if now.depths_m != then.depths_m:
+        return "its tiers are at other depths"
+    if not trusted and abs(math.log(now.fish / then.fish)) > math.log(MAX_RECOUNT_CHANGE):
+        return "it shows another number of fish. If it is the census, name it with --census"
+    return ""
