@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterable
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from aqua_sensing.core.arrays import Floats
 from aqua_sensing.core.context import Pose
@@ -38,6 +39,8 @@ class Navigator:
         self.sources = Sources(vessel, self.mounting, live=live)
         self.clock_offset_s = vessel.clock_offset_s
         """Added to a ping's stamp to give the navigation's time."""
+        self.withheld = False
+        """Set to give no ping a pose, as when their clock is known to be wrong."""
         self.fault = ""
         """Why a source could not be believed at the latest ping; empty if all were healthy."""
         self._tie: tuple[float, Floats | None] = (math.nan, None)
@@ -76,6 +79,8 @@ class Navigator:
 
     def pose_at(self, ping_s: float) -> Pose | None:
         """The sonar's, or None where position or heading is not known."""
+        if self.withheld:
+            return None
         faults: list[str] = []
         pose = self._pose(ping_s + self.clock_offset_s, faults)
         self.fault = faults[0] if faults else ""
@@ -90,6 +95,21 @@ class Navigator:
         fix = self.sources.at("fix", time_s)
         hdop, stated_m = self.sources.fix_quality(fix[0], time_s) if fix else (0.0, 0.0)
         return max(usual_m, hdop * usual_m, stated_m)
+
+    def beam_elevations(self, ping_s: float) -> tuple[Floats, Floats] | None:
+        """The attitude sensor's whole record: ping times, and the middle beam's angle upwards."""
+        time_s, ranked = ping_s + self.clock_offset_s, self.sources.ranked
+        sensors, mount = ranked["imu"] or ranked["attitude"], self.mounting.sonar(time_s)
+        if not sensors or mount is None:
+            return None
+        sensor = min(sensors, key=lambda each: abs(each.nearest(time_s)[0] - time_s) // 60)
+        times, rows = sensor.table()
+        if ranked["imu"]:
+            turns = Rotation.from_quat(rows)
+            mount = self.mounting.hull_in(sensor.about.frame, time_s) @ mount
+        else:
+            turns = Rotation.from_euler("xy", rows * (1, -1), degrees=True)
+        return times - self.clock_offset_s, np.arcsin(turns.apply(mount[:3, 0])[:, 2].clip(-1, 1))
 
     def _pose(self, time_s: float, faults: list[str]) -> Pose | None:
         mount = self.mounting.sonar(time_s)

@@ -9,7 +9,7 @@ from aqua_sensing.navigation import rigid
 from aqua_sensing.navigation.readings import Reading, Series
 
 # REP 103 names a north-east-down frame so, and drivers name a forward-right-down one likewise.
-_FROM_NED = np.array([[0, 1, 0, 0], [1, 0, 0, 0], [0, 0, -1, 0], [0, 0, 0, 1.0]])
+FROM_NED = np.array([[0, 1, 0, 0], [1, 0, 0, 0], [0, 0, -1, 0], [0, 0, 0, 1.0]])
 _FROM_FRD = np.diag([1, -1, -1, 1.0])
 
 
@@ -67,7 +67,7 @@ class TfTree:
         # Under `earth` lies a local frame such as `map`, which is the level one.
         root = line[-2] if line[-1] in ("earth", "ecef") else line[-1]
         found = self.between(root, frame, time_s)
-        return _FROM_NED @ found if found is not None and root.endswith("_ned") else found
+        return FROM_NED @ found if found is not None and root.endswith("_ned") else found
 
     def _parent(self, frame: str) -> str:
         if frame in self._fixed:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -12,19 +13,23 @@ import numpy as np
 from aqua_sensing.core.arrays import Floats
 from aqua_sensing.navigation.readings import direction
 from aqua_sensing.reef.coverage import covered
+from aqua_sensing.reef.merging import SEARCH_M
+from aqua_sensing.reef.registration import registered
 from aqua_sensing.reef.units import NAN, ReefUnit
 from aqua_sensing.tracking.assignment import assign, pairs_within
 
 # A difference counts from this many of its standard deviations.
-SURE = 3.0
+SIGNIFICANT = 3.0
 # A unit that is further off, beyond the errors, is listed as one vanished and one appeared.
 FURTHEST_MOVE_M = 6.0
+# Units that were first sighted further apart in time were passed on different lines.
+SAME_LINE_S = 20.0
 SAME_BEARING = math.cos(math.radians(15))
 CHANGED = ("moved", "tilted", "sank", "scoured", "appeared", "vanished")
-UNKNOWN = ("not covered", "newly covered")
+UNKNOWN = ("not covered", "newly covered", "uncertain")
 
 
-class Survey(NamedTuple):
+class EarlierSurvey(NamedTuple):
     units: list[ReefUnit]
     swaths: list[Floats]
     """Paths of east, north and half width."""
@@ -54,23 +59,27 @@ CHANGE_COLUMNS = [each.name for each in fields(Change)]
 
 
 def compare(
-    earlier: Survey, units: list[ReefUnit], swaths: list[Floats]
+    earlier: EarlierSurvey, units: list[ReefUnit], swaths: list[Floats]
 ) -> tuple[list[Change], float]:
     """Both are in one local frame. Also gives how much deeper the water is: the tide."""
     old, new = earlier.units, [unit for unit in units if unit.located]
     seen_now, seen_then = covered(swaths, _points(old)), covered(earlier.swaths, _points(new))
-    pairs = _match(old, new, seen_now)
+    overlapping = compress(new, seen_then) if earlier.swaths else new
+    aligned = registered(old, new, [seen for unit in overlapping for seen in unit.seen])
+    pairs = _match(old, aligned, seen_now)
     names = [earlier.names.get(unit.id) or unit.id for unit in old]
-    changes = [_between(old[was], new[now], names[was]) for was, now in pairs]
+    changes = [_between(old[was], new[now], aligned[now], names[was]) for was, now in pairs]
     kept, known = {was for was, _ in pairs}, {now for _, now in pairs}
     for place, unit in enumerate(new):
         if place not in known:
             change = "appeared" if seen_then[place] else "newly covered"
+            change = "uncertain" if _may_repeat(unit, [new[now] for now in known]) else change
             changes.append(Change(unit.id, None, change, unit.latitude, unit.longitude))
     changes.sort(key=lambda change: change.id or 0)
     for place, unit in enumerate(old):
         if place not in kept:
             change = "vanished" if seen_now[place] else "not covered"
+            change = "uncertain" if _may_repeat(unit, [old[was] for was in kept]) else change
             changes.append(Change(None, names[place], change, unit.latitude, unit.longitude))
     deeper = [new[now].depth_m - old[was].depth_m for was, now in pairs]
     return changes, float(np.median(deeper)) if deeper else NAN
@@ -80,41 +89,51 @@ def _points(units: list[ReefUnit]) -> Floats:
     return np.array([(unit.east_m, unit.north_m) for unit in units]).reshape(-1, 2)
 
 
+def _may_repeat(unit: ReefUnit, others: list[ReefUnit]) -> bool:
+    """Whether it may be one of its own survey's other units, listed again from another line."""
+    return any(
+        abs(unit.time_s - other.time_s) > SAME_LINE_S
+        and math.dist(*_points([unit, other])) < SEARCH_M
+        and _apart(unit, other)[1] < SIGNIFICANT + 1
+        for other in others
+    )
+
+
 def _apart(was: ReefUnit, now: ReefUnit) -> tuple[float, float]:
     """In metres, and in standard deviations."""
     step = np.diff(_points([was, now]), axis=0)[0]
-    surprise = step @ np.linalg.solve(was.covariance + now.covariance, step)
-    return math.hypot(*step), math.sqrt(surprise)
+    deviations = step @ np.linalg.solve(was.covariance + now.covariance, step)
+    return math.hypot(*step), math.sqrt(deviations)
 
 
 def _match(old: list[ReefUnit], new: list[ReefUnit], seen_now: list[bool]) -> list[tuple[int, int]]:
     if not (old and new):
         return []
-    reach = np.array([FURTHEST_MOVE_M + SURE * unit.position_sd_m for unit in old])
+    reach = np.array([FURTHEST_MOVE_M + SIGNIFICANT * unit.position_sd_m for unit in old])
     rows, columns = pairs_within(_points(old).T, reach, _points(new).T)
     gains = np.zeros(len(rows))
     for pair, (row, column) in enumerate(zip(rows, columns, strict=True)):
         was, now = old[row], new[column]
-        metres, surprise = _apart(was, now)
+        metres, deviations = _apart(was, now)
         # A unit can only be said to have moved if its old place was looked at.
-        if surprise <= SURE or (metres <= FURTHEST_MOVE_M and seen_now[row]):
-            misses = math.log(now.size_m / was.size_m) / 0.1, (now.height_m - was.height_m) / 0.3
-            unlike = np.nansum(np.minimum(np.abs(misses), (3, 1)))
+        if deviations <= SIGNIFICANT or (metres <= FURTHEST_MOVE_M and seen_now[row]):
+            unlike = was.unlikeness(now.size_m, now.height_m)
             # Staying put is worth more than two moves, so that no row of units shifts along.
-            gains[pair] = max(3.5 * math.exp(-(surprise**2) / 8) + 1 - 0.25 * unlike, 0)
+            gains[pair] = max(3.5 * math.exp(-(deviations**2) / 8) + 1 - 0.25 * unlike, 0)
     return [(rows[pair], columns[pair]) for pair in assign(rows, columns, gains)]
 
 
-def _between(was: ReefUnit, now: ReefUnit, name: int | str) -> Change:
-    moved_m, surprise = _apart(was, now)
+def _between(was: ReefUnit, now: ReefUnit, aligned: ReefUnit, name: int | str) -> Change:
+    moved_m, deviations = _apart(was, now)
     tilted_deg, sank_m = _tilted_deg(was, now), was.height_m - now.height_m
     scoured_m2 = now.subsidence_m2 - was.subsidence_m2
     found = {
         # In two dimensions, chance reaches a little further.
-        "moved": surprise > SURE + 0.4,
-        "tilted": tilted_deg > SURE * math.hypot(was.tilt_sd_deg, now.tilt_sd_deg),
-        "sank": sank_m > SURE * math.hypot(was.height_sd_m, now.height_sd_m),
-        "scoured": scoured_m2 > SURE * math.hypot(was.subsidence_sd_m2, now.subsidence_sd_m2),
+        "moved": min(deviations, _apart(was, aligned)[1]) > SIGNIFICANT + 0.4,
+        "tilted": tilted_deg > SIGNIFICANT * math.hypot(was.tilt_sd_deg, now.tilt_sd_deg),
+        "sank": sank_m > SIGNIFICANT * math.hypot(was.height_sd_m, now.height_sd_m),
+        "scoured": scoured_m2
+        > SIGNIFICANT * math.hypot(was.subsidence_sd_m2, now.subsidence_sd_m2),
     }
     words = ", ".join(word for word, sure in found.items() if sure) or "unchanged"
     place = now.latitude, now.longitude

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 
 import numpy as np
 
@@ -20,19 +22,29 @@ SURE_SHARE = 0.7
 class Lines:
     """Paths of east, north and a half width, thinned to a point every couple of metres."""
 
-    paths: list[list[tuple[float, float, float]]] = field(default_factory=list)
+    paths: list[list[tuple[float, float, float, float]]] = field(default_factory=list)
+    """Each point also keeps its time."""
     _last_s: float = math.nan
 
     def add(self, time_s: float, east_m: float, north_m: float, half_width_m: float = 0.0) -> None:
-        point = (float(east_m), float(north_m), half_width_m)
+        point = (float(east_m), float(north_m), half_width_m, time_s)
         if not 0 <= time_s - self._last_s <= BREAK_S:
             self.paths.append([point])
         elif math.dist(self.paths[-1][-1][:2], point[:2]) >= STEP_M:
             self.paths[-1].append(point)
         self._last_s = time_s
 
-    def arrays(self) -> list[Floats]:
-        return [np.array(path) for path in self.paths if len(path) > 1]
+    def arrays(self, left_out_s: Sequence[tuple[float, float]] = ()) -> list[Floats]:
+        """Cut where the given spans of time are left out."""
+        parts = (
+            list(points)
+            for path in self.paths
+            for is_left_out, points in groupby(
+                path, lambda point: any(start <= point[3] <= end for start, end in left_out_s)
+            )
+            if not is_left_out
+        )
+        return [np.array(part)[:, :3] for part in parts if len(part) > 1]
 
     @property
     def length_m(self) -> float:

@@ -22,21 +22,24 @@ from aqua_sensing.tracking.engine import Tracker
 from aqua_sensing.tracking.settings import TrackingSettings
 
 LOST_S = 12.0
-# After such a turn, the fan cuts other ground.
-TURNED = math.cos(math.radians(30))
-# A sighting belongs to a spot within this many sides, and further for each second unseen.
+# After a larger turn the fan cuts other ground, so the pass ends.
+LARGEST_TURN_COSINE = math.cos(math.radians(30))
+# A sighting belongs to a spot within this share of its side, plus a drift while it is unseen.
 REACH, DRIFT_M_S = 0.6, 0.08
 SPEED_MEMORY_S = 3.0
-# A unit shows for its whole approach. Anything seen in fewer of its pings, or so briefly, is not.
+# A real unit shows in at least this share of the pings of its pass, and for this long.
 LEAST_PRESENCE, LEAST_S = 0.2, 1.0
-# Beside a unit with so many times its sightings, it is a second reading of that one.
-ECHO_RATIO, ECHO_REACH = 3.0, 0.9
+# A spot is a ghost of any other within this share of a side that has so many times its sightings.
+GHOST_RATIO, GHOST_REACH = 3.0, 0.9
+# Two spots that are closer than this share of a side are one unit.
 TWIN_REACH = 0.5
 
 
 class _Spot:
-    def __init__(self, number: int, time_s: float, ping: int) -> None:
-        self.seen = OpenPass(number, time_s)
+    """A place on the seabed where something has been sighted."""
+
+    def __init__(self, seen: OpenPass, ping: int) -> None:
+        self.seen = seen
         self.mean = np.zeros(3)
         """Distance along the line sailed, height of its centre, and side."""
         self.first_ping = self.last_ping = ping
@@ -59,13 +62,13 @@ class UnitFollower:
         self.fleeting = 0
         self._tracker = Tracker(TrackingSettings(strong_score=0))
         self._spots: list[_Spot] = []
-        self._gone: deque[_Spot] = deque(maxlen=20)
+        self._recently_closed: deque[_Spot] = deque(maxlen=20)
         self._numbered = self._pings = 0
         self._time_s = math.nan
         self._cut: Cut | None = None
-        self._sailed_m = self._speed_m_s = self._timed_s = 0.0
+        self._sailed_m = self._speed_m_s = self._speed_window_s = 0.0
 
-    def add(self, ping: ReefPing, cut: Cut | None) -> list[int]:
+    def add(self, ping: ReefPing, cut: Cut | None, aperture_deg: float) -> list[int]:
         """Gives each of the ping's units the number of its pass."""
         time_s = ping.info.time_s
         elapsed_s = time_s - self._time_s
@@ -88,7 +91,8 @@ class UnitFollower:
         ):
             if spot is None:
                 self._numbered += 1
-                self._spots.append(spot := _Spot(self._numbered, time_s, self._pings))
+                spot = _Spot(OpenPass(self._numbered, time_s, aperture_deg), self._pings)
+                self._spots.append(spot)
             spot.seen.add(ping, unit, cut)
             spot.mean += (at - spot.mean) / min(spot.seen.sightings, 10)
             spot.track, spot.last_ping = track, self._pings
@@ -105,12 +109,12 @@ class UnitFollower:
         """The line has ended."""
         for spot in list(self._spots):
             self._close(spot)
-        self._gone.clear()
+        self._recently_closed.clear()
         self._tracker.reset()
-        self._cut, self._speed_m_s, self._timed_s = None, 0.0, 0.0
+        self._cut, self._speed_m_s, self._speed_window_s = None, 0.0, 0.0
 
     def _advance(self, seen: Floats, elapsed_s: float, cut: Cut | None) -> list[int]:
-        """Move on by what the tracked units show, else by navigation, else as before."""
+        """Take the vessel's advance from tracked units, else navigation, else its last speed."""
         step_m = self._speed_m_s * elapsed_s
         xylwa = np.column_stack([seen, seen[:, 2], np.zeros(len(seen))]).astype(np.float32)
         boxes = Boxes(xylwa, np.ones(len(seen), np.float32))
@@ -122,7 +126,7 @@ class UnitFollower:
             slip
             for spot, at in held
             if abs(slip := spot.mean[0] - at[0] - self._sailed_m - step_m) < REACH * at[2]
-            or self._timed_s < 1
+            or self._speed_window_s < 1
         ]
         shown_m: float | None = None
         if slips:
@@ -131,8 +135,10 @@ class UnitFollower:
             # Single fixes jump about, so they only steer the speed.
             shown_m = float((cut.sonar - self._cut.sonar)[:2] @ cut.along)
         if shown_m is not None and elapsed_s:
-            self._timed_s = min(self._timed_s + elapsed_s, max(SPEED_MEMORY_S, elapsed_s))
-            self._speed_m_s += (shown_m - self._speed_m_s * elapsed_s) / self._timed_s
+            self._speed_window_s = min(
+                self._speed_window_s + elapsed_s, max(SPEED_MEMORY_S, elapsed_s)
+            )
+            self._speed_m_s += (shown_m - self._speed_m_s * elapsed_s) / self._speed_window_s
         self._sailed_m, self._cut = self._sailed_m + step_m, cut
         return tracks
 
@@ -162,7 +168,7 @@ class UnitFollower:
 
     def _is_lost(self, spot: _Spot, cut: Cut | None) -> bool:
         patience_s = LOST_S if spot.seen.sightings > 2 else LOST_S / 4
-        turned = cut and spot.axis is not None and spot.axis @ cut.along < TURNED
+        turned = cut and spot.axis is not None and spot.axis @ cut.along < LARGEST_TURN_COSINE
         return bool(turned) or self._time_s - spot.seen.end_s > patience_s
 
     def _is_unit(self, spot: _Spot) -> bool:
@@ -172,17 +178,17 @@ class UnitFollower:
             and seen.end_s - seen.start_s >= LEAST_S
             and spot.presence >= LEAST_PRESENCE
             and not any(
-                other.seen.sightings > ECHO_RATIO * seen.sightings
+                other.seen.sightings > GHOST_RATIO * seen.sightings
                 and other.seen.end_s >= seen.start_s
-                and math.dist(spot.mean[:2], other.mean[:2]) < ECHO_REACH * other.mean[2]
-                for other in (*self._spots, *self._gone)
+                and math.dist(spot.mean[:2], other.mean[:2]) < GHOST_REACH * other.mean[2]
+                for other in (*self._spots, *self._recently_closed)
             )
         )
 
     def _close(self, spot: _Spot) -> None:
         if self._is_unit(spot):
             self.passes.append(spot.seen.summary(spot.presence))
-            self._gone.append(spot)
+            self._recently_closed.append(spot)
         else:
             self.fleeting += 1
         self._spots.remove(spot)

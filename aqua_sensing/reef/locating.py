@@ -26,6 +26,7 @@ class Cut:
     axes: Floats
     """3 x 2: the fan's x and y."""
     seabed: Seabed
+    fix_error_m: float
 
     def place(self, points: Floats) -> Floats:
         return self.sonar + points @ self.axes.T
@@ -50,7 +51,7 @@ class Locator:
         self._last: tuple[float, Cut] | None = None
         self._unexplained_m = self._sailed_m = 0.0
 
-    def cut(self, ping: ReefPing) -> Cut | None:
+    def cut(self, ping: ReefPing, fix_error_m: float) -> Cut | None:
         pose, seabed = ping.info.placement.pose, ping.seabed
         if pose is None or seabed is None:
             return None
@@ -58,7 +59,9 @@ class Locator:
         for axes in (motion[:3, :2], motion[:3, :2] * (1, -1)):
             if axes[2] @ seabed.up > math.cos(math.radians(STEEPEST_DEG)):
                 self.located += 1
-                return self._check(ping.info.time_s, Cut(motion[:3, 3], axes, seabed))
+                cut = Cut(motion[:3, 3], axes, seabed, fix_error_m)
+                self._check_tilt(ping.info.time_s, cut)
+                return cut
         self.refused += 1
         return None
 
@@ -70,7 +73,7 @@ class Locator:
         error = math.degrees(math.asin(np.clip(self._unexplained_m / self._sailed_m, -1, 1)))
         return error if TILT_SLACK_DEG < abs(error) < STEEPEST_DEG else 0.0
 
-    def _check(self, time_s: float, cut: Cut) -> Cut:
+    def _check_tilt(self, time_s: float, cut: Cut) -> None:
         """A true slope changes the distance to the seabed as we sail. A wrong tilt does not."""
         if self._last and 0 < time_s - self._last[0] < LONGEST_STEP_S:
             last = self._last[1]
@@ -82,4 +85,3 @@ class Locator:
             self._unexplained_m += rise_m - (up @ ahead) * (step @ ahead) - up[2] * step[2]
             self._sailed_m += float(step @ ahead)
         self._last = time_s, cut
-        return cut

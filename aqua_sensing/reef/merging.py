@@ -14,8 +14,8 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial import KDTree
 
 from aqua_sensing.core.arrays import Floats
-from aqua_sensing.reef.passes import Pass, Place
-from aqua_sensing.reef.units import PASS_ERROR_DEG, Errors, ellipse, fused, standard_error
+from aqua_sensing.reef.passes import Pass
+from aqua_sensing.reef.units import PASS_ERROR_DEG, ellipse, fused, standard_error
 
 # The log odds for a pass that agrees in everything with a known unit.
 AGREEMENT = 4.5
@@ -30,25 +30,24 @@ CLOSE_CALL = 1.0
 LEAST_PAIRS = 3
 
 
-class Merged:
-    def __init__(self, first: Pass, errors: Errors) -> None:
+class MergedUnit:
+    def __init__(self, first: Pass) -> None:
         self.passes: list[Pass] = []
         self.doubt_m = 0.0
-        self._errors = errors
         self.add(first)
 
     def add(self, seen: Pass) -> None:
         self.passes.append(seen)
-        self.position, self.covariance = fused(self.passes, self._errors, RELATIVE_M)
+        self.position, self.covariance = fused(self.passes, RELATIVE_M)
 
     def gains(self, seen: Pass, shifts_m: Floats) -> Floats:
         """The log odds that the pass is of this unit, for each shift along its axis."""
-        if math.dist(_place(seen).top[:2], self.position) > SEARCH_M:
+        if math.dist(seen.located.top[:2], self.position) > SEARCH_M:
             return np.zeros_like(shifts_m)
-        if any(min(seen.end_s, p.end_s) > max(seen.start_s, p.start_s) for p in self.passes):
-            return np.zeros_like(shifts_m)  # They were in view side by side.
-        place = _place(seen)
-        spread = self.covariance + ellipse(place.axis, RELATIVE_M, self._errors.across_m(seen))
+        if any(_stood_side_by_side(seen, other) for other in self.passes):
+            return np.zeros_like(shifts_m)
+        place = seen.located
+        spread = self.covariance + ellipse(place.axis, RELATIVE_M, seen.across_sd_m)
         misses = place.top[:2] + shifts_m[:, None] * place.axis - self.position
         distances = (misses @ np.linalg.inv(spread) * misses).sum(axis=1)
         if distances.min() > 2 * AGREEMENT:
@@ -57,42 +56,43 @@ class Merged:
         return np.maximum(AGREEMENT - distances / 2 - unlike, 0)
 
 
-def merge(passes: Sequence[Pass], errors: Errors) -> list[Merged]:
+def merge(passes: Sequence[Pass]) -> list[MergedUnit]:
     """Units in the order in which they were first passed. Every pass must have a place."""
-    units: list[Merged] = []
+    units: list[MergedUnit] = []
     for group in _passed_together(passes):
-        places = np.array([_place(seen).top[:2] for seen in group])
+        places = np.array([seen.located.top[:2] for seen in group])
         known = np.array([unit.position for unit in units]).reshape(-1, 1, 2)
         rows = np.flatnonzero((np.linalg.norm(known - places, axis=2) < SEARCH_M).any(axis=1))
         near = [units[row] for row in rows]
-        for seen in _join(group, near, errors) if near else group:
+        for seen in _join(group, near) if near else group:
             # What is left may be the rest of a pass that was broken off.
             gains = [unit.gains(seen, np.zeros(1))[0] for unit in near]
             if gains and max(gains) > AGREEMENT / 2:
                 near[int(np.argmax(gains))].add(seen)
             else:
-                near.append(Merged(seen, errors))
+                near.append(MergedUnit(seen))
                 units.append(near[-1])
     return units
 
 
-def lag_m(passes: Sequence[Pass], errors: Errors) -> float:
+def along_line_error_m(passes: Sequence[Pass]) -> float:
     """How far every unit should move ahead, by lines sailed both ways; 0 unless that is clear.
 
     A wrong lever arm or clock shifts each line along itself, which would list its units twice.
     """
-    places = [_place(seen) for seen in passes]
+    places = [seen.located for seen in passes]
     nearby = KDTree(np.reshape([each.top[:2] for each in places], (-1, 2))).query_pairs(SEARCH_M)
     gaps, weights = [], []
     for one, other in sorted(nearby):
         axis, step = places[one].axis, (places[other].top - places[one].top)[:2]
         aside_m = abs(axis[0] * step[1] - axis[1] * step[0])
-        if axis @ places[other].axis < -PARALLEL and aside_m < errors.half_swath_m(passes[one]):
+        if axis @ places[other].axis < -PARALLEL and aside_m < passes[one].half_swath_m:
             gaps.append(axis @ step)
             weights.append(math.exp(-_unlikeness(passes[one], passes[other])))
     if len(gaps) < LEAST_PAIRS:
         return 0.0
-    sd_m, tried = math.hypot(errors.gnss_m, errors.gnss_m, RELATIVE_M), np.array([0.0, *gaps])
+    fix_error_m = float(np.median([place.fix_error_m for place in places]))
+    sd_m, tried = math.hypot(fix_error_m, fix_error_m, RELATIVE_M), np.array([0.0, *gaps])
     votes = np.array([np.exp(-(((gaps - gap) / sd_m) ** 2) / 2) @ weights for gap in tried])
     agreeing = [gap for gap in gaps if abs(gap - tried[votes.argmax()]) < 2 * sd_m]
     # In an even row a shift by one unit fits nearly as well as none, and must not win by chance.
@@ -102,10 +102,11 @@ def lag_m(passes: Sequence[Pass], errors: Errors) -> float:
     return gap_m / 2 if abs(gap_m) > 2.5 * sd_m else 0.0
 
 
-def _join(group: list[Pass], near: list[Merged], errors: Errors) -> list[Pass]:
+def _join(group: list[Pass], near: list[MergedUnit]) -> list[Pass]:
     """Add the passes that match to their units, and return the others."""
     # Two GNSS errors, and whatever is wrong in the lever arm or the clock.
-    shift_sd_m = math.hypot(errors.gnss_m, errors.gnss_m, 0.5)
+    passes = group, [seen for unit in near for seen in unit.passes]
+    shift_sd_m = math.hypot(*(max(p.located.fix_error_m for p in each) for each in passes), 0.5)
     shifts_m = np.linspace(-4, 4, 41) * shift_sd_m
     gains = np.array([[unit.gains(seen, shifts_m) for unit in near] for seen in group])
     options = []
@@ -130,13 +131,20 @@ def _doubt_m(
 
     Where swapping two alike units fits as well, half the distance between them is the doubt.
     """
-    here = _place(group[row])
+    here = group[row].located
     return max(
-        abs(float((_place(group[other]).top - here.top)[:2] @ here.axis)) / 2
+        abs(float((group[other].located.top - here.top)[:2] @ here.axis)) / 2
         for other, its in pairs
         if table[row, its] + table[other, column]
         > table[row, column] + table[other, its] - CLOSE_CALL
     )
+
+
+def _stood_side_by_side(one: Pass, other: Pass) -> bool:
+    """Both were in view at once, and not in one place, where only one unit can stand."""
+    at_once = min(one.end_s, other.end_s) > max(one.start_s, other.start_s)
+    apart_m = math.dist(one.located.top, other.located.top)
+    return at_once and apart_m > min(one.size_m.value, other.size_m.value) / 3
 
 
 def _passed_together(passes: Sequence[Pass]) -> Iterator[list[Pass]]:
@@ -151,7 +159,7 @@ def _passed_together(passes: Sequence[Pass]) -> Iterator[list[Pass]]:
 
 
 def _follows(seen: Pass, last: Pass) -> bool:
-    here, there = _place(seen), _place(last)
+    here, there = seen.located, last.located
     return (
         seen.end_s - last.end_s < TOGETHER_S
         and math.dist(here.top, there.top) < TOGETHER_M
@@ -168,13 +176,8 @@ def _unlikeness(one: Pass, other: Pass) -> float:
     pits = one.subsidence_m2.value, other.subsidence_m2.value
     if math.isfinite(sum(pits)):
         misses.append((pits[0] - pits[1]) / (0.2 + 0.3 * sum(pits)))
-    alignment = float(_place(one).axis @ _place(other).axis)
+    alignment = float(one.located.axis @ other.located.axis)
     if abs(alignment) > PARALLEL:
         sds = (standard_error(p.lean_deg, p.sightings, PASS_ERROR_DEG) for p in (one, other))
         misses.append((one.lean_deg.value - alignment * other.lean_deg.value) / math.hypot(*sds))
     return sum(min(math.log1p(miss**2 / 2), 1.5) for miss in misses) / 2
-
-
-def _place(seen: Pass) -> Place:
-    assert seen.place
-    return seen.place

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import datetime
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import starmap, zip_longest
 from pathlib import Path
 from typing import Any
 
+from aqua_sensing.core.copies import copy_note, find_copies
 from aqua_sensing.core.errors import AquaError, FileError
 from aqua_sensing.core.frames import SonarFrame
 from aqua_sensing.core.settings import parse
@@ -19,12 +22,15 @@ from aqua_sensing.navigation.alignment import DATED_FROM_S, log_shift_s, start_b
 from aqua_sensing.navigation.navigator import Navigator
 from aqua_sensing.navigation.nmea_log import NmeaLog
 from aqua_sensing.navigation.ros import bag_readings
+from aqua_sensing.reef.clock import clock_errors_s
 from aqua_sensing.settings import Settings
 from aqua_sensing.settings.site import Site, load_site
 from aqua_sensing.survey.source import bag_of
 from aqua_sensing.survey.tiers import find_file
 
 Paths = str | Path | Sequence[str | Path]
+# The clock is checked on the first pings of up to so many recordings.
+CLOCK_RECORDINGS = 4
 
 
 class ReefInput:
@@ -44,8 +50,10 @@ class ReefInput:
         site = site or next(filter(None, (find_file(each, "site.yaml") for each in folders)), None)
         site_file = None if isinstance(site, Site | None) else Path(site)
         self.site = with_sonar(site if isinstance(site, Site) else load_site(site_file), **sonar)
+        paths = reef_recordings(given)
+        copies = find_copies(paths)
         self.recordings = [
-            open_recording(path, self.site.sonar, topic) for path in reef_recordings(given)
+            open_recording(path, self.site.sonar, topic) for path in paths if path not in copies
         ]
         bags = [each for each in self.recordings if isinstance(each, Bag)]
         self.settings: Settings | None = None
@@ -60,17 +68,21 @@ class ReefInput:
         nav_bags = [path for path in named if not any(nmea_logs(path))]
         self.inputs = [each.path for each in self.recordings] + [log.path for log in logs]
         self.inputs += filter(None, [*nav_bags, site_file])
-        self.notes = assumptions(self.recordings)
+        self.notes = [*starmap(copy_note, copies.items()), *assumptions(self.recordings)]
         self._stamps_s = {each: next(each.frames()).info.time_s for each in self.recordings}
         self._shifts_s = dict.fromkeys(self.recordings, 0.0)
-        self._date_pings(start, logs)
+        self._repeated: dict[Recording, int] = {}
+        self.navigator = Navigator(self.site)
+        self._date_pings(start, [log for log in logs if log.has_own_times])
         self.recordings.sort(key=self._start_s)
 
-        self.navigator = Navigator(self.site, bags[0].frame_id if bags else "")
+        if bags:
+            self.navigator.mounting.name_sonar(bags[0].frame_id, getattr(bags[0], "fan_axes", None))
         for path in nav_bags if named else [bag.path for bag in bags]:
             self._add_bag(path, needed=bool(named))
         for log in logs:
             self._add_log(log, logs, needed=bool(named))
+        self._check_clock()
         self._check_overlap()
 
     @property
@@ -79,20 +91,39 @@ class ReefInput:
 
     def all_notes(self) -> list[str]:
         """Once the frames have been read."""
-        return [*self.notes, *self.navigator.notes, *damage(self.recordings)]
+        repeats = (
+            f"{count:,} pings of {each.path.name} were left out, since another recording holds "
+            "them too."
+            for each, count in self._repeated.items()
+            if count
+        )
+        return [*self.notes, *repeats, *self.navigator.notes, *damage(self.recordings)]
 
     def frames(self) -> Iterator[SonarFrame]:
-        for recording in self.recordings:
-            shift_s = self._shifts_s[recording]
-            for frame in recording.frames():
-                yield SonarFrame(
-                    replace(frame.info, time_s=frame.info.time_s + shift_s), frame.echo
-                )
+        """A ping that two recordings hold, as a log and a bag made from it do, comes once."""
+        stamps_ms: set[float] = set()
+        for recording, following in zip_longest(self.recordings, self.recordings[1:]):
+            # Without navigation, equal stamps may only mean that each recording counts from 0.
+            end_s = self._start_s(recording) + recording.info().duration_s
+            overlaps = self.navigator.span_s and following and self._start_s(following) <= end_s
+            earlier_ms, self._repeated[recording] = set(stamps_ms), 0
+            for frame in self._frames(recording):
+                stamp_ms = round(frame.info.time_s * 1000, 0)
+                if stamp_ms in earlier_ms:
+                    self._repeated[recording] += 1
+                    continue
+                if overlaps:
+                    stamps_ms.add(stamp_ms)
+                yield frame
+
+    def _frames(self, recording: Recording) -> Iterator[SonarFrame]:
+        shift_s = self._shifts_s[recording]
+        for frame in recording.frames():
+            yield SonarFrame(replace(frame.info, time_s=frame.info.time_s + shift_s), frame.echo)
 
     def _start_s(self, recording: Recording) -> float:
         """On the navigation's clock."""
-        offset_s = self.site.vessel.clock_offset_s
-        return self._stamps_s[recording] + self._shifts_s[recording] + offset_s
+        return self._stamps_s[recording] + self._shifts_s[recording] + self.navigator.clock_offset_s
 
     @property
     def _span_s(self) -> tuple[float, float]:
@@ -137,6 +168,26 @@ class ReefInput:
             self.notes.append(f"{log.path.name} {cause}.")
         if log.damaged:
             self.notes.append(f"Damaged sentences skipped in {log.path.name}: {log.damaged:,}.")
+
+    def _check_clock(self) -> None:
+        checked = self.recordings[:: math.ceil(len(self.recordings) / CLOCK_RECORDINGS)]
+        if not (errors_s := clock_errors_s(map(self._frames, checked), self.navigator)):
+            return
+        offsets_s = [self.navigator.clock_offset_s + each for each in errors_s]
+        if len(offsets_s) == 1:
+            self.navigator.clock_offset_s = offsets_s[0]
+            self.notes.append(
+                f"The vessel's pitching shows that the sonar's clock was {abs(errors_s[0]):.1f} s "
+                f"{'behind' if errors_s[0] > 0 else 'ahead of'} the navigation's, so this was "
+                f"corrected. State it as vessel.clock_offset_s: {offsets_s[0]:.1f} in site.yaml."
+            )
+        else:
+            self.navigator.withheld = True
+            self.notes.append(
+                "The vessel's pitching shows that the sonar's clock was wrong, but not by how "
+                "much, so no ping has a position. Give vessel.clock_offset_s in site.yaml; "
+                f"{', '.join(f'{each:.1f}' for each in offsets_s[:4])} s fit equally well."
+            )
 
     def _check_overlap(self) -> None:
         if not (known := self.navigator.span_s):

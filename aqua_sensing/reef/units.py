@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
-from typing import NamedTuple
 
 import numpy as np
 
@@ -67,34 +66,27 @@ class ReefUnit:
         vague = np.array(direction(self.position_sd_bearing_deg))
         return ellipse(vague, self.position_sd_m, self.position_least_sd_m)
 
+    def unlikeness(self, size_m: float, height_m: float) -> float:
+        """From 0 for the same size and height, or unknown ones, to 4 for quite another unit."""
+        misses = math.log(size_m / self.size_m) / 0.1, (height_m - self.height_m) / 0.3
+        return float(np.nansum(np.minimum(np.abs(misses), (3, 1))))
+
 
 COLUMNS = [each.name for each in fields(ReefUnit) if each.repr]
-
-
-class Errors(NamedTuple):
-    gnss_m: float
-    aperture_deg: float
-
-    def half_swath_m(self, seen: Pass) -> float:
-        """A unit may stand this far to either side of the fan's plane, and show just the same."""
-        return seen.nearest_m * math.sin(math.radians(self.aperture_deg / 2))
-
-    def across_m(self, seen: Pass) -> float:
-        return self.half_swath_m(seen) / math.sqrt(3)
 
 
 def ellipse(axis: Floats, along_sd: float, across_sd: float) -> Floats:
     return across_sd**2 * np.eye(2) + (along_sd**2 - across_sd**2) * np.outer(axis, axis)
 
 
-def fused(passes: Sequence[Pass], errors: Errors, along_m: float) -> tuple[Floats, Floats]:
+def fused(passes: Sequence[Pass], along_m: float) -> tuple[Floats, Floats]:
     """The position of located passes, and its covariance."""
-    places = [each.place for each in passes if each.place]
+    places = [each.located for each in passes]
     axes = np.array([place.axis for place in places])
     # Sailing a line again tells nothing new of how far to its side a unit stands.
     repeats = ((axes @ axes.T) ** 8).sum(axis=1)
     weights = [
-        np.linalg.inv(ellipse(axis, along_m, math.hypot(errors.across_m(each), along_m) * n**0.5))
+        np.linalg.inv(ellipse(axis, along_m, math.hypot(each.across_sd_m, along_m) * n**0.5))
         for each, axis, n in zip(passes, axes, repeats, strict=True)
     ]
     covariance = np.linalg.inv(np.sum(weights, axis=0))
@@ -105,7 +97,6 @@ def fused(passes: Sequence[Pass], errors: Errors, along_m: float) -> tuple[Float
 def describe(
     number: int,
     passes: Sequence[Pass],
-    errors: Errors,
     origin: LocalFrame | None,
     *,
     draft_m: float = 0.0,
@@ -118,10 +109,11 @@ def describe(
     pit = _combined([each.subsidence_m2 for each in passes], counts, PASS_ERROR_M)
     depth_m, where = draft_m + passes[0].altitude_m - height.value, {}
     if passes[0].place:
-        depth_m = -np.average([each.place.top[2] for each in passes if each.place], weights=counts)
-        where = _where(*fused(passes, errors, math.hypot(errors.gnss_m, 0.1)), doubt_m, origin)
+        depth_m = -np.average([each.located.top[2] for each in passes], weights=counts)
+        fix_error_m = max(each.located.fix_error_m for each in passes)
+        where = _where(*fused(passes, math.hypot(fix_error_m, 0.1)), doubt_m, origin)
     # To the side of the fan's plane a unit is further off, which reads as lower.
-    aside_m = min(errors.half_swath_m(each) ** 2 / (6 * each.nearest_m) for each in passes)
+    aside_m = min(each.half_swath_m**2 / (6 * each.nearest_m) for each in passes)
     tilt_deg, tilt_sd_deg, bearing_deg, lower_bound = _tilt(passes)
     return ReefUnit(
         number,
@@ -180,7 +172,7 @@ def _tilt(passes: Sequence[Pass]) -> tuple[float, float, float, bool]:
     sds = np.array([standard_error(p.lean_deg, p.sightings, PASS_ERROR_DEG) for p in passes])
     if not passes[0].place:
         return abs(float(leans[0])), float(sds[0]), NAN, True
-    axes = np.array([each.place.axis for each in passes if each.place])
+    axes = np.array([each.located.axis for each in passes])
     crossed = np.abs(axes @ axes.T).min() < math.cos(math.radians(CROSSING_DEG))
     basis = np.eye(2) if crossed else np.linalg.eigh(axes.T @ axes)[1][:, 1:]
     design, slopes = axes @ basis / sds[:, None], np.tan(np.radians(leans)) / sds
@@ -188,7 +180,7 @@ def _tilt(passes: Sequence[Pass]) -> tuple[float, float, float, bool]:
     solved = covariance @ design.T @ slopes
     misfit = np.degrees(design @ solved - slopes)
     scatter = max(1.0, misfit @ misfit / max(len(passes) - len(solved), 1))
-    # A level unit's bearing still has to say along which line it was level.
+    # For a level unit, the bearing gives the line along which it was measured.
     lean = basis @ solved if solved.any() else basis[:, 0]
     return (
         math.degrees(math.atan(np.linalg.norm(solved))),

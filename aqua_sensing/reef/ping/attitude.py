@@ -9,12 +9,16 @@ import cmath
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypeVar
+
+from aqua_sensing.core.arrays import Floats
 
 QUARTER = math.pi / 2
+Angle = TypeVar("Angle", float, Floats)
 Edge = tuple[complex, complex]
 
 
-def folded(turn_rad: float) -> float:
+def folded(turn_rad: Angle) -> Angle:
     """A square looks the same after a quarter turn, so only -45 to 45 degrees can be told."""
     return (turn_rad + QUARTER / 2) % QUARTER - QUARTER / 2
 

@@ -16,7 +16,7 @@ from pydantic import BaseModel, Field, ValidationError
 from aqua_sensing.core.arrays import Floats
 from aqua_sensing.core.errors import FileError
 from aqua_sensing.navigation.local_frame import LocalFrame
-from aqua_sensing.reef.changes import Survey
+from aqua_sensing.reef.changes import EarlierSurvey
 from aqua_sensing.reef.inventory import Inventory
 from aqua_sensing.reef.units import COLUMNS, ReefUnit
 from aqua_sensing.report.folder import ResultsFolder
@@ -58,8 +58,8 @@ def write_survey(
             "geometry": {"type": "LineString", "coordinates": part},
             "properties": {"kind": kind, "half_width_m": round(float(np.median(path[:, 2])), 2)},
         }
-        for kind, paths in (("track", inventory.track), ("swath", inventory.swath))
-        for path in (paths.arrays() if origin else ())
+        for kind, paths in (("track", inventory.track.arrays()), ("swath", inventory.swaths()))
+        for path in (paths if origin else ())
         for part in _in_degrees(path, origin)
     ]
     _write(folder, TRACK, lines)
@@ -101,7 +101,7 @@ class StoredSurvey:
     """From a folder of results, or from its `reefs.geojson`."""
 
     def __init__(self, path: Path) -> None:
-        path = path / REEFS if path.is_dir() else path
+        self.path = path = path / REEFS if path.is_dir() else path
         if not path.is_file():
             raise FileError(path, "no such file; name the results of an earlier 'aqua reef'")
         features = list(_features(path, "Point"))
@@ -125,7 +125,7 @@ class StoredSurvey:
         if not (self._units or self._swaths):
             raise FileError(path, "holds no unit with a position, so nothing can be compared")
 
-    def in_frame(self, origin: LocalFrame) -> Survey:
+    def in_frame(self, origin: LocalFrame) -> EarlierSurvey:
         units = []
         for unit in self._units:
             east_m, north_m = origin.to_metres(unit.latitude, unit.longitude)
@@ -134,7 +134,7 @@ class StoredSurvey:
             np.array([(*origin.to_metres(*point[::-1]), half_width_m) for point in line])
             for line, half_width_m in self._swaths
         ]
-        return Survey(units, swaths, self._names)
+        return EarlierSurvey(units, swaths, self._names)
 
 
 def _features(path: Path, kind: str) -> Iterator[tuple[Floats, dict[str, Any]]]:

@@ -29,7 +29,7 @@ def draw_map(
     origin: LocalFrame | None,
     changes: list[Change],
 ) -> None:
-    for number, path in enumerate(inventory.swath.arrays()):
+    for number, path in enumerate(inventory.swaths()):
         label = None if number else "Seabed covered"
         axes.fill(*_outline(path).T, color="#e3f0f8", linewidth=0, label=label)
     for number, path in enumerate(inventory.track.arrays()):
@@ -78,7 +78,7 @@ def _draw_changes(axes: Any, changes: list[Change], origin: LocalFrame) -> None:
     }
     found: dict[str, list[tuple[float, float]]] = {}
     for each in changes:
-        if each.change not in ("unchanged", "newly covered"):
+        if each.change not in ("unchanged", "newly covered", "uncertain"):
             place = origin.to_metres(each.latitude, each.longitude)
             found.setdefault(each.change if each.change in marks else "", []).append(place)
     for key, places in found.items():

@@ -18,20 +18,28 @@ from aqua_sensing.report.summary import Summary
 
 MOST_ROWS, MOST_PICTURES = 300, 48
 DEGREES, SQUARE_METRES = "\N{DEGREE SIGN}", "m\N{SUPERSCRIPT TWO}"
+_QUALIFIERS = {"ok": "", "lower_bound": "At least ", "upper_bound": "Up to ", "uncertain": "About "}
 
 
 def headline(summary: Summary) -> tuple[str, str]:
     found = summary["reefs"]
-    if not (count := found["count"]):
-        answer, detail = "No reef units found.", f"In {summary['frames']:,} pings."
+    if (count := found["count"]) is None:
+        answer, detail = "No count.", f"None of the {summary['frames']:,} pings shows a seabed."
+    elif not count:
+        answer, detail = (
+            "No reef units found.",
+            f"In {summary['frames_with_seabed']:,} pings that show the seabed.",
+        )
     else:
-        answer = f"{count:,} reef unit{'s' * (count > 1)}."
+        answer = f"{_QUALIFIERS[found['status']]}{count:,} reef unit{'s' * (count > 1)}."
         detail = (
             f"Median tilt {found['median_tilt_deg']:.1f}{DEGREES}, the most "
             f"{found['max_tilt_deg']:.1f}{DEGREES}. In a scour pit: {found['scoured']:,}."
         )
         if found["located"] < count:
             detail += f" Without a position: {count - found['located']:,}."
+    if summary["compared"] is False:
+        detail += " The earlier survey could not be compared; the notes say why."
     if changes := summary["changes"]:
         words = [f"{changes[word]:,} {word}" for word in CHANGED if changes[word]]
         detail += f" Since the earlier survey: {', '.join(words) or 'no change found'}."
@@ -39,6 +47,8 @@ def headline(summary: Summary) -> tuple[str, str]:
             detail += f" Not covered this time: {changes['not_covered']:,}."
         if changes["newly_covered"]:
             detail += f" On seabed not covered before: {changes['newly_covered']:,}."
+        if changes["uncertain"]:
+            detail += f" Perhaps listed twice in one survey: {changes['uncertain']:,}."
     return answer, detail
 
 
@@ -52,7 +62,9 @@ def reef_page(
 ) -> Page:
     page, found = Page("Reef survey", summary["site"]["name"]), summary["reefs"]
     answer, detail = headline(summary)
-    page.answer(answer.rstrip("."), detail, "good" if units else "caution")
+    page.answer(
+        answer.rstrip("."), detail, "good" if units and found["status"] == "ok" else "caution"
+    )
     page.note(
         f"The model, {summary['model']['name']}, was trained on: {summary['model']['trained_on']}"
     )

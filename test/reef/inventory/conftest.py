@@ -45,7 +45,8 @@ def _sightings(survey, bodies, stance, bed, random, found, false):
         yield Sighting("reef", 0.8, np.zeros((4, 2)), x, y, size, height, tilt, 0.04, 0.0)
 
 
-def sail(seed, *changes, site=None, heard=lambda time_s: True, found=0.85, false=0.1):
+def sail(seed, *changes, site=None, heard=lambda time_s: True, found=0.85, false=0.1, told=None):
+    """`told` gives the sentences at a time from the voyage's own, for a faulty instrument."""
     survey = ReefSurvey(load(ReefScene, None, list(changes)), seed)
     reef, voyage, random = survey.reef, survey.voyage, np.random.default_rng(seed)
     site = site or survey.site
@@ -56,8 +57,8 @@ def sail(seed, *changes, site=None, heard=lambda time_s: True, found=0.85, false
     bodies = np.array(list(map(reef.centre, reef.units))).reshape(-1, 3), ups, sizes, heights
     inventory = Inventory(ReefSettings(), site)
     for line in voyage.lines:
-        for time_s in filter(heard, np.arange(line.start_s - 1, line.end_s + 1, 0.5)):
-            gga, *_, pashr = voyage.sentences(time_s)
+        for time_s in filter(heard, np.arange(line.start_s - 6, line.end_s + 6, 0.5)):
+            gga, *_, pashr = told(voyage.sentences, time_s) if told else voyage.sentences(time_s)
             navigator.add(stream.readings(gga + pashr, time_s))
         for time_s in survey.times_s(line).tolist():
             stance = voyage.stance(time_s)

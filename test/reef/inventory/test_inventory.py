@@ -5,8 +5,10 @@ import numpy as np
 import pytest
 
 from aqua_sensing.core.context import FrameInfo
-from aqua_sensing.reef.changes import Survey, compare
+from aqua_sensing.reef.changes import EarlierSurvey, compare
 from aqua_sensing.reef.inventory import Inventory
+from aqua_sensing.reef.registration import NotComparable
+from aqua_sensing.reef.report.notes import inventory_notes
 from aqua_sensing.reef.settings import ReefSettings
 from aqua_sensing.reef.types import ReefPing, Seabed, Sighting
 from aqua_sensing.settings.site import Site
@@ -20,7 +22,7 @@ BED = Seabed(20.0, -math.pi / 4)
 
 
 def cautions(run):
-    return " ".join(run.inventory.cautions(run.units, run.navigator.origin, run.navigator.mounting))
+    return " ".join(inventory_notes(run.inventory, run.units, run.navigator))
 
 
 def ping(time_s, *along_m, tilt_rad=0.0):
@@ -96,6 +98,7 @@ def test_the_seabed_corrects_a_tilt_that_was_only_assumed(sail):
     assert len(assumed.pairs) == 6 and max(apart for *_, apart in assumed.pairs) < 1.6
     assert "tilt of 57 degrees" in cautions(assumed)
     assert "12 degrees further down" in cautions(wrong)
+    assert min(unit.position_least_sd_m for unit in wrong.units) > 3
 
 
 def test_a_line_sailed_both_ways_shows_a_forgotten_lever_arm(sail):
@@ -153,8 +156,8 @@ def test_hovering_over_a_unit_takes_no_more_memory():
 def test_changes_are_found_and_a_tide_is_none(sail):
     scene = [*QUICK, f"vessel.origin={HOME}", "reef.clustered=0"]
     before, after = sail(5, *scene), sail(5, *scene, "visit=1", "sailing.tide_m=1.5")
-    earlier = Survey(before.units, before.inventory.swath.arrays())
-    changes, tide_m = compare(earlier, after.units, after.inventory.swath.arrays())
+    earlier = EarlierSurvey(before.units, before.inventory.swaths())
+    changes, tide_m = compare(earlier, after.units, after.inventory.swaths())
     truth = {unit.id: true["change"] or "unchanged" for true, unit, _ in after.pairs}
     assert {each.id: each.change for each in changes} == {None: "vanished"} | {
         number: change.replace("sunk", "sank") for number, change in truth.items()
@@ -166,9 +169,42 @@ def test_what_was_not_covered_has_not_vanished(sail):
     scene = [*QUICK, f"vessel.origin={HOME}", "sailing.crossing_lines=0"]
     whole, half = sail(1, *scene), sail(1, *scene, heard=lambda time_s: time_s < 55)
     surveys = [
-        Survey([unit for unit in run.units if unit.located], run.inventory.swath.arrays())
+        EarlierSurvey([unit for unit in run.units if unit.located], run.inventory.swaths())
         for run in (whole, half)
     ]
     for (earlier, later), word in ((surveys, "not covered"), (surveys[::-1], "newly covered")):
         found = sorted(each.change for each in compare(earlier, later.units, later.swaths)[0])
         assert found == [word] * 6 + ["unchanged"] * 6
+
+
+@pytest.mark.parametrize("late_s", [1, -2, 5])
+def test_a_wrong_clock_is_no_change(sail, late_s):
+    scene = [*QUICK, f"vessel.origin={HOME}"]
+    right, wrong = sail(3, *scene), sail(3, *scene, told=lambda at, t: at(t + late_s))
+    for before, after in (right, wrong), (wrong, right):
+        earlier = EarlierSurvey(before.units, before.inventory.swaths())
+        with pytest.raises(NotComparable, match="clock_offset_s"):
+            compare(earlier, after.units, after.inventory.swaths())
+
+
+@pytest.mark.parametrize(
+    "told",
+    [
+        lambda at, t: (at(0)[0], at(t)[-1]),
+        lambda at, t: (at(t)[0], f"$HEHDT,{210 + t % 1},T\n"),
+        lambda at, t: (at(t)[0], f"$HEHDT,{75 + t % 1},T\n"),
+    ],
+    ids=["a stuck fix without a speed", "a reversed compass", "a compass 45 degrees off"],
+)
+def test_the_sonar_exposes_navigation_that_looks_healthy(sail, told):
+    run = sail(1, *ONE_LINE, "sailing.heading_deg=30", told=told)
+    assert len(run.units) >= 6 and not any(unit.located for unit in run.units)
+    assert "does not match" in cautions(run) and not run.inventory.swaths()
+
+
+def test_a_unit_listed_twice_has_not_appeared(sail):
+    run = sail(1, *ONE_LINE)
+    unit = run.units[2]
+    twice = [*run.units, replace(unit, id=7, east_m=unit.east_m + 1, time_s=999, seen=())]
+    changes, _ = compare(EarlierSurvey(run.units, run.inventory.swaths()), twice, [])
+    assert sorted(each.change for each in changes) == ["uncertain"] + ["unchanged"] * 6

@@ -18,8 +18,10 @@ from scipy.spatial.transform import Rotation
 import aqua_sensing
 from aqua_sensing.cli import main
 from aqua_sensing.core.errors import AquaError
+from aqua_sensing.core.frames import SonarFrame
 from aqua_sensing.core.settings import load
 from aqua_sensing.formats.bag.message_types import DEFINITIONS, PROJECTED_SONAR_IMAGE
+from aqua_sensing.formats.oculus.log import write_oculus_log
 from aqua_sensing.inputs.finding import reef_surveys
 from aqua_sensing.navigation.local_frame import LocalFrame
 from aqua_sensing.reef.changes import compare
@@ -114,6 +116,40 @@ def test_a_strangers_folder(survey):
 def test_a_wrong_clock_is_named(survey):
     (note,) = ReefInput(survey, site=Site(vessel={"clock_offset_s": 3600})).notes
     assert "clock_offset_s" in note
+
+
+@pytest.mark.parametrize("wrong_s", [2, -1])
+def test_the_vessels_pitching_corrects_the_clock(survey, wrong_s):
+    source = ReefInput(survey, site=Site(vessel={"clock_offset_s": wrong_s}))
+    assert source.navigator.clock_offset_s == pytest.approx(0, abs=0.15)
+    assert "corrected" in source.notes[-1] and not ReefInput(survey).notes
+
+
+def test_copied_pings_are_used_once(survey):
+    shutil.copytree(survey, "trip")
+    shutil.copy(survey / "line_01.oculus", "trip/line_01 (1).oculus")
+    frames = list(ReefInput(survey).frames())
+    write_oculus_log(Path("trip/excerpt.oculus"), frames[9:])
+    source = ReefInput("trip")
+    assert len(list(source.frames())) == len(frames)
+    copy, excerpt = source.all_notes()
+    assert "line_01 (1).oculus is a copy" in copy and "pings of excerpt.oculus" in excerpt
+
+
+def test_a_dead_sonar_is_no_empty_seabed(survey):
+    frames, noise = list(ReefInput(survey).frames()), np.random.default_rng(0)
+
+    def mapped(name, echo):
+        write_oculus_log(Path(name), (SonarFrame(each.info, echo(each)) for each in frames))
+        nav = survey / "nav.nmea"
+        return aqua_sensing.map_reef(name, f"{name}.out", nav=nav, model="reef-simulated")
+
+    with pytest.raises(AquaError, match="blank"):
+        mapped("dead", lambda frame: 0 * frame.echo)
+    water = mapped("water", lambda frame: noise.integers(20, 60, frame.echo.shape, np.uint8))
+    assert (water["reefs"]["status"], water["reefs"]["count"]) == ("insufficient", None)
+    cut = mapped("cut", lambda frame: frame.echo * (frame.info.time_s < frames[15].info.time_s))
+    assert cut["reefs"]["status"] == "lower_bound" and cut["frames"] == len(frames)
 
 
 def test_an_exported_video(survey):
