@@ -77,7 +77,7 @@ class FishJob(CameraJob[FishView]):
 
     def stage(self, camera: CameraInput) -> FishStage:
         kept_px = VIDEO_PX if self._exports["video"] else PAGE_PX
-        return FishStage(self.detector, self.settings, kept_px)
+        return FishStage(self.detector, self.settings, kept_px, may_be_stills=camera.may_be_stills)
 
     def add(self, result: FishView) -> None:
         self._fish[result.info.camera].add(result)

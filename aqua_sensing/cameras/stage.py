@@ -10,6 +10,7 @@ import numpy as np
 
 from aqua_sensing.cameras.detector import AnimalDetector
 from aqua_sensing.cameras.foreground import Motion
+from aqua_sensing.cameras.stills import Stills
 from aqua_sensing.cameras.thumbnails import halved
 from aqua_sensing.cameras.types import CameraFrame, CameraInfo, Health
 from aqua_sensing.core.arrays import Pixels
@@ -49,12 +50,20 @@ class _Prepared(NamedTuple):
 
 
 class FishStage(Stage[CameraFrame, FishView]):
-    def __init__(self, detector: AnimalDetector, settings: Settings, kept_px: int) -> None:
+    def __init__(
+        self,
+        detector: AnimalDetector,
+        settings: Settings,
+        kept_px: int,
+        *,
+        may_be_stills: bool = False,
+    ) -> None:
         """Results carry their picture, shrunk to between `kept_px` and twice that."""
         self._detector, self._card, self._kept_px = detector, detector.model.card, kept_px
         self._appearance, self._motion = Appearance(settings.tracking), Motion()
         self._workers = InParallel(self._detect, detector.workers)
         self._follower = Follower(settings.tracking)
+        self._stills = Stills() if may_be_stills else None
         self._waiting: deque[DetectedFrame] = deque()
 
     def step(self, item: CameraFrame) -> list[FishView]:
@@ -92,7 +101,10 @@ class FishStage(Stage[CameraFrame, FishView]):
         views = []
         for frame in frames:
             time_s = frame.info.time_s
-            if self._waiting and time_s - self._waiting[-1].info.time_s > LONGEST_STEP_S:
+            unrelated = self._stills and self._stills.is_new_scene(frame.detections.xylwa)
+            if self._waiting and (
+                unrelated or time_s - self._waiting[-1].info.time_s > LONGEST_STEP_S
+            ):
                 views += self._views(self._follower.flush())
                 self._follower.reset()
             self._waiting.append(frame)

@@ -22,6 +22,8 @@ from aqua_sensing.report.style import utc_time
 from aqua_sensing.settings.cameras import Camera
 
 log = logging.getLogger(__name__)
+# File names give the time to a second.
+SEAM_S = 1.5
 _NO_PICTURE = np.zeros((360, 640), np.uint8)
 
 
@@ -43,6 +45,7 @@ class CameraInput:
         self._recordings = [] if isinstance(source, Feed) else source
         counts = [recording.info().frames for recording in self._recordings]
         self.frame_count = None if self.live else sum(counts)
+        self.may_be_stills = any(one.format == "images" for one in self._recordings)
         self.cautions: list[str] = []
         self._white = 0.0
 
@@ -75,8 +78,13 @@ class CameraInput:
             if before and gopro.follows(before.path, recording.path):
                 offset_s = end_s
             else:
-                part, start = part + 1, recording.start()
+                start = recording.start()
                 offset_s = start.time_s if start else 0.0
+                # A recorder that starts a new file every few minutes has not lost the animals.
+                if before and start and start.timed and abs(offset_s - end_s) <= SEAM_S:
+                    offset_s = max(offset_s, end_s)
+                else:
+                    part += 1
             last_s = None
             for time_s, picture in recording.pictures():
                 if stop.is_set():

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from aqua_sensing.cameras.stills import Stills
 from aqua_sensing.cameras.types import CameraFrame
 from aqua_sensing.core.arrays import Flags, Floats, Pixels
 from aqua_sensing.core.corners import box_corners
@@ -22,7 +23,6 @@ from aqua_sensing.shrimp.register import (
     VisitRegister,
 )
 from aqua_sensing.shrimp.scale import ScaleCheck
-from aqua_sensing.shrimp.stills import Stills
 from aqua_sensing.shrimp.types import Shrimp, ShrimpView
 from aqua_sensing.shrimp.visit import Visit
 from aqua_sensing.tracking.engine import Tracker

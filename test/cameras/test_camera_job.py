@@ -75,10 +75,11 @@ def test_a_faulty_camera_gives_no_count(pond, film, tmp_path, capsys, fault):
     assert summary["max_n"] is summary["tracks"] is summary["in_view"]["mean"] is None
 
 
-def test_stills_are_counted_one_by_one(pond, tmp_path, rows):
+@pytest.mark.parametrize("fps", [1, None])
+def test_stills_are_counted_one_by_one(pond, tmp_path, rows, fps):
     for number, picture in enumerate([pond[0], pond[20][::, ::-1], pond[39]]):
         cv2.imwrite(str(tmp_path / f"{number}.png"), picture)
-    aqua_sensing.camera(tmp_path, tmp_path / "out", fps=1)
+    aqua_sensing.camera(tmp_path, tmp_path / "out", fps=fps)
     assert [row["in_view"] for row in rows(tmp_path / "out/per_frame.csv")] == ["3"] * 3
 
 

@@ -74,6 +74,13 @@ def test_recordings_are_grouped_by_camera_and_ordered_by_date(pond, film, tmp_pa
     assert not next(cameras["c v"].frames()).info.dated
 
 
+def test_a_file_that_starts_where_the_last_one_ended_continues_it(pond, film, tmp_path):
+    for second in (0, 1):
+        film(tmp_path / f"tray_2027-01-31_08-00-0{second}.mp4", pond[10 * second :][:10])
+    (camera,) = open_cameras(tmp_path, Site())
+    assert [frame.info.segment for frame in camera.frames()] == [0] * 20
+
+
 def test_gopro_chapters_are_one_unbroken_recording_of_one_camera(pond, film, tmp_path):
     card = tmp_path / "left/DCIM/100GOPRO"
     for first, name in enumerate(("GH010198", "GH020198", "GH010199")):

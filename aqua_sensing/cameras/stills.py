@@ -8,7 +8,7 @@ from aqua_sensing.core.arrays import Floats
 
 # From one frame to the next an animal shifts by less than this many lengths, or goes straight on.
 NEAR, AHEAD, TURN_RAD = 0.25, 1.0, 0.5
-# This many more pairs that match than not make it a film for good, whatever startles its animals.
+# Once matching pairs lead by this many, it stays a film even if the animals are startled.
 FILM_EVIDENCE = 5
 
 
@@ -18,7 +18,7 @@ class Stills:
         self._film_evidence = 0
 
     def is_new_scene(self, xylwa: Floats) -> bool:
-        """Given the boxes of each picture's whole animals in turn."""
+        """Given the boxes of each picture's animals in turn."""
         before, self._before = self._before, xylwa
         if self._film_evidence < FILM_EVIDENCE and len(before) and len(xylwa):
             if _follows(before, xylwa):
