@@ -29,7 +29,8 @@ ECHO_CONTRAST = 7.0
 RINGING_SHARE_OF_RANGE = 0.25
 RINGING_OVER_NOISE = 3.0
 QUIETEST_WATER_GREY = 5.0
-AIR_OVER_WATER = 0.5
+# Compared with the same sonar in water, it is this many times quieter, or rings as much louder.
+AIR_TO_WATER = 2.0
 # A driver may send a ping a few times, and a video shows each ping until the next one.
 MAX_PING_REPEATS = 10
 MAX_VIDEO_STILL_S = 2.5
@@ -138,14 +139,13 @@ class SonarHealth(Stage[SonarFrame, SonarFrame]):
         if ping.is_saturated:
             return PingFault.SATURATED
         if ping.has_echoes or (ping.is_export and ping.noise == 0 and not ping.is_blank):
-            self._water = _Water(ping.info, min(ping.noise, water.noise if water else ping.noise))
+            self._water = water.with_ping(ping) if water else _Water.of(ping)
             return None
         if ping.is_export and water and water.is_black:
             return None
         if ping.is_blank:
             return PingFault.BLANK
-        in_air = ping.noise < AIR_OVER_WATER * water.noise if water else ping.sounds_like_air
-        return PingFault.IN_AIR if in_air else None
+        return PingFault.IN_AIR if ping.is_in_air(water) else None
 
     def _end_run(self, *, with_segment: bool = False) -> list[SonarFrame]:
         """Release the held pings of the current still run, or leave them out if it is frozen."""
@@ -216,21 +216,36 @@ class _Ping:
         return bool(self._far[-1] - middle > contrast)
 
     @property
-    def sounds_like_air(self) -> bool:
-        """For a ping without echoes, when no water has been seen to compare it with."""
-        faint = self._grey and self.noise < QUIETEST_WATER_GREY
-        if faint:
-            return not self.is_export
-        ringing = float(self.cells[: self._near_rows + 1].mean(axis=1).max())
-        return bool(ringing > RINGING_OVER_NOISE * self._far[-1])
+    def ringing(self) -> float:
+        """The level of the brightest row near the transducer."""
+        return float(self.cells[: self._near_rows + 1].mean(axis=1).max())
+
+    def is_in_air(self, water: _Water | None) -> bool:
+        """For a ping without echoes, which may also be of open water with no fish in it."""
+        rings = self.ringing > RINGING_OVER_NOISE * self._far[-1]
+        if water:
+            quieter = AIR_TO_WATER * self.noise < water.noise
+            return quieter or bool(rings and self.ringing > AIR_TO_WATER * water.ringing)
+        if self._grey and self.noise < QUIETEST_WATER_GREY:
+            # An export's contrast is the user's choice, so faintness alone says nothing.
+            return not self.is_export or bool(rings and self.noise > 1)
+        return bool(rings)
 
 
 @dataclass(frozen=True)
 class _Water:
-    """The lowest noise of the pings that showed echoes, at one sonar setting."""
+    """The lowest noise and ringing of the pings that showed echoes, at one sonar setting."""
 
     info: FrameInfo
     noise: float
+    ringing: float
+
+    @classmethod
+    def of(cls, ping: _Ping) -> _Water:
+        return cls(ping.info, ping.noise, ping.ringing)
+
+    def with_ping(self, ping: _Ping) -> _Water:
+        return _Water(self.info, min(self.noise, ping.noise), min(self.ringing, ping.ringing))
 
     @property
     def is_black(self) -> bool:

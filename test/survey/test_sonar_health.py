@@ -25,8 +25,8 @@ def water(number, noise=12, fish=True):
     return echo
 
 
-def ringing(number, noise):
-    echo = water(number, noise, fish=False)
+def ringing(number, noise, fish=False):
+    echo = water(number, noise, fish)
     echo[:12] = 240
     return echo
 
@@ -97,10 +97,15 @@ def test_a_compressed_video_may_repeat_its_frames_but_not_freeze(tmp_path, codec
     assert max(kept(pings(frozen, EXPORT))[0]) < 25
 
 
+def test_a_sonar_lifted_out_of_the_water_is_known_by_its_ringing_or_its_silence():
+    for in_air in (lambda n: ringing(n, 12), lambda n: water(n, 4, fish=False)):
+        assert kept(pings([(water if n < 5 else in_air)(n) for n in range(9)]))[0] == [*range(5)]
+
+
 def test_empty_water_is_usable():
     assert len(kept(pings([water(n, fish=False) for n in range(20)]))[0]) == 20
     # A faint or ringing sonar is believed once it has shown an echo over the same noise.
-    assert len(kept(pings([water(0, 3), *(ringing(n, 3) for n in range(1, 20))]))[0]) == 20
+    assert len(kept(pings([ringing(n, 3, fish=n == 0) for n in range(20)]))[0]) == 20
 
 
 def test_an_export_with_its_background_removed_keeps_its_black_frames():

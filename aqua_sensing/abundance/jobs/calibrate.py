@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from pathlib import Path
 
+import numpy as np
 from filelock import FileLock
 
 from aqua_sensing.abundance.assessment import MIN_FRAMES, Assessment
@@ -31,10 +32,11 @@ from aqua_sensing.survey.source import Survey, open_survey
 # What the sonar alone may read, as a multiple of the true stock. Bright echoes are found far
 # outside the nominal aperture, and faint ones only in a part of it.
 PLAUSIBLE_READINGS = (0.4, 3.0)
-# A census is refused if it differs from the earlier ones by this factor, and also by this many
-# times the half-width of their 95% interval.
-MAX_DISAGREEMENT, MAX_HALF_WIDTHS = 1.25, 1.5
-NOTABLE_DISAGREEMENT = 1.5
+# A census is refused if it differs from the earlier ones by this many half-widths of their 95%
+# interval, taken as a factor within these limits.
+MAX_HALF_WIDTHS = 1.5
+DISAGREEMENT_LIMITS = (1.25, 1.75)
+NOTABLE_DISAGREEMENT = 1.4
 _IF_SURE = "If the figures are right, add --confirm"
 
 _log = logging.getLogger(__name__)
@@ -165,7 +167,7 @@ def _check_agreement(earlier: Calibration, census: Census) -> None:
         f"the censuses disagree. By the earlier ones this survey shows about {expected:,.0f} fish, "
         f"but --known is {census.known:,.0f}. Check both stock counts"
     )
-    if apart > max(math.log(MAX_DISAGREEMENT), MAX_HALF_WIDTHS * half_width):
+    if apart > np.clip(MAX_HALF_WIDTHS * half_width, *np.log(DISAGREEMENT_LIMITS)):
         raise FileError(census.path, f"{disagreement}. {_IF_SURE}")
     if apart > min(math.log(NOTABLE_DISAGREEMENT), half_width):
         _log.warning(
