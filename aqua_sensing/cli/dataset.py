@@ -12,7 +12,9 @@ from aqua_sensing.cli.console import progress_bar
 def dataset(
     sources: Annotated[
         list[Path],
-        typer.Argument(help="Recordings to pick from, and folders with LabelMe or YOLO labels."),
+        typer.Argument(
+            help="Recordings to pick from, and folders with YOLO, LabelMe or COCO labels."
+        ),
     ],
     out: options.Out = None,
     frames: Annotated[

@@ -56,7 +56,7 @@ class Mounting:
         vessel = self._vessel
         return (
             f"tilted {self.tilt_deg:g} degrees ({'stated' if self._tilt_stated else 'assumed'}), "
-            f"{vessel.forward_m:g} m ahead of the vehicle's position and {vessel.starboard_m:g} m to "
+            f"{vessel.forward_m:g} m ahead of the antenna and {vessel.starboard_m:g} m to "
             f"starboard, {vessel.draft_m:g} m deep"
         )
 

@@ -13,8 +13,6 @@ from aqua_sensing.core.settings import Group, read_yaml, validate
 from aqua_sensing.detection.model_card import Sensor
 from aqua_sensing.settings.site import Lowercase
 
-MAX_LABEL_BYTES = 100_000_000
-
 
 def _listed(given: Any) -> Any:
     return given if isinstance(given, list) else [given]
@@ -86,16 +84,3 @@ def read_data_yaml(path: Path) -> DataYaml:
     if about.flip_idx and sorted(about.flip_idx) != list(range(len(about.keypoints))):
         raise FileError(path, "flip_idx must list each keypoint's number once")
     return about
-
-
-def read_label_bytes(path: Path) -> bytes:
-    if path.stat().st_size > MAX_LABEL_BYTES:
-        raise FileError(path, "is larger than the 100 MB limit for a label file")
-    return path.read_bytes()
-
-
-def read_lines(path: Path) -> list[str]:
-    try:
-        return read_label_bytes(path).decode("utf-8-sig").splitlines()
-    except UnicodeDecodeError:
-        raise FileError(path, "is not UTF-8 text; save it as UTF-8") from None

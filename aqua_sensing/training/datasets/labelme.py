@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 import json
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
-from pydantic import BaseModel, Field, FiniteFloat, ValidationError
+from pydantic import BaseModel, Field, FiniteFloat
 
 from aqua_sensing.core.errors import FileError
-from aqua_sensing.training.datasets.data_yaml import read_label_bytes
+from aqua_sensing.training.datasets.label_files import check_size, read_json
 from aqua_sensing.training.datasets.shapes import VISIBLE, Shape, rectangle
 
 CHECKED = "checked"
 """The picture flag, a tick box in LabelMe, by which a person confirms a detector's labels."""
+# LabelMe's own names for regions that hold no object.
+_NO_OBJECT = ("__ignore__", "_background_")
 _OUTLINES = ("polygon", "oriented_rectangle", "rotation")
 
 
@@ -25,7 +29,7 @@ class _Drawn(BaseModel, coerce_numbers_to_str=True, str_strip_whitespace=True):
     group_id: str | None = None
 
 
-class _File(BaseModel):
+class _LabelMeFile(BaseModel):
     shapes: list[_Drawn]
     flags: dict[str, bool] | None = None
     height: int | None = Field(None, alias="imageHeight")
@@ -34,28 +38,30 @@ class _File(BaseModel):
 
 def read_labelme(path: Path, size: tuple[int, int]) -> tuple[list[Shape], bool]:
     """The shapes, and whether they count as checked."""
-    try:
-        file = _File.model_validate(json.loads(read_label_bytes(path)))
-    except ValidationError as error:
-        fault = error.errors()[0]
-        key = ".".join(map(str, fault["loc"]))
-        raise FileError(path, f"is not a LabelMe file: {key}: {fault['msg']}") from None
-    except (ValueError, RecursionError) as error:
-        raise FileError(path, f"is not valid JSON: {error}") from None
-    if file.height and file.width and (file.height, file.width) != size:
-        raise FileError(
-            path,
-            f"was drawn on a picture of {file.width} x {file.height} pixels, "
-            f"but the picture now has {size[1]} x {size[0]}",
-        )
-    boxes = [(drawn, _shape(drawn, path)) for drawn in file.shapes if drawn.shape_type != "point"]
-    groups: dict[str | None, list[Shape]] = {}
-    for drawn, shape in boxes:
-        groups.setdefault(drawn.group_id, []).append(shape)
-    for point in file.shapes:
+    file = read_json(_LabelMeFile, path, "LabelMe")
+    check_size(path, (file.height, file.width), size, "the picture")
+    objects = [drawn for drawn in file.shapes if drawn.label not in _NO_OBJECT]
+    # Shapes with one label and group id are the parts of one object, as of a fish behind a post.
+    parts: dict[tuple[str | None, str | int], list[Shape]] = defaultdict(list)
+    for number, drawn in enumerate(objects):
+        if drawn.shape_type != "point":
+            name = number if drawn.group_id is None else drawn.label.casefold()
+            parts[drawn.group_id, name].append(_shape(drawn, path))
+    shapes = {key: _joined(each) for key, each in parts.items()}
+    groups: dict[str | None, list[Shape]] = defaultdict(list)
+    for (group_id, _), shape in shapes.items():
+        groups[group_id].append(shape)
+    for point in objects:
         if point.shape_type == "point":
-            _attach(point, groups.get(point.group_id, []), path)
-    return [shape for _, shape in boxes], (file.flags or {}).get(CHECKED, True)
+            _attach(point, groups[point.group_id], path)
+    return list(shapes.values()), (file.flags or {}).get(CHECKED, True)
+
+
+def _joined(parts: list[Shape]) -> Shape:
+    if len(parts) == 1:
+        return parts[0]
+    hull = cv2.convexHull(np.vstack([part.outline for part in parts]))[:, 0]
+    return Shape(parts[0].label, hull.astype(np.float32), any(part.oriented for part in parts))
 
 
 def _shape(drawn: _Drawn, path: Path) -> Shape:

@@ -8,6 +8,7 @@ import numpy as np
 
 from aqua_sensing.core.arrays import Flags, Floats, Ints
 from aqua_sensing.core.detections import Boxes
+from aqua_sensing.core.overlap import upright_iou
 from aqua_sensing.detection.suppression import gaussian_overlap
 
 THRESHOLDS = np.linspace(0.5, 0.95, 10)
@@ -19,13 +20,7 @@ BODY_SHARE = 0.53
 def box_overlaps(found: Boxes, labels: Boxes, *, oriented: bool) -> Floats:
     """Found x labels: IoU for upright boxes, ProbIoU for oriented ones."""
     first, second = found.xylwa[:, None].astype(float), labels.xylwa[None].astype(float)
-    if oriented:
-        return gaussian_overlap(first, second)
-    reach = (first[..., 2:4] + second[..., 2:4]) / 2 - np.abs(first[..., :2] - second[..., :2])
-    common = np.clip(reach, 0, np.minimum(first[..., 2:4], second[..., 2:4])).prod(axis=-1)
-    union = first[..., 2] * first[..., 3] + second[..., 2] * second[..., 3] - common
-    overlaps: Floats = common / np.maximum(union, 1e-12)
-    return overlaps
+    return (gaussian_overlap if oriented else upright_iou)(first, second)
 
 
 def keypoint_similarities(found: Boxes, labels: Boxes, sigma: float | None = None) -> Floats:

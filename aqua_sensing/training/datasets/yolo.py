@@ -10,7 +10,8 @@ from aqua_sensing.core.arrays import Floats
 from aqua_sensing.core.corners import box_corners
 from aqua_sensing.core.detections import Boxes
 from aqua_sensing.core.errors import FileError
-from aqua_sensing.training.datasets.data_yaml import DataYaml, read_lines
+from aqua_sensing.training.datasets.data_yaml import DataYaml
+from aqua_sensing.training.datasets.label_files import read_lines
 from aqua_sensing.training.datasets.shapes import VISIBLE, Shape, rectangle
 
 # A corner may lie outside the picture, but not by a whole picture.
@@ -36,9 +37,16 @@ def _shape(words: tuple[str, ...], scale: Floats, about: DataYaml) -> Shape:
     if not index.is_integer() or index < 0 or (about.names and index >= len(about.names)):
         raise ValueError(f"class {words[0]} is not among the dataset's names, counted from 0")
     label = about.names[int(index)] if about.names else str(int(index))
-    if len(values) >= 6 and len(values) % 2 == 0 and not about.kpt_shape:
-        return Shape(label, _pixels(values.reshape(-1, 2), scale), oriented=len(values) == 8)
     count, each = about.kpt_shape or (0, 3)
+    # Without kpt_shape, keypoints would pass for an outline but for their flags of 0, 1 and 2.
+    visibilities = values[6::3] if len(values) % 3 == 1 else values[:0]
+    may_be_outline = not count and not (set(visibilities) <= {0, 1, 2} and 2 in visibilities)
+    # CVAT adds a track's number at the end of each line.
+    spare = len(values) == 5 + count * each or (may_be_outline and len(values) % 2)
+    if spare and words[-1].isdecimal() and len(values) > 4:
+        values = values[:-1]
+    if may_be_outline and len(values) >= 6 and len(values) % 2 == 0:
+        return Shape(label, _pixels(values.reshape(-1, 2), scale), oriented=len(values) == 8)
     if len(values) != 4 + count * each:
         raise ValueError(
             f"has {len(words)} numbers, but kpt_shape in data.yaml calls for {5 + count * each}"

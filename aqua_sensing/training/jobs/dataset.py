@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import logging
 import tempfile
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from aqua_sensing.core.copies import copy_note, find_copies
 from aqua_sensing.core.errors import AquaError, FileError
 from aqua_sensing.core.names import unused
 from aqua_sensing.core.progress import Progress
@@ -51,6 +53,10 @@ def make_dataset(
         raise FileError(out, "is not empty; a dataset needs a new folder")
     with ResultsFolder(out, kind="dataset") as folder, tempfile.TemporaryDirectory() as scratch:
         paths = list(dict.fromkeys(map(Path, sources)))
+        # A copy could land in another split than its original, and flatter the score.
+        for copy, original in find_copies(p for p in paths if not is_dataset(p)).items():
+            logging.getLogger(__name__).warning("%s", copy_note(copy, original))
+            paths.remove(copy)
         parts = {path: _labelled(path) for path in paths if is_dataset(path)}
         names = {sample.recording.casefold() for part in parts.values() for sample in part.samples}
         detector = None

@@ -55,9 +55,8 @@ class Labeller:
         self._camera = camera or self._card.sensor == "camera"
         if self._model and self._camera:
             self._model.require("camera recordings", sensor="camera")
-        detection = settings.detection.model_copy(update={"model": name})
-        self._settings = settings.model_copy(update={"detection": detection})
-        self._opening, self._min_score = opening, detection.min_score
+        self._settings = settings.with_model(name)
+        self._opening, self._min_score = opening, settings.detection.min_score
         self.description = self._model.describe() if self._model else {"name": ECHO}
 
     def pick(self, path: Path, count: int, place: Path, progress: Progress | None) -> Dataset:

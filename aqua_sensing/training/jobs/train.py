@@ -44,6 +44,8 @@ def train(
     for note in leakage(dataset, dataset.held_out):
         log.warning("%s", note)
     with ResultsFolder(out, overwrite=overwrite) as folder:
+        if plan and plan.model:
+            folder.protect([plan.model])
         plan = _resumed(run, plan) if resume else _begun(run, plan, overwrite)
         try:
             _fit(dataset, plan, run, folder.path(MODEL), progress)

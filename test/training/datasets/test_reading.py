@@ -4,7 +4,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from aqua_sensing.core.errors import FileError
-from aqua_sensing.training.datasets.reading import read_dataset
+from aqua_sensing.training.datasets.reading import is_dataset, read_dataset
 
 BOX = "0 0.5 0.5 0.2 0.4\n"
 
@@ -166,3 +166,72 @@ def test_public_exports_are_read_as_they_are(shared_data, name, task, pictures, 
     assert (dataset.task, len(dataset.samples)) == (task, pictures)
     assert sum(len(sample.shapes) for sample in dataset.samples) == labels
     assert dataset.shared_recordings("val")
+
+
+@pytest.mark.parametrize("name", ["data_prefix", "track_ids", "yolo11", "coco"])
+def test_cvats_exports(shared_data, name):
+    folder = shared_data / "field-faults/cvat-exports" / name
+    dataset, classes = read_dataset(folder), ["fish"] if name == "coco" else ["fish", "shrimp"]
+    assert is_dataset(folder) and dataset.classes == classes
+    assert [[shape.label for shape in each.shapes] for each in dataset.samples] == [classes] * 6
+    assert dataset.boxes(dataset.samples[1]).xylwa[0] == pytest.approx([47, 36, 32, 12, 0], abs=1)
+
+
+def test_a_tracks_number_is_ignored_but_keypoints_are_no_outline(write):
+    write("a.png")
+    dataset, boxes = first_boxes(write("a.txt", "0 0.1 0.1 0.5 0.1 0.5 0.3 0.1 0.3 7"))
+    assert dataset.task == "obb" and boxes.xylwa[0, :4] == pytest.approx([60, 20, 80, 20])
+    for points in (1, 2, 3):
+        with pytest.raises(FileError, match="kpt_shape"):
+            read_dataset(write("a.txt", BOX.strip() + " 0.5 0.5 2" * points))
+
+
+def test_the_parts_of_a_group_are_one_object(shared_data):
+    dataset, boxes = first_boxes(shared_data / "field-faults/labelme-grouped-parts")
+    assert dataset.classes == ["fish"] and boxes.xylwa[:, 2] == pytest.approx([90], abs=1)
+
+
+def coco(*annotations, width=200):
+    return {
+        "categories": [{"id": 0, "name": "all"}, {"id": 3, "name": "fish", "keypoints": ["eye"]}],
+        "images": [{"id": 1, "file_name": "a.png", "width": width, "height": 100}],
+        "annotations": [
+            {"image_id": 1, "category_id": 3, "bbox": [10, 20, 40, 10]} | each
+            for each in annotations
+        ],
+    }
+
+
+@pytest.mark.parametrize(
+    ("picture", "labels"),
+    [("images/{}/a.png", "annotations/instances_{}.json"), ("{}/a.png", "{}/_coco.json")],
+)
+def test_coco_with_splits_keypoints_crowds_and_turned_boxes(write, picture, labels):
+    turned = {"iscrowd": 1, "attributes": {"rotation": 90}}
+    for split, each in ("train", coco({"keypoints": [12, 25, 2]})), ("val", coco(turned)):
+        write(picture.format(split))
+        root = write(labels.format(split), each | {"info": {}})
+    write(labels.format("train"), coco({"keypoints": [12, 25, 2]}, {"iscrowd": 1}))
+    dataset = read_dataset(root)
+    (train,), (val,) = dataset.split("train"), dataset.split("val")
+    assert dataset.classes == ["fish"] and "val" in val.picture.parts
+    assert dataset.boxes(train).keypoints.tolist() == [[[12, 25, 2]]]
+    assert dataset.boxes(val).xylwa[0] == pytest.approx([30, 25, 10, 40, 0], abs=1e-4)
+    assert len(read_dataset(root / labels.format("val")).samples) == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("labels.json", coco({}, width=640), "640 x 100"),
+        ("labels.json", coco({"category_id": 9}), "category 9"),
+        ("labels.json", coco({"bbox": []}), "not a COCO file"),
+        ("annotations.xml", "<annotations><image/></annotations>", "export them as COCO"),
+    ],
+)
+def test_labels_that_cannot_be_used_are_never_passed_over(write, name, content, cause):
+    write("a.png")
+    root = write(name, content)
+    assert is_dataset(root)
+    with pytest.raises(FileError, match=cause):
+        read_dataset(root)
