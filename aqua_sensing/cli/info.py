@@ -23,12 +23,19 @@ def info(
     fov_deg: options.FovDeg = None,
     near_m: options.NearM = None,
     fps: options.Fps = None,
+    apex_px: options.ApexPx = None,
+    px_per_m: options.PxPerM = None,
+    polar: options.Polar = None,
+    beam_spacing: options.BeamSpacing = None,
     topic: options.Topic = None,
 ) -> None:
     """Show a recording's format, length and fan."""
     from aqua_sensing.formats.recording import open_recording
 
-    sonar, given = None, {"range_m": range_m, "fov_deg": fov_deg, "near_m": near_m, "fps": fps}
+    sonar = None
+    given: dict[str, object] = {"range_m": range_m, "fov_deg": fov_deg, "near_m": near_m}
+    given |= {"fps": fps, "apex_px": apex_px, "px_per_m": px_per_m}
+    given |= {"polar": polar, "beam_spacing": beam_spacing}
     # Most recordings need no settings, and importing them is a good part of this command's time.
     if any(value is not None for value in given.values()):
         from aqua_sensing.core.settings import validate

@@ -135,7 +135,7 @@ def _rtsp(address: str) -> Connection:
 
     from aqua_sensing.formats.pictures.video import frame_converter
 
-    pixels, offset_s = frame_converter(grey=False), 0.0
+    pixels, offset_s = frame_converter(), 0.0
     # Over UDP a lost packet smears the picture until the next key frame.
     options = {"rtsp_transport": "tcp", "max_pixels": str(MAX_PICTURE_PIXELS)}
     try:

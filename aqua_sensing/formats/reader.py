@@ -17,7 +17,6 @@ from aqua_sensing.core.geometry import FanGeometry
 from aqua_sensing.formats.polar import DamagedFrame, Steadier, within
 
 if TYPE_CHECKING:
-    from aqua_sensing.formats.pictures.reader import PictureRecording
     from aqua_sensing.settings.site import Sonar
 
 ASSUMED_FPS = 10.0
@@ -114,10 +113,6 @@ class Recording(ABC):
     def pressures(self) -> Iterator[tuple[float, float]]:
         """Frames' stamps with the sonar's own pressure reading in bar, where it has one."""
         return iter(())
-
-    def as_pictures(self) -> PictureRecording:
-        """The same recording, taken to be a camera's."""
-        raise FileError(self.path, "holds sonar pings, not pictures")
 
     def info(self) -> RecordingInfo:
         if self._info is None:

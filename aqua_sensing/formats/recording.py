@@ -82,7 +82,10 @@ def open_pictures(
     from aqua_sensing.core.settings import validate
     from aqua_sensing.settings.site import Sonar
 
-    return open_recording(path, validate(Sonar, {"fps": fps}, "--fps"), topic).as_pictures()
+    recording = open_recording(path, validate(Sonar, {"fps": fps}, "--fps"), topic)
+    if not isinstance(recording, PictureRecording):
+        raise FileError(path, "holds sonar pings, not pictures")
+    return recording.as_pictures()
 
 
 def _head(path: Path) -> bytes:

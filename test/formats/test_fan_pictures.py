@@ -3,7 +3,9 @@ import numpy as np
 import pytest
 
 from aqua_sensing.core.errors import FileError
+from aqua_sensing.formats.pictures.fan_unwrap import FanUnwrapper
 from aqua_sensing.formats.pictures.palettes import Palette
+from aqua_sensing.formats.pictures.pings import PictureFrames
 from aqua_sensing.formats.recording import open_pictures, open_recording
 from aqua_sensing.settings.site import Sonar
 
@@ -162,7 +164,7 @@ def test_the_real_didson_opening_is_measured(shared_data, clip):
 
 def test_the_real_pike_clip_agrees_with_its_burnt_in_labels(shared_data):
     path = shared_data / "sonar-didson-fish-clips" / "pike1.avi"
-    frame = first_frame(path, range_m=5.42, fov_deg=28.8)
+    frame = first_frame(path, range_m=5.42)
     for label_m, u, v in ((1.0, 297, 469), (3.0, 347, 271), (5.0, 397, 72)):
         assert np.hypot(*frame.info.geometry.picture.to_metres(u, v)) == pytest.approx(
             label_m, rel=0.04
@@ -175,3 +177,133 @@ def test_dark_water_before_a_bright_seabed_is_part_of_the_fan(w, path):
     echoes = [np.uint8(np.minimum(echo * brightness, 255)) for echo in w.scenes(2, 200, 96)]
     w.images(path, [w.fan_picture(echo) for echo in echoes])
     assert first_frame(path, range_m=10).info.geometry.near_m == 0
+
+
+def graded(curve):
+    table = np.clip(curve(np.arange(256.0)), 0, 255).astype(np.uint8)
+    return lambda picture: cv2.LUT(picture, table)
+
+
+EXPORTS = {
+    "mirrored": lambda picture: cv2.flip(picture, 1),
+    "halved": lambda picture: cv2.resize(picture, None, None, 0.5, 0.5, cv2.INTER_AREA),
+    "gamma 0.5": graded(lambda grey: 255 * (grey / 255) ** 0.5),
+    "gamma 2": graded(lambda grey: 255 * (grey / 255) ** 2),
+    "clipped blacks": graded(lambda grey: (grey - 60) * 1.3),
+    "jet": lambda picture: cv2.applyColorMap(picture, cv2.COLORMAP_JET),
+}
+
+
+@pytest.mark.parametrize(
+    "clip", ["sonar-real-schools/smolts.mov", "sonar-didson-fish-clips/pike1.avi"]
+)
+def test_a_real_clip_has_one_fan_however_it_was_exported(shared_data, clip):
+    pictures = [picture for _, picture in open_pictures(shared_data / clip).pictures()]
+    pictures = pictures[:: len(pictures) // 8]
+    plain = FanUnwrapper(pictures, 5, 0, None).fan
+    for name, change in EXPORTS.items():
+        fan = FanUnwrapper(map(change, pictures), 5, 0, 28.8).fan
+        fan = fan.scaled(2 if name == "halved" else 1)
+        assert fan.half_angle_rad == pytest.approx(plain.half_angle_rad, rel=0.01), name
+        assert (fan.apex_v, fan.near_px, fan.far_px) == pytest.approx(
+            (plain.apex_v, plain.near_px, plain.far_px), abs=0.01 * plain.far_px
+        ), name
+
+
+def test_a_video_and_a_folder_of_its_frames_give_the_same_pings(w, path, tmp_path):
+    w.video(path, [w.fan_picture(echo, palette=cv2.COLORMAP_BONE) for echo in w.scenes(60)])
+    w.images(tmp_path / "frames", [picture for _, picture in open_pictures(path).pictures()])
+    video = open_recording(path, Sonar(range_m=5, fps=7, fov_deg=59))
+    folder = open_recording(tmp_path / "frames", Sonar(range_m=5, fps=7, fov_deg=61))
+    for one, other in zip(video.frames(), folder.frames(), strict=True):
+        assert one.info.time_s == other.info.time_s
+        assert np.array_equal(one.echo, other.echo)
+
+
+@pytest.mark.parametrize("palette", ["JET", "HOT", "VIRIDIS"])
+def test_a_known_palette_gives_back_the_greys(w, palette):
+    grey = w.fan_picture(w.scenes(1)[0] * 3)
+    coloured = cv2.applyColorMap(grey, getattr(cv2, f"COLORMAP_{palette}"))
+    plain, back = (FanUnwrapper([p], 5, 0, None).echo(p) for p in (grey, coloured))
+    assert np.percentile(back, [10, 50, 90]) == pytest.approx(
+        np.percentile(plain, [10, 50, 90]), abs=3
+    )
+
+
+def test_echoes_two_pixels_apart_stay_apart(w):
+    picture = w.fan_picture(np.full((64, 48), 100, np.uint8))
+    picture[::4] //= 5
+    echo = FanUnwrapper([picture], 5, 0, None).echo(picture)
+    assert np.percentile(echo[20:], 15) < 50 < 95 < np.percentile(echo[20:], 60)
+
+
+def test_black_water_is_placed_by_its_range_labels(w, path):
+    picture = np.zeros((564, 520), np.uint8)
+    for step in range(1, 11):
+        row, half_gap = round(568 - 49.7 * step), round(12.5 * step + 20)
+        for column in (260 - half_gap, 260 + half_gap):
+            cv2.putText(picture, f"{step / 2:.1f}", (column - 9, row + 5), 0, 0.42, 255, 1)
+    picture[300:304, 250:262] = 120
+    w.images(path, [np.zeros_like(picture), *[picture] * 7])
+    info = open_recording(path, Sonar(range_m=5.42, fps=8)).info()
+    assert info.fov_deg == pytest.approx(28.2, abs=0.3)
+    place = first_frame(path, range_m=5.42).info.geometry.picture
+    assert (place.apex_v, place.v_per_m) == pytest.approx((568, 102.5), rel=0.01)
+
+
+def test_a_screen_with_a_drawn_outline_and_a_grid(w, path, target):
+    screen = np.zeros((360, 640, 3), np.uint8)
+    screen[:140, :, 2] = np.random.default_rng(0).integers(0, 70, (140, 640))
+    screen[40:90, 560:, 2] = np.linspace(0, 255, 80)
+    screen[::40], screen[:, ::40], screen[250:275, 270:300] = 120, 120, 70
+    cv2.ellipse(screen, (320, 330), (300, 300), 0, 195, 345, (255, 255, 255), 1, cv2.LINE_AA)
+    for side in (-290, 290):
+        cv2.line(screen, (320, 330), (320 + side, 252), (255, 255, 255), 2, cv2.LINE_AA)
+    screen[176:185, 416:425] = (0, 0, 250)
+    w.images(path, [screen])
+    frame = first_frame(path, range_m=12)
+    assert np.degrees(frame.info.geometry.fov_rad) == pytest.approx(150, abs=1)
+    assert target(frame) == pytest.approx((6, -4), abs=0.1)
+
+
+@pytest.mark.parametrize(
+    ("name", "range_m", "apex", "px_per_m"),
+    [("livescope_12m.mp4", 12, (640, 667), 55.5), ("livescope_18m.jpg", 18, (960, 991), 55.1)],
+)
+def test_real_livescope_screens(shared_data, name, range_m, apex, px_per_m):
+    path = shared_data / "field-faults" / "livescope-screen" / name
+    fan = first_frame(path, range_m=range_m).info.geometry
+    assert np.degrees(fan.fov_rad) == pytest.approx(150, abs=1)
+    assert (fan.picture.apex_u, fan.picture.apex_v) == pytest.approx(apex, abs=2)
+    assert fan.picture.v_per_m == pytest.approx(px_per_m, rel=0.01)
+
+
+def test_a_fan_that_cannot_be_found_can_be_stated(w, path, target):
+    picture = np.random.default_rng(0).integers(20, 50, (200, 300), np.uint8)
+    picture[98:103, 188:193] = 200
+    w.images(path, [picture])
+    with pytest.raises(FileError, match="together"):
+        first_frame(path, range_m=10, apex_px=(150, 220))
+    frame = first_frame(path, range_m=10, fov_deg=60, apex_px=(150, 220), px_per_m=20)
+    assert target(frame) == pytest.approx((6, -2), abs=0.05)
+    assert frame.info.geometry.near_m == pytest.approx(1, abs=0.05)
+
+
+@pytest.mark.parametrize(("polar", "rows"), [("near-top", 1), ("near-bottom", -1)])
+def test_polar_pictures_are_read_as_they_are(w, path, polar, rows):
+    echoes = w.scenes(2, 100, 256)
+    w.images(path, [echo[::rows] for echo in echoes])
+    with pytest.raises(FileError, match="--polar"):
+        first_frame(path, range_m=10, fov_deg=130)
+    frame = first_frame(path, range_m=10, fov_deg=130, polar=polar)
+    assert np.array_equal(frame.echo, echoes[0])
+    assert frame.info.geometry.bearings_rad == pytest.approx(-w.sine_bearings(256, 130))
+    live = PictureFrames(Sonar(range_m=10, fov_deg=130, polar=polar)).add(echoes[0][::rows], 1.0)
+    assert np.array_equal(live.echo, echoes[0])
+
+
+@pytest.mark.parametrize("fov_deg", [None, 28.8, 130])
+def test_a_real_polar_picture_is_given_no_fan(shared_data, fov_deg):
+    path = shared_data / "field-faults" / "polar-picture-as-fan"
+    with pytest.raises(FileError, match="no fan"):
+        first_frame(path, range_m=10, fov_deg=fov_deg)

@@ -124,7 +124,7 @@ class Bag(PictureRecording):
             return float(message.info.time_s)
         return stamp_s(message) if self._has_stamps else time_ns * 1e-9
 
-    def _pictures(self, losses: Losses, *, grey: bool = False) -> Iterator[Picture]:
+    def _pictures(self, losses: Losses) -> Iterator[Picture]:
         for time_ns, message in self._bag.messages(self._name, losses):
             with losses.skipping(), _other_layout(self.path):
                 yield self._time_s(time_ns, message), image_pixels(message)

@@ -1,78 +1,94 @@
-"""What a few exported pictures show of the fan, apart from labels, colour bars and panels."""
+"""Reduces a sample of pictures to the maps in which their fan is looked for."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
 from aqua_sensing.core.arrays import Flags, Floats, Pixels
 
-# Grey levels: above these a pixel differs from the surround on average, or changes over time.
-_LIT, _CHANGING = 2.0, 12
-_LETTERING = 215
-_CANDIDATES = 3
+# The maps are resized to this many pixels, so that the fan found does not depend on the size.
+_WORKING_PIXELS = 400_000
 
 
 @dataclass(frozen=True)
-class Evidence:
-    lit: Flags
-    """Pixels whose mean differs from the surround's colour."""
-    shapes: list[Flags]
-    """The largest solid areas among them, largest first."""
-    echoes: Flags
-    """Pixels that change over time, other than bright lettering such as a clock."""
+class PictureStack:
+    """Each pixel's lowest, mean and highest BGR value. The pictures' order does not matter."""
 
-    def cloud(self) -> Flags:
-        """The largest shape that changes over time, with the scattered echoes around it."""
-        live = [shape for shape in self.shapes if self.echoes[shape].mean() > 0.2] or self.shapes
-        if not live:
-            return np.zeros_like(self.lit)
-        marks = live[0] | self.echoes
-        reach = max(marks.shape) // 25 + 1
-        _, groups = cv2.connectedComponents(
-            cv2.dilate(marks.view(np.uint8), np.ones((reach, reach)))
-        )
-        cloud: Flags = marks & (groups == groups[live[0]][0])
-        return cloud
+    low: Pixels
+    mean: Floats
+    high: Pixels
+
+    @classmethod
+    def of(cls, pictures: Iterable[Pixels]) -> PictureStack:
+        stream = iter(pictures)
+        low = high = next(stream)
+        total, count = low.astype(np.float32), 1
+        for picture in stream:
+            low, high = cv2.min(low, picture), cv2.max(high, picture)
+            cv2.accumulate(picture, total)
+            count += 1
+        return cls(low, total / count, high)
 
 
-def gather(pictures: Iterable[Pixels]) -> Evidence:
-    """Reduce 8-bit BGR pictures of one size, without holding them."""
-    stream = iter(pictures)
-    low = high = next(stream)
-    total, count = low.astype(np.float32), 1
-    for picture in stream:
-        low, high = cv2.min(low, picture), cv2.max(high, picture)
-        cv2.accumulate(picture, total)
-        count += 1
-    mean = total / count
-    # Whichever way a fan points, it leaves most of the border to the surround.
-    border = np.concatenate([mean[0], mean[-1], mean[:, 0], mean[:, -1]])
+@dataclass(frozen=True)
+class FanEvidence:
+    """How far each pixel is from the colour around the fan, in grey levels."""
+
+    least: Floats
+    """Over all pictures. Lettering stands out here, since it never goes away."""
+    mean: Floats
+    most: Floats
+    zoom: float
+    """The maps' size over the pictures'."""
+
+    @classmethod
+    def of(cls, stack: PictureStack) -> FanEvidence:
+        surround = _surround(stack.mean)
+        zoom = math.sqrt(_WORKING_PIXELS / stack.mean[..., 0].size)
+        method = cv2.INTER_AREA if zoom < 1 else cv2.INTER_LINEAR
+        size = [max(round(side * zoom), 1) for side in stack.mean.shape[1::-1]]
+
+        def contrast(difference: Floats) -> Floats:
+            strongest = np.maximum.reduce(cv2.split(difference)).clip(0)
+            if min(size) == 1:
+                return cv2.resize(strongest, size)
+            return cv2.resize(strongest, None, fx=zoom, fy=zoom, interpolation=method)
+
+        low, high = stack.low - surround, stack.high - surround
+        mean, most = contrast(np.abs(stack.mean - surround)), contrast(np.maximum(high, -low))
+        # A title or a few blank frames must not wipe out what lasts in all the others.
+        least = np.where(mean > 0.75 * most, mean, contrast(np.maximum(low, -high)))
+        return cls(least, mean, most, zoom)
+
+    def turned_over(self) -> FanEvidence:
+        least, mean, most = (cv2.flip(part, 0) for part in (self.least, self.mean, self.most))
+        return replace(self, least=least, mean=mean, most=most)
+
+    def echoes(self) -> Flags:
+        """Pixels that light up. In a moving picture that leaves out lettering and panels."""
+        lit, change = _clear(self.most), self.most - self.least
+        strokes = cv2.morphologyEx(self.least, cv2.MORPH_TOPHAT, np.ones((15, 15), np.uint8))
+        lettering = cv2.dilate(strokes, np.ones((9, 9))) > 3 * np.maximum(change, 20)
+        changing: Flags = lit & _clear(change) & ~lettering
+        return changing if changing.sum() > 0.1 * lit.sum() else lit
+
+
+def _clear(levels: Floats) -> Flags:
+    """Above the faint flicker that compression leaves around everything bright."""
+    above = levels[levels > 2]
+    return levels > max(0.15 * float(np.percentile(above, 85)) if len(above) else 0, 2)
+
+
+def _surround(mean: Floats) -> Floats:
+    """The commonest colour near the border: whichever way a fan points, it leaves most of it."""
+    rim = min(mean.shape[:2]) // 25 + 1
+    strips = (mean[:rim, ::2], mean[-rim:, ::2], mean[::2, :rim], mean[::2, -rim:])
+    border = np.concatenate([strip.reshape(-1, 3) for strip in strips])
     coarse = np.rint(border / 4) @ (1, 65, 65**2)
     values, counts = np.unique(coarse, return_counts=True)
-    surround = np.median(border[coarse == values[counts.argmax()]], axis=0)
-    contrast = np.maximum.reduce(cv2.split(np.abs(mean - surround)))
-    change = np.maximum.reduce(cv2.split(high - low))
-    lettering = cv2.dilate(np.maximum.reduce(cv2.split(high)), np.ones((25, 25))) > _LETTERING
-    return Evidence(contrast > _LIT, _solid_shapes(contrast), (change > _CHANGING) & ~lettering)
-
-
-def _solid_shapes(contrast: Floats) -> list[Flags]:
-    """The largest lit areas, rid of lettering and lines."""
-    lit = contrast[::4, ::4][contrast[::4, ::4] > _LIT]
-    if not len(lit):
-        return []
-    # Compression smears a bright fan a little way into the surround.
-    threshold = max(_LIT, 0.4 * float(np.percentile(lit, 20)))
-    size = 2 * round(min(contrast.shape) / 200) + 3
-    mask = cv2.medianBlur((contrast > threshold).astype(np.uint8), 3)
-    mask = cv2.morphologyEx(mask, cv2.MORPH_OPEN, np.ones((size, size), np.uint8))
-    # Dark range rings must not cut the fan into bands.
-    mask = cv2.morphologyEx(mask, cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8))
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(mask)
-    areas = stats[1:, cv2.CC_STAT_AREA]
-    largest = np.argsort(-areas)[:_CANDIDATES]
-    return [labels == index + 1 for index in largest if areas[index] > 0.005 * mask.size]
+    return np.median(border[coarse == values[counts.argmax()]], axis=0)

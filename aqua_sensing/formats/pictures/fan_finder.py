@@ -1,207 +1,215 @@
-"""Fits the sonar's fan to what exported pictures show of it."""
+"""Finds the sonar's fan in exported pictures, by the best sign of it that they hold."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+import cv2
 import numpy as np
 
 from aqua_sensing.core.arrays import Flags, Floats
 from aqua_sensing.core.errors import AquaError
-from aqua_sensing.formats.pictures.fan_evidence import Evidence
+from aqua_sensing.formats.pictures.fan import SAME_OPENING_RAD, Fan
+from aqua_sensing.formats.pictures.fan_evidence import FanEvidence
+from aqua_sensing.formats.pictures.fan_labels import labelled_fan
+from aqua_sensing.formats.pictures.fan_outline import Edges, Sides, find_sides, with_far_arc
 
-_CRISP_PX = 1.5
-_SMEAR_PX = 12
-_FIT_ROWS = 150
+_DIDSON_FOV_RAD = math.radians(28.5)
+_STATE_IT = "state the fan with --apex-px, --px-per-m and --fov-deg"
+_POLAR = "For beams against range, give --polar near-top or --polar near-bottom"
 
 
 class NoFan(AquaError):
     """The pictures show no fan that could be measured."""
 
 
-@dataclass(frozen=True)
-class Fan:
-    """A sector that opens up the picture, or down it with `down`. Lengths are in rows."""
+def find_fan(evidence: FanEvidence, fov_rad: float | None) -> Fan:
+    """A stated opening is used only where the pictures do not show their own."""
+    upright, turned = _View(evidence, fov_rad), _View(evidence.turned_over(), fov_rad)
+    signs: list[Callable[[_View], Fan | None]] = [
+        _View.by_outline,
+        _View.by_labels,
+        _View.by_sides,
+        _View.by_cropping,
+        _View.by_echoes,
+    ]
+    for sign in signs:
+        up = sign(upright)
+        # A cloud of echoes fits a wedge either way. Most software draws the fan upwards.
+        down = sign(turned) if up is None or up.found_by == "echoes" else None
+        if down and (up is None or 1.1 * down.far_px < up.far_px):
+            return turned.completed(down).turned_over(len(evidence.mean)).scaled(1 / evidence.zoom)
+        if up:
+            return upright.completed(up).scaled(1 / evidence.zoom)
+    if (evidence.mean > 2).mean() > 0.85:
+        raise NoFan(f"no fan is found: the picture is filled to its corners. {_POLAR}")
+    if fov_rad is None:
+        raise NoFan(
+            f"no fan's outline is found. If it is faint, give --fov-deg, or {_STATE_IT}. {_POLAR}"
+        )
+    raise NoFan(f"no fan is found that opens up or down the picture; {_STATE_IT}. {_POLAR}")
 
-    apex_u: float
-    apex_v: float
-    half_angle_rad: float
-    near_px: float
-    far_px: float
-    stretch: float = 1.0
-    """Columns per row of the same distance, in a picture resized unevenly."""
-    down: bool = False
-    outlined: bool = True
-    """False where the far edge is invisible and was taken from the furthest echo."""
 
-    def polar(self, u: Floats, v: Floats) -> tuple[Floats, Floats]:
-        """Each pixel's distance from the apex, and its unsigned angle from the axis."""
-        across = np.abs(u - self.apex_u) / self.stretch
-        ahead = v - self.apex_v if self.down else self.apex_v - v
-        return np.hypot(across, ahead), np.arctan2(across, ahead)
+class _View:
+    """The ways to find a fan that opens upwards."""
 
-    def covers(self, u: Floats, v: Floats) -> Flags:
-        distance, angle = self.polar(u, v)
-        return (
-            (angle <= self.half_angle_rad) & (self.near_px <= distance) & (distance <= self.far_px)
+    def __init__(self, evidence: FanEvidence, fov_rad: float | None) -> None:
+        self._evidence, self._fov_rad = evidence, fov_rad
+        self._height, self._width = evidence.mean.shape
+        self._echoes = evidence.echoes()
+        self._labelled = labelled_fan(evidence.least, fov_rad)
+        self._sides: list[Sides] = []
+
+    def by_outline(self) -> Fan | None:
+        # Where only fish are lit, their cut-off echoes outline the fan in the brightest picture.
+        for contrast in (self._evidence.mean, self._evidence.most):
+            edges = Edges.of(contrast)
+            found = list(filter(self._fits_the_labels, find_sides(edges, contrast)))
+            self._sides += found
+            fans = []
+            for sides in filter(self._holds_most, found):
+                fan = with_far_arc(sides, edges, contrast.shape, self._fov_rad)
+                if fan and self._is_large(fan) and sides.seen_px > 0.15 * self._side_px(fan):
+                    fans.append(fan)
+            if fans:
+                # A display may also draw lines of bearing inside the fan.
+                alike = (f for f in fans if abs(f.apex_v - fans[0].apex_v) < 0.007 * f.far_px)
+                fan = max(alike, key=lambda fan: fan.stretched(1.0).half_angle_rad)
+                fan = fan if fan.half_angle_rad > 1.15 * fans[0].half_angle_rad else fans[0]
+                if not self._labelled or fan.far_px > 0.96 * self._labelled.far_px:
+                    return fan
+        return None
+
+    def by_labels(self) -> Fan | None:
+        return self._labelled
+
+    def by_sides(self) -> Fan | None:
+        """With no arc, sides of another opening may be just the bright middle of a fan."""
+        for sides in self._sides:
+            fan = self._out_to_the_echoes(replace(sides.fan, found_by="sides"), self._echoes)
+            stated = abs((self._fov_rad or 0) - 2 * fan.half_angle_rad) < SAME_OPENING_RAD
+            clear = sides.seen_px > (0.2 if stated else 0.3) * fan.far_px
+            agreed = stated or self._fov_rad is None
+            if clear and agreed and self._is_large(fan) and self._holds_all(fan, 0.9):
+                return fan
+        return None
+
+    def by_cropping(self) -> Fan | None:
+        """With only targets on a blank ground, a picture of the fan's proportions is the fan."""
+        half_angle_rad = (self._fov_rad or _DIDSON_FOV_RAD) / 2
+        far_px = self._width / 2 / math.sin(half_angle_rad)
+        if not 0.97 < far_px / self._height < 1.25:
+            return None
+        far_px = far_px if far_px > 1.01 * self._height else self._height
+        axis = (self._width - 1) / 2
+        fan = Fan(axis, far_px - 0.5, half_angle_rad, 0.0, far_px, found_by="cropping")
+        return fan if self._holds_all(fan, 0.97) else None
+
+    def by_echoes(self) -> Fan | None:
+        """The tightest wedge of the stated opening around the echoes."""
+        cloud = _largest_cloud(self._echoes)
+        (rows,) = np.nonzero(cloud.any(axis=1))
+        if self._fov_rad is None or len(rows) < 20:
+            return None
+        left = cloud[rows].argmax(axis=1) - 0.5
+        right = self._width - cloud[rows, ::-1].argmax(axis=1) - 0.5
+        axis = float(np.median((left + right)[rows > np.percentile(rows, 70)])) / 2
+        reach = np.maximum(axis - left, right - axis)
+        apex_v = float(np.percentile(rows + reach / math.tan(self._fov_rad / 2), 98))
+        fan = self._out_to_the_echoes(
+            Fan(axis, apex_v, self._fov_rad / 2, found_by="echoes"), cloud
+        )
+        half_width = fan.far_px * math.sin(fan.half_angle_rad)
+        within = half_width < min(axis, self._width - axis) + 0.1 * self._width
+        # Any cloud fits in a wedge that is large enough. A sonar's echoes reach towards its apex.
+        tapers = apex_v - rows[-1] < 0.4 * fan.far_px
+        fits = within and tapers and self._is_large(fan) and self._is_blank_beside(fan)
+        return fan if fits else None
+
+    def _fits_the_labels(self, sides: Sides) -> bool:
+        if self._labelled is None:
+            return True
+        drawn = self._labelled.stretched(1.0)
+        return abs(sides.fan.half_angle_rad / drawn.half_angle_rad - 1) < 0.25 and (
+            abs(sides.fan.apex_v - drawn.apex_v) < 0.25 * drawn.far_px
         )
 
+    def _grid(self) -> tuple[Floats, Floats]:
+        v, u = np.mgrid[: self._height : 2, : self._width : 2].astype(np.float32)
+        return u, v
 
-Fit = Callable[[Flags, Flags, float | None], Fan | None]
+    def _is_large(self, fan: Fan) -> bool:
+        rows, columns = np.nonzero(fan.covers(*self._grid()))
+        return len(rows) > 0 and (
+            2 * np.ptp(rows) > 0.4 * self._height or 2 * np.ptp(columns) > 0.5 * self._width
+        )
 
+    def _side_px(self, fan: Fan) -> float:
+        return min(fan.far_px, self._height / math.cos(fan.half_angle_rad))
 
-def find_fan(evidence: Evidence, fov_rad: float | None) -> Fan:
-    """Fit the outline where there is one. A fan that fades into the surround needs `fov_rad`."""
-    shapes = evidence.shapes
-    for shape in shapes:
-        fits = [
-            _either_way(_outlined_fan, shape, evidence, fov_rad, down) for down in (False, True)
-        ]
-        overlaps = [_overlap(fan, shape) if fan else 0.0 for fan in fits]
-        best = fits[int(np.argmax(overlaps))]
-        if best and max(overlaps) > (0.85 if best.outlined else 0.4):
-            return _with_dark_water(best, evidence)
-    if shapes and shapes[0].mean() > 0.85:
-        raise NoFan("no fan is found: the picture is filled to its corners")
-    if fov_rad is None:
-        raise NoFan("no fan's outline is found. If it is there but faint, give --fov-deg")
-    if filling := _filling_fan(evidence, fov_rad):
-        return filling
-    cloud = evidence.cloud()
-    faint = [_either_way(_faint_fan, cloud, evidence, fov_rad, down) for down in (False, True)]
-    found = [fan for fan in faint if fan]
-    if not found:
-        raise NoFan("no fan is found that opens up or down the picture")
-    # Most software draws the fan upwards, so the other way has to fit clearly better.
-    return min(found, key=lambda fan: fan.far_px * (1.1 if fan.down else 1.0))
+    def _holds_most(self, sides: Sides) -> bool:
+        between = sides.fan.covers(*self._grid())[self._echoes[::2, ::2]]
+        return between.size == 0 or between.mean() > 0.5
 
+    def _holds_all(self, fan: Fan, share: float) -> bool:
+        inside = fan.covers(*self._grid())[self._echoes[::2, ::2]]
+        return inside.size > 0 and inside.mean() > share and self._is_blank_beside(fan)
 
-def _with_dark_water(fan: Fan, evidence: Evidence) -> Fan:
-    """Open water before a bright seabed can look like the blank part of a truncated fan."""
-    v, u = np.mgrid[: evidence.lit.shape[0] : 2, : evidence.lit.shape[1] : 2].astype(np.float32)
-    before = replace(fan, near_px=0.0, far_px=fan.near_px - _SMEAR_PX).covers(u, v)
-    if before.sum() < 20:
-        return fan
-    live = (
-        evidence.lit[::2, ::2][before].mean() > 0.5
-        or evidence.echoes[::2, ::2][before].mean() > 0.1
-    )
-    return replace(fan, near_px=0.0) if live else fan
+    def _is_blank_beside(self, fan: Fan) -> bool:
+        """Even the dark parts of a photograph or of a polar picture have some grain."""
+        beside = fan.polar(*self._grid())[1] > fan.half_angle_rad
+        grain = cv2.morphologyEx(self._evidence.mean, cv2.MORPH_GRADIENT, np.ones((5, 5)))
+        return beside.mean() > 0.05 and (grain[::2, ::2][beside] > 0.9).mean() < 0.35
 
+    def _out_to_the_echoes(self, fan: Fan, echoes: Flags) -> Fan:
+        v, u = np.nonzero(echoes)
+        distance, angle = fan.polar(u * 1.0, v * 1.0)
+        far_px = float(distance[angle <= fan.half_angle_rad].max(initial=1.0)) + 0.5
+        return replace(fan, far_px=far_px)
 
-def _either_way(
-    fit: Fit, shape: Flags, evidence: Evidence, fov_rad: float | None, down: bool
-) -> Fan | None:
-    """Fits assume a fan that opens upwards; the other kind is turned over for them."""
-    if not down:
-        return fit(shape, evidence.echoes, fov_rad)
-    fan = fit(shape[::-1], evidence.echoes[::-1], fov_rad)
-    return fan and replace(fan, apex_v=len(shape) - 1 - fan.apex_v, down=True)
+    def completed(self, fan: Fan) -> Fan:
+        if fan.found_by in ("sides", "echoes"):
+            to_top_px = fan.apex_v + 0.5
+            share_of_width = 2 * to_top_px * math.sin(fan.half_angle_rad) / self._width
+            above = self._evidence.most[: max(int(to_top_px - fan.far_px) - 20, 1)]
+            # Exports leave little margin, so a wide blank band above the echoes is empty water.
+            short = fan.far_px < 0.88 * to_top_px and share_of_width < 1 and above.max() < 30
+            if short or abs(share_of_width - 1) < 0.03:
+                fan = replace(fan, far_px=to_top_px)
+        return self._with_near_edge(fan)
 
-
-def _rows(shape: Flags) -> tuple[Floats, Floats, Floats]:
-    """Each row that the shape touches, with its left and right edge."""
-    (rows,) = np.nonzero(shape.any(axis=1))
-    left = shape[rows].argmax(axis=1) - 0.5
-    right = shape.shape[1] - shape[rows, ::-1].argmax(axis=1) - 0.5
-    return rows.astype(float), left, right
-
-
-def _outlined_fan(shape: Flags, echoes: Flags, fov_rad: float | None) -> Fan | None:
-    v, left, right = _rows(shape)
-    widths = np.convolve(right - left, np.ones(5) / 5, "same")
-    sides = (v > v[widths.argmax()]) & (left > 0) & (right < shape.shape[1] - 1)
-    if sides.sum() < 10:
-        return None
-    stride = sides.sum() // _FIT_ROWS + 1
-    v, left, right = (values[sides][::stride] for values in (v, left, right))
-    centre = float(np.median(left + right)) / 2
-    v, reach = np.concatenate([v, v]), np.concatenate([centre - left, right - centre])
-    # The median of pairwise slopes ignores labels that touch the edge.
-    first, second = np.nonzero(v[:, None] - v > np.ptp(v) / 4)
-    slope = float(np.median((reach[second] - reach[first]) / (v[first] - v[second])))
-    if slope < 0.03:
-        return None
-    apexes = v + reach / slope
-    apex_v = float(np.median(apexes))
-    off_px = np.abs(apexes - apex_v) * math.sin(math.atan(slope))
-    if np.percentile(off_px, 65) > _CRISP_PX:
-        return None
-
-    measured = Fan(centre, apex_v, math.atan(slope), 0.0, 0.0)
-    fans = [measured]
-    if fov_rad is not None and fov_rad < math.pi:
-        stretch = slope / math.tan(fov_rad / 2)
-        if abs(fov_rad - 2 * measured.half_angle_rad) < math.radians(2):
-            fans = [replace(measured, half_angle_rad=fov_rad / 2)]
-        else:
-            fans.append(replace(measured, half_angle_rad=fov_rad / 2, stretch=stretch))
-    u, top, _ = _rows(shape.T)
-    visible = top > 0 if (top > 0).mean() > 0.3 else np.ones(len(top), bool)
-    arcs = [fan.polar(u[visible], top[visible])[0] for fan in fans]
-    scatter = [np.percentile(np.abs(arc - np.median(arc)), 65) for arc in arcs]
-    best = int(np.argmin(scatter))
-    if scatter[best] > _CRISP_PX:
-        # Without its arc, an outline of another opening may be just the bright middle of a fan.
-        return _to_the_echoes(fans[0], shape, echoes) if len(fans) == 1 else None
-    far_px = float(np.median(arcs[best]))
-    return replace(fans[best], near_px=_near_px(fans[best], shape), far_px=far_px)
+    def _with_near_edge(self, fan: Fan) -> Fan:
+        """The fan begins where the picture or its caption lets it, or else at a sharp inner arc."""
+        if (labelled := self._labelled) and labelled.near_px:
+            return replace(fan, near_px=max(fan.apex_v - labelled.apex_v + labelled.near_px, 0.0))
+        first_px = max(fan.apex_v - self._height + 0.5, 0.0)
+        distance = np.arange(first_px + 0.5, 0.9 * fan.far_px)
+        u, v = fan.pixels(distance[:, None], np.linspace(-0.8, 0.8, 21) * fan.half_angle_rad)
+        if len(distance) < 20:
+            return replace(fan, near_px=first_px)
+        across = cv2.remap(self._evidence.mean, np.float32(u), np.float32(v), cv2.INTER_LINEAR)
+        level = np.percentile(across, 30, axis=1)
+        after = np.median(np.lib.stride_tricks.sliding_window_view(level[2:], 12), axis=1)
+        rows = np.arange(7, len(after))
+        just_before = np.median(across, axis=1)[rows - 4]
+        sharp = (
+            (after[rows] > 2) & (level[rows] > after[rows] / 2) & (just_before < after[rows] / 3)
+        )
+        # Open water before a bright seabed is dark, but not as blank as the surround.
+        blank = [r for r in rows[sharp] if np.median(across[: r - 3]) < 0.5 + 0.05 * after[r]]
+        if blank:
+            row = next(row for row in blank if after[row] > after[blank].max() / 2)
+            return replace(fan, near_px=float(distance[row]) - 0.5)
+        return replace(fan, near_px=first_px)
 
 
-def _near_px(fan: Fan, shape: Flags) -> float:
-    """Where the axis enters the shape: zero for a whole fan, more for a window."""
-    column = round(fan.apex_u)
-    (rows,) = np.nonzero(shape[:, max(column - 1, 0) : column + 2].any(axis=1))
-    near_px = fan.apex_v - float(rows[-1] + 0.5) if len(rows) else 0.0
-    # Removing the lettering also blunts a sharp apex.
-    blunted = (min(shape.shape) / 200 + 2) / math.tan(fan.half_angle_rad) + 1
-    return near_px if near_px > blunted or fan.apex_v > len(shape) else 0.0
-
-
-def _faint_fan(shape: Flags, echoes: Flags, fov_rad: float | None) -> Fan | None:
-    """The tightest wedge of the given opening around the lit part."""
-    assert fov_rad is not None
-    if shape.any(axis=1).sum() < 10:
-        return None
-    v, left, right = _rows(shape)
-    nearest = v > np.percentile(v, 70)
-    centre = float(np.median((left + right)[nearest])) / 2
-    reach = np.maximum(centre - left, right - centre)
-    apex_v = float(np.percentile(v + reach / math.tan(fov_rad / 2), 98))
-    fan = _to_the_echoes(Fan(centre, apex_v, fov_rad / 2, 0.0, 0.0), shape, echoes)
-    height, width = shape.shape
-    half_width = fan.far_px * math.sin(fan.half_angle_rad)
-    large = fan.far_px - fan.near_px > 0.6 * height or half_width > 0.35 * width
-    within = half_width < min(centre, width - centre) + 0.1 * width
-    return fan if large and within else None
-
-
-def _to_the_echoes(fan: Fan, shape: Flags, echoes: Flags) -> Fan:
-    v, u = np.nonzero(shape | echoes)
-    distance, angle = fan.polar(u.astype(float), v.astype(float))
-    far_px = float(distance[angle <= fan.half_angle_rad].max(initial=1.0)) + 0.5
-    if _fits_the_width(replace(fan, far_px=fan.apex_v + 0.5), shape.shape[1]):
-        far_px = fan.apex_v + 0.5
-    return replace(fan, near_px=_near_px(fan, shape), far_px=far_px, outlined=False)
-
-
-def _fits_the_width(fan: Fan, width: int) -> bool:
-    """Whether the picture was cropped to this very fan."""
-    return abs(2 * fan.far_px * math.sin(fan.half_angle_rad) / width - 1) < 0.03
-
-
-def _filling_fan(evidence: Evidence, fov_rad: float) -> Fan | None:
-    """With only targets on a blank ground, a picture of just the fan's proportions is the fan."""
-    height, width = evidence.echoes.shape
-    fan = Fan((width - 1) / 2, height - 0.5, fov_rad / 2, 0.0, height, outlined=False)
-    v, u = np.nonzero(evidence.lit)
-    fits = _fits_the_width(fan, width)
-    return fan if fits and len(u) and fan.covers(u * 1.0, v * 1.0).mean() > 0.95 else None
-
-
-def _overlap(fan: Fan, shape: Flags) -> float:
-    v, u = np.mgrid[: shape.shape[0] : 4, : shape.shape[1] : 4].astype(np.float32)
-    covered, sampled = fan.covers(u, v), shape[::4, ::4]
-    return float((covered & sampled).sum() / max((covered | sampled).sum(), 1))
+def _largest_cloud(echoes: Flags) -> Flags:
+    """The largest group of echoes that lie near one another, rid of thin lettering."""
+    solid = cv2.morphologyEx(echoes.view(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
+    reach = max(echoes.shape) // 25 + 1
+    _, groups = cv2.connectedComponents(cv2.dilate(solid, np.ones((reach, reach), np.uint8)))
+    sizes = np.bincount(groups[solid > 0], minlength=1)
+    cloud: Flags = (solid > 0) & (groups == sizes.argmax())
+    return cloud

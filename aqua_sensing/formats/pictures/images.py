@@ -16,10 +16,11 @@ import numpy as np
 from aqua_sensing.core.arrays import Pixels
 from aqua_sensing.formats.pictures.dates import Start, date_in
 from aqua_sensing.formats.pictures.reader import (
-    SAMPLED_PICTURES,
+    PICTURE_LIMIT,
     Picture,
     PictureRecording,
     check_picture_size,
+    spread_over,
 )
 from aqua_sensing.formats.polar import DamagedFrame
 from aqua_sensing.formats.reader import Extent, Losses
@@ -61,6 +62,7 @@ def decode_image(source: Path | bytes) -> Pixels:
     from PIL import Image, ImageOps
 
     Image.preinit()  # Otherwise a JPEG loads every one of Pillow's decoders.
+    name = "it" if isinstance(source, bytes) else source.name
     stored = io.BytesIO(source) if isinstance(source, bytes) else source
     try:
         # Pillow's own warning about size comes before the limit here can.
@@ -77,8 +79,9 @@ def decode_image(source: Path | bytes) -> Pixels:
                     return np.nan_to_num(np.asarray(image, np.float32), posinf=0, neginf=0)
                 bgr = image.convert("RGB").tobytes("raw", "BGR")
                 return np.frombuffer(bgr, np.uint8).reshape(image.height, image.width, 3)
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
-        name = "it" if isinstance(source, bytes) else source.name
+    except Image.DecompressionBombError:
+        raise DamagedFrame(f"{name} is larger than the limit of {PICTURE_LIMIT}") from None
+    except (OSError, ValueError, SyntaxError):
         raise DamagedFrame(f"{name} is not a whole picture") from None
 
 
@@ -96,9 +99,9 @@ class Images(PictureRecording):
         names = sorted((_numbered(n.rpartition(".")[0]), n) for n in _image_names(self.path))
         return [name for _, name in names]
 
-    def _files(self, part: slice = slice(None)) -> Iterator[Path]:
+    def _files(self) -> Iterator[Path]:
         folder = self.path if self.path.is_dir() else self.path.parent
-        return map(folder.joinpath, self._names[part])
+        return map(folder.joinpath, self._names)
 
     def start(self) -> Start | None:
         return date_in(self._names[0]) or super().start()
@@ -113,16 +116,18 @@ class Images(PictureRecording):
         fps = self._assumed_fps()
         return [index / fps for index in range(len(self._names))]
 
-    def _pictures(self, losses: Losses, *, grey: bool = False) -> Iterator[Picture]:
+    def _pictures(self, losses: Losses) -> Iterator[Picture]:
         for time_s, path in zip(self._stamps_s, self._files(), strict=True):
             with losses.skipping():
                 yield time_s, decode_image(path)
 
     def _samples(self) -> Iterable[Pixels]:
         yield next(self._good_pictures(Losses()))[1]
-        for path in self._files(slice(1, None, len(self._names) // SAMPLED_PICTURES + 1)):
-            with Losses().skipping():
-                yield decode_image(path)
+        wanted = spread_over(len(self._names)) - {0}
+        for index, path in enumerate(self._files()):
+            if index in wanted:
+                with Losses().skipping():
+                    yield decode_image(path)
 
     def _extent(self, losses: Losses) -> Extent:
         return Extent(len(self._names), self._stamps_s[-1] - self._stamps_s[0])

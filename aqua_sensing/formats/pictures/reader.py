@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import math
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from itertools import chain, islice
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from aqua_sensing.core.arrays import Pixels
 from aqua_sensing.core.context import FrameInfo
-from aqua_sensing.core.errors import FileError
+from aqua_sensing.core.errors import AquaError, FileError
 from aqua_sensing.core.frames import SonarFrame
 from aqua_sensing.core.geometry import FanGeometry
 from aqua_sensing.formats.pictures.dates import Start, date_in
@@ -20,28 +19,34 @@ from aqua_sensing.formats.reader import Losses, Recording
 
 if TYPE_CHECKING:
     from aqua_sensing.formats.pictures.fan_unwrap import FanUnwrapper
+    from aqua_sensing.formats.pictures.pings import PolarReader
 
 MAX_PICTURE_PIXELS = 64_000_000
 MAX_PICTURE_SIDE = 16_384
-SAMPLED_PICTURES = 16
+PICTURE_LIMIT = f"{MAX_PICTURE_PIXELS // 10**6} megapixels and {MAX_PICTURE_SIDE:,} pixels a side"
+# The fan is looked for in this many pictures of a dataset, or of a recording.
+SAMPLED_PICTURES, SAMPLED_FROM_RECORDING = 16, 48
 
 Picture = tuple[float, Pixels]
 
 
 def check_picture_size(width: int, height: int) -> None:
     if not 0 < width * height <= MAX_PICTURE_PIXELS or max(width, height) > MAX_PICTURE_SIDE:
-        raise DamagedFrame(
-            f"{width} x {height} pixels is outside the limit of "
-            f"{MAX_PICTURE_PIXELS // 10**6} megapixels and {MAX_PICTURE_SIDE} a side"
-        )
+        raise DamagedFrame(f"{width} x {height} pixels is outside the limit of {PICTURE_LIMIT}")
+
+
+def spread_over(count: int) -> set[int]:
+    """Which of a recording's pictures to sample: the same for a video and for its frames."""
+    last = SAMPLED_FROM_RECORDING - 1
+    return {round(step * (count - 1) / last) for step in range(last + 1)}
 
 
 class PictureRecording(Recording):
     @abstractmethod
-    def _pictures(self, losses: Losses, *, grey: bool = False) -> Iterator[Picture]:
-        """With `grey`, colour may be left out where that saves time."""
+    def _pictures(self, losses: Losses) -> Iterator[Picture]: ...
 
     def as_pictures(self) -> PictureRecording:
+        """The same recording, taken to be a camera's."""
         self._for_camera = True
         return self
 
@@ -66,65 +71,33 @@ class PictureRecording(Recording):
             raise self._no_frames(losses)
 
     def _samples(self) -> Iterable[Pixels]:
-        """A few pictures to find the fan in, the first among them."""
-        spaced = islice(self._good_pictures(Losses()), 0, 3 * SAMPLED_PICTURES, 3)
+        """Pictures to find the fan in, the first among them."""
+        spaced = islice(self._good_pictures(Losses()), 0, 3 * SAMPLED_FROM_RECORDING, 3)
         return (picture for _, picture in spaced)
 
     def _first_fan(self) -> FanGeometry | None:
         if self.sonar and self.sonar.range_m:
-            return self._unwrapper.geometry
+            return self._ping_reader.geometry
         # These may be a camera's pictures, so no fan is looked for.
         next(self._good_pictures(Losses()))
         return None
 
     def _read(self, losses: Losses) -> Iterator[SonarFrame]:
-        unwrapper = self._unwrapper
-        place = unwrapper.geometry.picture
-        assert place is not None
-        for time_s, picture in self._pictures(losses, grey=unwrapper.palette.grey):
-            if picture.shape[:2] == (place.height, place.width):
-                yield SonarFrame(FrameInfo(time_s, unwrapper.geometry), unwrapper.echo(picture))
-            else:
-                losses.add(f"its size is not the {place.width} x {place.height} of the first")
+        reader = self._ping_reader
+        for time_s, picture in self._pictures(losses):
+            with losses.skipping():
+                yield SonarFrame(FrameInfo(time_s, reader.geometry), reader.echo(picture))
 
     @cached_property
-    def _unwrapper(self) -> FanUnwrapper:
-        from aqua_sensing.formats.pictures.fan_finder import NoFan
-        from aqua_sensing.formats.pictures.fan_unwrap import FanUnwrapper
+    def _ping_reader(self) -> FanUnwrapper | PolarReader:
+        from aqua_sensing.formats.pictures.pings import ping_reader
 
-        sonar, samples = self.sonar, iter(self._samples())
-        first = next(samples)
-        if sonar is None or sonar.range_m is None:
-            raise FileError(
-                self.path,
-                "pictures do not store the sonar's range. Give the distance to the fan's far "
-                "edge with --range-m, or as sonar.range_m in site.yaml",
-            )
-        alike = chain([first], (other for other in samples if other.shape[:2] == first.shape[:2]))
         try:
-            unwrapper = FanUnwrapper(alike, sonar.range_m, sonar.near_m or 0.0, sonar.fov_deg)
-        except NoFan as error:
+            reader = ping_reader(self._samples(), self.sonar)
+        except FileError:
+            raise
+        except AquaError as error:
             raise FileError(self.path, str(error)) from None
-        for doubt in _doubts(unwrapper, sonar.fov_deg):
-            self._note(doubt)
-        return unwrapper
-
-
-def _doubts(unwrapper: FanUnwrapper, fov_deg: float | None) -> Iterator[str]:
-    fan = unwrapper.fan
-    measured_deg = math.degrees(2 * fan.half_angle_rad)
-    if fov_deg and not math.isclose(fov_deg, measured_deg):
-        yield (
-            f"The fan in the picture opens {measured_deg:.1f} degrees, not {fov_deg:g}; "
-            "the picture's opening is used."
-        )
-    if not fan.outlined:
-        yield (
-            "The fan's far edge is not visible, so the range is taken to reach the furthest echo "
-            "or the picture's edge. Distances and lengths may be off by a tenth or so."
-        )
-    if unwrapper.share_outside > 0.02:
-        yield (
-            f"The picture cuts off {unwrapper.share_outside:.0%} of the fan. That water counts "
-            "as empty, so densities come out too low."
-        )
+        for note in reader.notes:
+            self._note(note)
+        return reader

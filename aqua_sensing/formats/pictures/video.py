@@ -3,20 +3,25 @@
 from __future__ import annotations
 
 import re
+import struct
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from aqua_sensing.core.arrays import Pixels
 from aqua_sensing.core.errors import FileError
 from aqua_sensing.formats.pictures.dates import Start, date_in
 from aqua_sensing.formats.pictures.reader import (
     MAX_PICTURE_PIXELS,
+    SAMPLED_FROM_RECORDING,
     Picture,
     PictureRecording,
     check_picture_size,
+    spread_over,
 )
 from aqua_sensing.formats.polar import DamagedFrame
 from aqua_sensing.formats.reader import Extent, Losses
@@ -35,9 +40,14 @@ _CONTAINERS = {
     "mpegts": rb"(?:G.{187}){4}|(?:....G.{187}){4}",
     "flv": rb"FLV\x01",
     "gif": rb"GIF8[79]a",
+    # Bare streams, as small cameras write them, open with a parameter set or a delimiter.
+    "h264": rb"\0\0\0?\x01(?:[\x27\x47\x67]|\x09.\0\0)",
+    "hevc": rb"\0\0\0?\x01[\x40\x46]\x01",
 }
+_UNSTAMPED = ("h264", "hevc")
 _COUNTED_BYTES = 32 * 2**20
-_SEEKS = 6
+# Up to this many frames are all decoded to sample them. A longer video is sampled by seeking.
+_DECODED_FRAMES = 400
 
 
 def _container(head: bytes) -> str | None:
@@ -84,65 +94,93 @@ class Video(PictureRecording):
             stored = date_in(container.metadata.get("creation_time", ""))
         return named or stored
 
-    def _period_s(self, stream: VideoStream) -> float:
+    def _fps(self, stream: VideoStream) -> float:
         if self.sonar and self.sonar.fps:
-            return 1 / self.sonar.fps
-        return 1 / float(stream.average_rate or stream.guessed_rate or self._assumed_fps())
+            return self.sonar.fps
+        if stream.container.format.name in _UNSTAMPED:
+            # FFmpeg makes up 25 frames a second where the stream itself states no rate.
+            return float(stream.codec_context.framerate or self._assumed_fps())
+        return float(stream.average_rate or stream.guessed_rate or self._assumed_fps())
 
-    def _pictures(self, losses: Losses, *, grey: bool = False) -> Iterator[Picture]:
+    def _uses_stamps(self, container: InputContainer) -> bool:
+        """An export often plays at another rate than the sonar pinged, so a given rate wins."""
+        return not (self.sonar and self.sonar.fps) and container.format.name not in _UNSTAMPED
+
+    def _pictures(self, losses: Losses) -> Iterator[Picture]:
         with self._open() as (container, stream):
-            period_s, pixels = self._period_s(stream), frame_converter(grey=grey)
-            # An export often plays at another rate than the sonar pinged, so a given rate wins.
-            stamped = not (self.sonar and self.sonar.fps)
-            time_s, start_s = -period_s, None
-            for frame in _decode(container, stream, losses):
+            fps, pixels = self._fps(stream), frame_converter()
+            stamped = self._uses_stamps(container)
+            time_s, start_s = -1 / fps, None
+            for index, frame in enumerate(_decode(container, stream, losses)):
                 stamp_s = frame.time if stamped and frame.pts is not None else None
                 start_s = stamp_s if start_s is None else start_s
                 if stamp_s is not None and start_s is not None and stamp_s - start_s > time_s:
                     time_s = stamp_s - start_s
                 else:
-                    time_s += period_s
+                    time_s = time_s + 1 / fps if stamped else index / fps
                 yield time_s, pixels(frame)
 
     def _samples(self) -> Iterable[Pixels]:
         import av
 
-        yield from super()._samples()
-        pixels = frame_converter(grey=False)
-        # The opening seconds may be blank, or hold too few echoes to show a faint fan's reach.
+        yield next(self._good_pictures(Losses()))[1]
+        frames, pixels = self._extent(Losses()).frames, frame_converter()
         with self._open() as (container, stream), suppress(av.FFmpegError):
-            for part in range(1, _SEEKS + 1 if container.duration else 0):
-                container.seek((container.duration or 0) * part // (_SEEKS + 1))
+            seeking = frames > _DECODED_FRAMES and container.duration
+            # Seeking fails in some files, so the opening frames are always among the sample.
+            opening = SAMPLED_FROM_RECORDING if seeking else min(frames, _DECODED_FRAMES)
+            wanted = set(range(4, opening, 4)) if seeking else spread_over(opening) - {0}
+            for index, frame in enumerate(islice(_decode(container, stream, Losses()), opening)):
+                if index in wanted:
+                    yield pixels(frame)
+            for part in range(1, SAMPLED_FROM_RECORDING if seeking else 0):
+                container.seek((container.duration or 0) * part // SAMPLED_FROM_RECORDING)
                 yield from map(pixels, islice(_decode(container, stream, Losses()), 1))
 
     def _extent(self, losses: Losses) -> Extent:
         with self._open() as (container, stream):
-            period_s, stated_s = self._period_s(stream), _stated_duration_s(container, stream)
+            period_s, stated_s = 1 / self._fps(stream), _stated_duration_s(container, stream)
             if self.path.stat().st_size > _COUNTED_BYTES and stated_s:
                 frames = stream.frames or round(stated_s * float(stream.guessed_rate or 1))
                 return Extent(frames, (frames - 1) * period_s, estimated=not stream.frames)
-            stamps = [_stamp_s(packet) for packet in _packets(container, stream, losses)]
-            span_s = max(stamps) - min(stamps)
-            if not span_s or (self.sonar and self.sonar.fps):
+            # A trimmed video keeps packets that are decoded but never shown.
+            packets = _packets(container, stream, losses)
+            stamps = [_stamp_s(packet) for packet in packets if not packet.is_discard]
+            span_s = max(stamps, default=0) - min(stamps, default=0)
+            if not span_s or not self._uses_stamps(container):
                 span_s = (len(stamps) - 1) * period_s
             return Extent(len(stamps), span_s)
 
 
-def frame_converter(*, grey: bool) -> Callable[[VideoFrame], Pixels]:
+def frame_converter() -> Callable[[VideoFrame], Pixels]:
+    """Gives the frames of one stream as a player shows them."""
     from av.video.reformatter import VideoReformatter
 
     # Setting one up takes longer than converting a frame.
     reformatter = VideoReformatter()
+    matrix: tuple[int, ...] = ()
 
     def convert(frame: VideoFrame) -> Pixels:
+        nonlocal matrix
+        matrix = matrix or _display_matrix(frame)
         stored = frame.format.name
-        if stored.startswith("gray"):
-            wanted = "gray" if stored == "gray" else "gray16le"
-        else:
-            wanted = "gray" if grey else "bgr24"
-        return reformatter.reformat(frame, format=wanted).to_ndarray()
+        wanted = "gray" if stored == "gray" else "gray16le" if "gray" in stored else "bgr24"
+        return _as_displayed(reformatter.reformat(frame, format=wanted).to_ndarray(), *matrix)
 
     return convert
+
+
+def _display_matrix(frame: VideoFrame) -> tuple[int, ...]:
+    """A camera held another way up stores its pictures as they were, with this to turn them."""
+    stored = frame.side_data.get("DISPLAYMATRIX")
+    return struct.unpack_from("=2i4x2i", bytes(stored)) if stored else (1, 0, 0, 1)
+
+
+def _as_displayed(picture: Pixels, a: int, b: int, c: int, d: int) -> Pixels:
+    """The stored pixel (p, q) is shown at (a p + c q, b p + d q), to the nearest right angle."""
+    if abs(b) > abs(a):
+        picture, a, d = picture.swapaxes(0, 1), c, b
+    return np.ascontiguousarray(picture[:: -1 if d < 0 else 1, :: -1 if a < 0 else 1])
 
 
 def _stamp_s(packet: Packet[VideoStream]) -> float:
