@@ -13,7 +13,7 @@ from aqua_sensing.detection.runtime import Model
 from aqua_sensing.navigation.stage import NavigationStage
 from aqua_sensing.reef.ping.marking import ReefMarker
 from aqua_sensing.reef.ping.measuring import ReefMeasurer
-from aqua_sensing.reef.report.results import ReefResults as ReefResults
+from aqua_sensing.reef.report.results import ReefResults
 from aqua_sensing.reef.source import Paths, ReefInput
 from aqua_sensing.report.summary import Summary
 from aqua_sensing.settings import Settings

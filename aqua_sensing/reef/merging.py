@@ -25,7 +25,7 @@ TOGETHER_M, TOGETHER_S, MOST_TOGETHER = 10.0, 30.0, 30
 SEARCH_M = 20.0
 SIZE_SD, HEIGHT_SD_M = 0.08, 0.2
 PARALLEL = math.cos(math.radians(20))
-# Another pairing that is within these log odds of the chosen one may well be the true one.
+# A pairing within these log odds of the chosen one could equally be the true one.
 CLOSE_CALL = 1.0
 LEAST_PAIRS = 3
 
@@ -168,7 +168,7 @@ def _follows(seen: Pass, last: Pass) -> bool:
 
 
 def _unlikeness(one: Pass, other: Pass) -> float:
-    """Log odds against, from the measures. Long tails, since any of them may be badly off."""
+    """Log odds against one unit, by size, height, pit and tilt. Each is capped, as it may err."""
     misses = [
         math.log(one.size_m.value / other.size_m.value) / SIZE_SD,
         (one.height_m.value - other.height_m.value) / HEIGHT_SD_M,

@@ -13,6 +13,7 @@ from aqua_sensing.core.arrays import Pixels
 from aqua_sensing.core.detections import Boxes
 from aqua_sensing.core.errors import AquaError
 from aqua_sensing.detection.runtime import Model
+from aqua_sensing.training.datasets.axis import along_body
 from aqua_sensing.training.datasets.dataset import Dataset, Sample
 from aqua_sensing.training.datasets.inputs import ModelInputs
 from aqua_sensing.training.plan import TrainingPlan
@@ -36,14 +37,14 @@ def fit_sonar_fish(
             f"{start.name} finds one class, but the labels have {', '.join(labels)}; "
             "for several, train a network such as yolo11n-obb"
         )
-    if dataset.task != "obb":
-        log.warning("upright labels teach %s wrong lengths; draw polygons instead", start.name)
     inputs = ModelInputs(dataset, samples, start.card)
     for note in inputs.notes:
         log.warning("%s", note)
 
     def example(sample: Sample) -> tuple[Pixels, Boxes]:
-        picture, boxes = inputs.picture(sample), dataset.boxes(sample, "obb")
+        picture = inputs.picture(sample)
+        shapes = [along_body(shape, picture[..., 0]) for shape in sample.shapes]
+        boxes = dataset.boxes(replace(sample, shapes=shapes), "obb")
         if zoom := inputs.zoom(sample):
             picture = cv2.resize(picture, None, fx=zoom, fy=zoom)
             boxes = replace(boxes, xylwa=(boxes.xylwa * (*[zoom] * 4, 1)).astype("float32"))

@@ -13,7 +13,20 @@ from aqua_sensing.reef.ping.seabed import find_seabed
 from aqua_sensing.reef.ping.view import fan_view, strip_view
 from aqua_sensing.reef.report.pings import SIZE, draw_reef_ping
 from aqua_sensing.reef.types import ANGLE, BOTTOM, REEF, MarkedPing
-from aqua_sensing.simulation.reef.labels import true_marks
+from aqua_sensing.simulation.reef.labels import labels
+
+
+def true_marks(truth, fan):
+    """What a faultless network would give, but for the seabed and the boxes' sizes."""
+    found = labels(truth, fan)
+    xylwa, keypoints = np.zeros((len(found), 5)), np.zeros((len(found), 4, 3))
+    for row, label in enumerate(found):
+        xylwa[row, :2] = label.enclosed.mean(axis=0)
+        keypoints[row, : len(label.keypoints)] = np.pad(
+            label.keypoints, ((0, 0), (0, 1)), constant_values=1
+        )
+    kinds = np.array([label.kind for label in found], int)
+    return Boxes(xylwa, np.ones(len(found)), kinds, keypoints)
 
 
 def measure(frame, marks):
@@ -106,9 +119,9 @@ def test_subsidence_and_size_are_in_metres(survey):
     true = {each["id"]: each for each in sailed.truth()["reefs"]}
     frame, truth = sailed.ping(10.0)
     ping = measure(frame, true_marks(truth, frame.info.geometry))
-    told = [unit for unit in ping.units if unit.subsidence_m2 is not None]
-    assert told
-    for unit in told:
+    visible = [unit for unit in ping.units if unit.subsidence_m2 is not None]
+    assert visible
+    for unit in visible:
         expected = true[nearest(truth, unit).unit.number]
         assert unit.subsidence_m2 == pytest.approx(expected["subsidence_m2"], rel=0.08)
         assert unit.size_m == pytest.approx(expected["size_m"], abs=0.25)

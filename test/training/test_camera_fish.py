@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import cv2
 import numpy as np
 import pytest
@@ -8,7 +10,7 @@ from aqua_sensing.detection.runtime import Model
 @pytest.fixture(scope="module")
 def clip():
     """A pale fish that crosses a dark, rough bed, and one picture without it."""
-    from aqua_sensing.training.camera_fish.cutouts import Clip
+    from aqua_sensing.training.camera_fish.cutouts import LabelledClip
 
     bed = np.random.default_rng(0).integers(20, 40, (202, 360, 3), dtype=np.uint8)
     places = range(40, 340, 70)
@@ -16,7 +18,7 @@ def clip():
         cv2.ellipse(bed.copy(), (u, 90), (25, 10), 0, 0, 360, (250,) * 3, -1) for u in places
     ]
     boxes = [np.array([[u - 25, 80, u + 26, 101]], float) for u in places]
-    return Clip([*pictures, bed], [*boxes, np.zeros((0, 4))])
+    return LabelledClip([*pictures, bed], [*boxes, np.zeros((0, 4))])
 
 
 @pytest.fixture
@@ -26,7 +28,7 @@ def scenes(monkeypatch):
     from aqua_sensing.training.camera_fish import scenes
 
     torch.manual_seed(0)
-    monkeypatch.setattr(scenes, "MADE_UP", 5)
+    monkeypatch.setattr(scenes, "MADE_UP_COUNT", 5)
     return scenes
 
 
@@ -46,7 +48,16 @@ def test_labels_follow_moved_mixed_and_pasted_fish(clip, scenes, monkeypatch, si
     import torch
 
     monkeypatch.setattr("aqua_sensing.training.camera_fish.labels.LEAST_SHOWN", 0)
-    plain = dict.fromkeys(("GONE", "OTHER_WATER", "DRAWN", "DECOYS", "OVERLAY_CHANCE"), 0)
+    plain = dict.fromkeys(
+        (
+            "GHOST_PASTE_CHANCE",
+            "OTHER_WATER_CHANCE",
+            "DRAWN_PER_FISH",
+            "DECOYS_PER_FISH",
+            "OVERLAY_CHANCE",
+        ),
+        0,
+    )
     for name, value in (plain | {"MIX_CHANCE": mixed}).items():
         monkeypatch.setattr(scenes, name, value)
     pictures, labels = scenes.Scenes([([clip], 1)], torch.device("cpu")).batch(8, size)
@@ -64,7 +75,15 @@ def test_moving_fish_show_in_the_motion_channel_and_lone_pictures_have_none(
 ):
     import torch
 
-    for name in ("ALONE", "MISLEADING", "HOVERING", "GONE", "DECOYS", "DRAWN", "MIX_CHANCE"):
+    for name in (
+        "NO_MOTION_CHANCE",
+        "WRONG_MOTION_CHANCE",
+        "STILL_PASTE_CHANCE",
+        "GHOST_PASTE_CHANCE",
+        "DECOYS_PER_FISH",
+        "DRAWN_PER_FISH",
+        "MIX_CHANCE",
+    ):
         monkeypatch.setattr(scenes, name, 0)
     made = scenes.Scenes([([clip], 1)], torch.device("cpu"))
     pictures, labels = made.batch(8)
@@ -73,7 +92,7 @@ def test_moving_fish_show_in_the_motion_channel_and_lone_pictures_have_none(
         for left, top, right, bottom in boxes:
             own[top:bottom, left:right] = True
     assert moved[inside].mean() > 0.3 and moved[~inside].mean() < 0.1
-    monkeypatch.setattr(scenes, "ALONE", 1)
+    monkeypatch.setattr(scenes, "NO_MOTION_CHANCE", 1)
     assert not made.batch(4)[0][:, 3].any()
 
 
@@ -95,12 +114,12 @@ def test_without_motion_the_network_is_the_one_that_fine_tuning_starts_from():
 def test_most_crops_hold_a_real_fish(clip, scenes, monkeypatch):
     import torch
 
-    monkeypatch.setattr(scenes, "PASTED", ())
+    monkeypatch.setattr(scenes, "PASTE_SHARES", ())
     monkeypatch.setattr(scenes, "MIX_CHANCE", 0)
     made = scenes.Scenes([([clip], 1)], torch.device("cpu"))
     shares = []
     for aimed in (0, 1):
-        monkeypatch.setattr(scenes, "ON_A_FISH", aimed)
+        monkeypatch.setattr(scenes, "CROP_ON_FISH_CHANCE", aimed)
         shares.append((made.batch(60, scenes.CROP)[1].amax((1, 2)) > 0).float().mean())
     assert shares[1] > max(0.7, shares[0] + 0.15)
 
@@ -117,24 +136,20 @@ def test_the_command_trains_the_bundled_model_on(clip, scenes, tmp_path, monkeyp
     assert trained.detect(clip.pictures[2], 0.05).xylwa[0, :2] == pytest.approx((180, 90), abs=8)
 
 
-def test_the_loss_draws_the_best_cell_onto_its_label():
+def test_the_loss_gets_each_box_as_shares_of_its_picture(monkeypatch):
     import torch
 
-    from aqua_sensing.training.camera_fish.loss import _cells, aligned_loss
+    from aqua_sensing.detection.model_card import find_model
+    from aqua_sensing.training.camera_fish.loop import start_from, train
 
-    levels = [torch.zeros(1, 1, 128 // stride, 192 // stride) for stride in (8, 16, 32)]
-    cells, strides = _cells(levels)
-    sides = torch.full((1, 4, len(strides)), 2.0, requires_grad=True)
-    logits = torch.full((1, 1, len(strides)), -4.0, requires_grad=True)
-    labels = torch.tensor([[[100.0, 60, 150, 84], [0, 0, 0, 0]]])
-    optimiser = torch.optim.Adam([sides, logits], 0.05)
-    for _ in range(150):
-        optimiser.zero_grad()
-        aligned_loss({"boxes": sides, "scores": logits, "feats": levels}, labels).backward()
-        optimiser.step()
-    best = logits.argmax()
-    found = cells[:, 0, best].tile(2) + sides[0, :, best] * strides[best] * torch.tensor(
-        [-1, -1, 1, 1]
-    )
-    assert logits.max() > 0 and (logits > -4).sum() <= 15
-    torch.testing.assert_close(found, labels[0, 0], atol=2, rtol=0)
+    labels = torch.tensor([[[0.0, 0, 0, 0]], [[96, 56, 192, 168]]])
+    scenes = SimpleNamespace(batch=lambda _, size: (torch.rand(2, 4, *size[::-1]), labels))
+    network, given = start_from(find_model("camera-fish")), []
+    monkeypatch.setattr(type(network), "loss", _recorded(type(network).loss, given))
+    next(train(network, scenes, 1, 2, 1e-3))
+    assert given[0]["batch_idx"].tolist() == [1]
+    assert given[0]["bboxes"].tolist() == [[0.375, 0.5, 0.25, 0.5]]
+
+
+def _recorded(loss, batches):
+    return lambda network, batch: batches.append(batch) or loss(network, batch)

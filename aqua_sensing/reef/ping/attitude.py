@@ -19,7 +19,7 @@ Edge = tuple[complex, complex]
 
 
 def folded(turn_rad: Angle) -> Angle:
-    """A square looks the same after a quarter turn, so only -45 to 45 degrees can be told."""
+    """A square looks the same after a quarter turn, so only -45 to 45 degrees can be told apart."""
     return (turn_rad + QUARTER / 2) % QUARTER - QUARTER / 2
 
 

@@ -10,8 +10,8 @@ import cv2
 import numpy as np
 
 from aqua_sensing.core.arrays import Flags, Floats
-from aqua_sensing.reef.ping.edges import STEP_M, peak, read
-from aqua_sensing.reef.ping.seabed import middle_of
+from aqua_sensing.reef.ping.edges import STEP_M, peak, sample_bed
+from aqua_sensing.reef.ping.seabed import quick_median
 from aqua_sensing.reef.ping.squares import BLUR_M, Square
 from aqua_sensing.reef.ping.subsidence import Span
 from aqua_sensing.reef.ping.view import Sampler, facing
@@ -25,8 +25,8 @@ GLARE_M = 0.2
 """A unit outshines the seabed this far from its faces."""
 RIM_M = 0.07
 """Anything shallower is level."""
-# In columns: the stretch that gives a wall's slope, the glare at a foot, and the least shadow.
-WALL, GLARE, SHADOW = 6, 4, 5
+# Lengths: over which a wall's slope is fitted, of the glare at a unit's foot, of a shadow.
+WALL_COLUMNS, GLARE_COLUMNS, SHADOW_COLUMNS = 6, 4, 5
 _OUTLINE = (np.linspace(-0.5, 0.5, 21) + 0.5j)[:, None] * np.array([1, 1j, -1, -1j])
 
 
@@ -48,12 +48,14 @@ class BedProfile:
         cls, sampler: Sampler, seabed: Seabed, span: Span, squares: Sequence[Square]
     ) -> BedProfile:
         along = np.arange(span[0], max(span[1], span[0] + 1), COLUMN_M)[:: int(facing(seabed))]
-        values = np.fmax(read(sampler, seabed, along[:, None] + 1j * HEIGHTS_M), 0)
+        values = np.fmax(sample_bed(sampler, seabed, along[:, None] + 1j * HEIGHTS_M), 0)
         smooth = cv2.GaussianBlur(values, (7, 5), 1.3, sigmaY=1.2)
         rises = smooth[:, 2:] - smooth[:, :-2]
         places, inside = peak(rises)
         strengths = rises.max(axis=1)
-        least = max(MIN_RISE * middle_of(np.abs(rises[::3])), MIN_RISE_SHARE * middle_of(strengths))
+        least = max(
+            MIN_RISE * quick_median(np.abs(rises[::3])), MIN_RISE_SHARE * quick_median(strengths)
+        )
         covered = np.zeros(len(along), bool)
         for square in squares:
             outline = square.centre + cmath.rect(square.size_m, square.tilt_rad) * _OUTLINE
@@ -68,13 +70,13 @@ class BedProfile:
         return cls(along, depths, loud.sum(axis=1) * STEP_M, ends, covered)
 
     def is_level_beside(self, unit: Span) -> bool:
-        """Within a metre of it, so much of the seabed shows, and none of it deep."""
+        """Whether enough seabed shows within a metre of the unit, and that seabed is level."""
         beside = self.depths[(self.along > unit[0] - 1) & (self.along < unit[1] + 1)]
         shown = beside[np.isfinite(beside)]
-        return len(shown) >= WALL and middle_of(shown) < RIM_M
+        return len(shown) >= WALL_COLUMNS and quick_median(shown) < RIM_M
 
     def filled(self) -> Floats:
-        """A pit runs on under its units, and in their shadow it mirrors its near side."""
+        """Depths without gaps: a pit continues under a unit, and its far side mirrors its near."""
         depths, known = self.depths.copy(), np.isfinite(self.depths)
         if not known.any():
             return np.zeros_like(depths)
@@ -82,13 +84,13 @@ class BedProfile:
         columns = np.arange(len(depths))
         for first, last in runs(~known):
             under = first + np.flatnonzero(self.covered[first:last])
-            if len(under) < 2 * GLARE:
+            if len(under) < 2 * GLARE_COLUMNS:
                 continue
-            _run_on(depths, first, under[0])
-            if last - under[-1] < SHADOW:
-                _run_on(depths[::-1], len(depths) - last, len(depths) - 1 - under[-1])
+            _extend_wall(depths, first, under[0])
+            if last - under[-1] < SHADOW_COLUMNS:
+                _extend_wall(depths[::-1], len(depths) - last, len(depths) - 1 - under[-1])
             elif first and depths[first - 1] > RIM_M:
-                shadow = columns[under[-1] + 1 - GLARE : last]
+                shadow = columns[under[-1] + 1 - GLARE_COLUMNS : last]
                 depths[shadow] = depths[np.maximum(under[0] + under[-1] - shadow, 0)]
         known = np.isfinite(depths)
         return np.asarray(np.interp(columns, columns[known], depths[known]))
@@ -101,11 +103,11 @@ def runs(flags: Flags) -> list[list[int]]:
     return found
 
 
-def _run_on(depths: Floats, first: int, edge: int) -> None:
-    """A wall that shows before column `first` keeps its slope through the glare from `edge` on."""
-    wall = depths[max(first - WALL, 0) : first]
-    if len(wall) == WALL and edge - first < WALL and wall.max() > RIM_M:
-        steps = np.arange(WALL) - (WALL - 1) / 2
+def _extend_wall(depths: Floats, first: int, edge: int) -> None:
+    """Continue the slope of the pit's wall from column `first` to the unit at `edge`."""
+    wall = depths[max(first - WALL_COLUMNS, 0) : first]
+    if len(wall) == WALL_COLUMNS and edge - first < WALL_COLUMNS and wall.max() > RIM_M:
+        steps = np.arange(WALL_COLUMNS) - (WALL_COLUMNS - 1) / 2
         slope = min(max(steps @ wall / (steps @ steps), -COLUMN_M), COLUMN_M)
-        ahead = steps[-1] + 1 + np.arange(edge - first + GLARE)
-        depths[first : edge + GLARE] = wall.mean() + slope * ahead
+        ahead = steps[-1] + 1 + np.arange(edge - first + GLARE_COLUMNS)
+        depths[first : edge + GLARE_COLUMNS] = wall.mean() + slope * ahead

@@ -43,7 +43,7 @@ def _filters() -> Floats:
     return np.asarray(filters / np.linalg.norm(filters, axis=0), np.float32)
 
 
-def read(sampler: Sampler, seabed: Seabed, points: np.ndarray) -> Floats:
+def sample_bed(sampler: Sampler, seabed: Seabed, points: np.ndarray) -> Floats:
     """The ping at a 2D grid of complex points in the seabed's frame."""
     placed = (points - 1j * seabed.distance_m) * complex(*seabed.along)
     return sampler.at(placed.real.astype(np.float32), placed.imag.astype(np.float32))
@@ -54,7 +54,7 @@ def fit_edges(sampler: Sampler, seabed: Seabed, edges: list[Edge]) -> EdgeFits:
     start, end = np.array(edges).T[..., None, None]
     way, lengths = end - start, np.abs(end - start).ravel()
     grid = (start + end) / 2 + way * STATIONS[:, None] + 1j * way / np.abs(way) * STEP_M * OFFSETS
-    values = read(sampler, seabed, grid.reshape(len(edges), -1))
+    values = sample_bed(sampler, seabed, grid.reshape(len(edges), -1))
     whole = ~np.isnan(values).any(axis=1)
     values = np.sqrt(np.fmax(values, 0))
     # Not `@`: at this size BLAS wakes its threads, which then spin until the next ping.

@@ -13,7 +13,7 @@ from aqua_sensing.core.stage import Stage
 from aqua_sensing.detection.model_card import ModelCard
 from aqua_sensing.detection.runtime import Model
 from aqua_sensing.reef.ping.seabed import find_seabed
-from aqua_sensing.reef.ping.view import View, fan_view, strip_view
+from aqua_sensing.reef.ping.view import PingView, fan_view, strip_view
 from aqua_sensing.reef.types import ANGLE, CLASSES, KEYPOINTS, REEF, MarkedPing
 
 PAPER_SIZE = (640, 640)
@@ -24,7 +24,7 @@ def finds_reefs(card: ModelCard) -> bool:
     return card.task == "pose" and bool(names & {CLASSES[REEF], CLASSES[ANGLE]})
 
 
-def view_for(card: ModelCard, frame: SonarFrame) -> View | None:
+def view_for(card: ModelCard, frame: SonarFrame) -> PingView | None:
     """The picture that such a model was trained on. A strip needs a seabed to follow."""
     if card.recipe != "seabed":
         return fan_view(frame, max(card.size or PAPER_SIZE))

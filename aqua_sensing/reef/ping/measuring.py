@@ -34,7 +34,7 @@ from aqua_sensing.reef.types import (
 MIN_EDGE_M = 0.1
 PICTURE_PX, PICTURE_SIDES = (72, 96), 3.2
 PITS_AHEAD = 1.4
-"""In distances to the seabed. Further ahead, the beam is wider than a pit and only grazes it."""
+"""Pits are measured up to this many altitudes ahead. Beyond, the beam only grazes them."""
 
 
 class ReefMeasurer(Stage[MarkedPing, ReefPing]):
@@ -52,7 +52,7 @@ class ReefMeasurer(Stage[MarkedPing, ReefPing]):
         sampler = Sampler(item.frame, STEP_M)
         taken = list(map(_extent, points[kinds != BOTTOM] @ seabed.along, kinds[kinds != BOTTOM]))
         view = searched(item.info.geometry, seabed)
-        seabed = refine_seabed(sampler, seabed, _signed(view, seabed), taken)
+        seabed = refine_seabed(sampler, seabed, _along_seabed(view, seabed), taken)
 
         placed = seabed.to_bed(points) @ np.array([1, 1j])
         rows = _distinct_units(placed, kinds)
@@ -60,13 +60,13 @@ class ReefMeasurer(Stage[MarkedPing, ReefPing]):
             return [ReefPing(item.info, seabed)]
         squares = refine_squares(sampler, seabed, [faces_of(each) for each in rows.values()])
         found = sorted(zip(squares, rows, strict=True), key=lambda pair: pair[0].centre.real)
-        told = _signed((view[0], min(view[1], PITS_AHEAD * seabed.distance_m)), seabed)
-        profile = BedProfile.trace(sampler, seabed, told, squares)
+        visible = _along_seabed((view[0], min(view[1], PITS_AHEAD * seabed.distance_m)), seabed)
+        profile = BedProfile.trace(sampler, seabed, visible, squares)
         pits = refine_pits(profile, _distinct_pits(list(placed[kinds == PIT])))
         areas = subsidences(
-            [square.span for square, _ in found], pits, told, profile.is_level_beside
+            [square.span for square, _ in found], pits, visible, profile.is_level_beside
         )
-        pictured = _pictured([square for square, _ in found], item.info.sequence)
+        pictured = _units_to_picture([square for square, _ in found], item.info.sequence)
         units = tuple(
             replace(
                 _sighting(square, seabed, CLASSES[kinds[row]], float(marks.scores[row])),
@@ -83,13 +83,13 @@ def _extent(along: Floats, kind: int) -> Span:
     return min(given), max(given)
 
 
-def _pictured(squares: list[Square], sequence: int) -> list[Square]:
-    """Pictures are dear. The nearest unit gives the best one, and the others take turns."""
+def _units_to_picture(squares: list[Square], sequence: int) -> list[Square]:
+    """Cutting pictures is slow, so a ping gives two: its nearest unit, and another in turn."""
     by_range = sorted(squares, key=lambda square: abs(square.centre.real))
     return [by_range[0], by_range[sequence % len(by_range)]]
 
 
-def _signed(ahead: Span, seabed: Seabed) -> Span:
+def _along_seabed(ahead: Span, seabed: Seabed) -> Span:
     return ahead if facing(seabed) > 0 else (-ahead[1], -ahead[0])
 
 

@@ -1,4 +1,4 @@
-"""Checks marked pits against the echoes, since a network draws each much like the usual one.
+"""Checks marked pits against the echoes, since the network draws every pit near average size.
 
 Points are complex, as in `attitude`.
 """
@@ -9,12 +9,12 @@ import numpy as np
 
 from aqua_sensing.core.arrays import Floats, Ints
 from aqua_sensing.reef.ping.bed_profile import COLUMN_M, RIM_M, BedProfile, runs
-from aqua_sensing.reef.ping.seabed import middle_of
+from aqua_sensing.reef.ping.seabed import quick_median
 from aqua_sensing.reef.ping.subsidence import pit_area
 
 # A hollow is a pit if so many columns show so deep.
 DEEP_M, DEEP_COLUMNS = 0.2, 4
-THIN_M = 0.55
+THIN_ECHO_M = 0.55
 """A thicker echo may be the seabed to the sides of a pit, with the pit's floor beneath it."""
 BESIDE_M = 0.3
 FOOT, BEFORE = np.arange(-2, 10), np.arange(-35, -5)
@@ -22,7 +22,7 @@ FOOT, BEFORE = np.arange(-2, 10), np.arange(-35, -5)
 
 
 def refine_pits(profile: BedProfile, marked: list[np.ndarray]) -> list[np.ndarray]:
-    """A thick beam fills a pit in, and never deepens it. So the larger reading of each stands."""
+    """A thick beam only ever makes a pit look shallower, so the larger of two readings is kept."""
     along, depths = profile.along, profile.filled()
     traced = [
         _trapezium(along[first:last], depths[first:last])
@@ -39,7 +39,7 @@ def refine_pits(profile: BedProfile, marked: list[np.ndarray]) -> list[np.ndarra
 
 
 def _deepened(pit: np.ndarray, profile: BedProfile) -> np.ndarray:
-    """Where a unit's shadow hides the floor, its near side still shows right down to it."""
+    """A unit's shadow hides the pit's floor, so take the depth from the foot of its near face."""
     under = _under(pit, profile)
     if len(under) < len(FOOT) or np.isnan(profile.ends[under]).mean() < 0.3:
         return pit
@@ -49,7 +49,7 @@ def _deepened(pit: np.ndarray, profile: BedProfile) -> np.ndarray:
     if min(len(foot), len(before)) < DEEP_COLUMNS:
         return pit
     points = np.sort(pit)
-    floor_m = np.sort(foot)[-DEEP_COLUMNS] - middle_of(before)
+    floor_m = np.sort(foot)[-DEEP_COLUMNS] - quick_median(before)
     points[1:3] -= 1j * max(floor_m + points[1:3].imag.mean(), 0)
     return points
 
@@ -70,7 +70,7 @@ def _level_sides(pit: np.ndarray, profile: BedProfile) -> int:
     return sum(
         bool(inside.take(side[0], mode="clip"))
         and float(profile.depths.take(side, mode="clip").mean()) < RIM_M / 2
-        and middle_of(profile.thickness.take(side, mode="clip")) < THIN_M
+        and quick_median(profile.thickness.take(side, mode="clip")) < THIN_ECHO_M
         for side in beside
     )
 

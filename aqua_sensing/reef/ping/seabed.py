@@ -13,7 +13,7 @@ from aqua_sensing.reef.types import Seabed
 
 BEAMS, ROWS = 96, 192
 ONSET_ROWS = 3
-QUIET_ROWS, MAX_BEFORE = 3, 0.5
+QUIET_ROWS, MAX_LEVEL_BEFORE_ONSET = 3, 0.5
 PEAKS_PER_BEAM = 3
 TURNS_RAD = np.radians(np.arange(-110.0, 110.5, 1.5))
 _NORMALS = np.column_stack([np.cos(TURNS_RAD), np.sin(TURNS_RAD)])
@@ -27,7 +27,7 @@ BELOW_PENALTY = 2.0
 
 
 def find_seabed(frame: SonarFrame) -> Seabed | None:
-    """The straight line that most echoes begin on, and few below."""
+    """A Hough transform: the line on which most beams first echo, with few echoes beneath."""
     fan = frame.info.geometry
     bearings, ranges, weights = _onsets(frame)
     if len(ranges) < MIN_BEAMS:
@@ -70,7 +70,7 @@ def line_through(first: Floats, second: Floats) -> Seabed | None:
     return Seabed(abs(side) / length_m, math.atan2(-x * side, y * side))
 
 
-def middle_of(values: Floats) -> float:
+def quick_median(values: Floats) -> float:
     """The median, at a fifth of NumPy's cost for so few values."""
     return float(np.partition(values, values.size // 2, axis=None)[values.size // 2])
 
@@ -107,10 +107,10 @@ def _onsets(frame: SonarFrame) -> tuple[Floats, Floats, Floats]:
     if rows <= 4 * ONSET_ROWS:
         return np.zeros(0), np.zeros(0), np.zeros(0)
     rise = smooth[ONSET_ROWS + 1 :] - smooth[: -ONSET_ROWS - 1]
-    usual = max(middle_of(np.abs(rise[::3, ::3])), 0.01 * float(rise.max()), 1e-9)
+    usual = max(quick_median(np.abs(rise[::3, ::3])), 0.01 * float(rise.max()), 1e-9)
     # Open water comes before an onset. Other rises are the texture of sediment.
     before = cv2.blur(small, (3, QUIET_ROWS), anchor=(1, QUIET_ROWS - 1))[: len(rise)]
-    rise[before > MAX_BEFORE * (smooth[ONSET_ROWS + 1 :] ** 2 - floor)] = 0
+    rise[before > MAX_LEVEL_BEFORE_ONSET * (smooth[ONSET_ROWS + 1 :] ** 2 - floor)] = 0
     rise[rise < cv2.dilate(rise, np.ones((2 * ONSET_ROWS + 1, 1), np.uint8))] = 0
     columns, found = np.arange(beams), []
     for _ in range(PEAKS_PER_BEAM):

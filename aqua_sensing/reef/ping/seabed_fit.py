@@ -5,8 +5,8 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
-from aqua_sensing.reef.ping.edges import STEP_M, peak, read
-from aqua_sensing.reef.ping.seabed import fit_line, middle_of, moved
+from aqua_sensing.reef.ping.edges import STEP_M, peak, sample_bed
+from aqua_sensing.reef.ping.seabed import fit_line, moved, quick_median
 from aqua_sensing.reef.ping.squares import BLUR_M
 from aqua_sensing.reef.ping.subsidence import Span
 from aqua_sensing.reef.ping.view import Sampler
@@ -21,7 +21,7 @@ TOLERANCES_M = (0.5, 0.25, 0.12, 0.1)
 def refine_seabed(sampler: Sampler, seabed: Seabed, span: Span, taken: list[Span]) -> Seabed:
     """Spans are distances along the seabed. Where too little of it shows, it stays as it is."""
     along = np.linspace(*span, BLOCKS * COLUMNS)
-    values = read(sampler, seabed, along[:, None] + 1j * HEIGHTS_M)
+    values = sample_bed(sampler, seabed, along[:, None] + 1j * HEIGHTS_M)
     profiles = values.reshape(BLOCKS, COLUMNS, -1).mean(axis=1)
     along = along.reshape(BLOCKS, COLUMNS).mean(axis=1)
     free = ~np.isnan(profiles).any(axis=1)
@@ -35,8 +35,8 @@ def refine_seabed(sampler: Sampler, seabed: Seabed, span: Span, taken: list[Span
     heights = HEIGHTS_M[1] - places * STEP_M - BLUR_M
     # Shadowed stretches hold only noise.
     strengths = np.maximum(rises.max(axis=1), 0) * inside
-    strengths = np.minimum(strengths / max(middle_of(strengths), 1e-20), 1) ** 2
-    errors = heights - middle_of(heights)
+    strengths = np.minimum(strengths / max(quick_median(strengths), 1e-20), 1) ** 2
+    errors = heights - quick_median(heights)
     for tolerance_m in TOLERANCES_M:
         weights = strengths / (1 + (errors / tolerance_m) ** 2) ** 2
         if weights.sum() < MIN_BLOCKS / 2:

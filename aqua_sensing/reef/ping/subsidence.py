@@ -11,8 +11,8 @@ RIM_TOLERANCE_M = 0.25
 """A rim this near the seabed's line is on it, and the difference is the line's error."""
 # In a unit's sides: how far its pit may reach past it, and the widest gap within one pit.
 PIT_REACH, CLUSTER_GAP = 1.0, 0.7
-CUT_M = 0.25
-"""A pit that ends this near the end of what is told may well run on."""
+VIEW_EDGE_M = 0.25
+"""A pit that ends this near the edge of the view may continue beyond it."""
 Span = tuple[float, float]
 
 
@@ -30,12 +30,12 @@ def pit_area(points: np.ndarray, span: Span = (-np.inf, np.inf)) -> float:
 def subsidences(
     units: Sequence[Span],
     pits: Sequence[np.ndarray],
-    told: Span,
+    visible: Span,
     is_level_beside: Callable[[Span], bool] = lambda _: False,
 ) -> list[float | None]:
     """For units in order along the seabed. Those in one pit divide it half-way between them.
 
-    Only within `told` would a pit show whole, so only there does none mean no subsidence.
+    A pit shows whole only within the span `visible`. Elsewhere the area is None, for unknown.
     """
     areas = [0.0] * len(units)
     for pit in pits:
@@ -49,18 +49,26 @@ def subsidences(
         cuts = [-np.inf, *(middles[1:] + middles[:-1]) / 2, np.inf]
         for place, index in enumerate(inside):
             areas[index] += pit_area(pit, (cuts[place], cuts[place + 1]))
-        for end, limit, index in zip((first, last), told, inside[:1] + inside[-1:], strict=False):
-            if abs(end - limit) < CUT_M:
+        for end, limit, index in zip(
+            (first, last), visible, inside[:1] + inside[-1:], strict=False
+        ):
+            if abs(end - limit) < VIEW_EDGE_M:
                 areas[index] = math.nan
-    doubted = [doubt for row in _rows(units) for doubt in _doubts(row, told, is_level_beside)]
+    doubted = [
+        doubt
+        for row in _clusters(units)
+        for doubt in _may_be_cut_off(row, visible, is_level_beside)
+    ]
     return [
-        area if told[0] < sum(unit) / 2 < told[1] and (area > 0 or not (area or doubt)) else None
+        area
+        if visible[0] < sum(unit) / 2 < visible[1] and (area > 0 or not (area or doubt))
+        else None
         for unit, area, doubt in zip(units, areas, doubted, strict=True)
     ]
 
 
-def _rows(units: Sequence[Span]) -> list[list[Span]]:
-    """Those that stand close enough to share a pit."""
+def _clusters(units: Sequence[Span]) -> list[list[Span]]:
+    """Groups of units that stand close enough to share a pit."""
     rows: list[list[Span]] = []
     start = end = -math.inf
     for unit in units:
@@ -71,10 +79,13 @@ def _rows(units: Sequence[Span]) -> list[list[Span]]:
     return rows
 
 
-def _doubts(row: list[Span], told: Span, is_level_beside: Callable[[Span], bool]) -> list[bool]:
+def _may_be_cut_off(
+    row: list[Span], visible: Span, is_level_beside: Callable[[Span], bool]
+) -> list[bool]:
     """Whether each may stand in a pit that runs out of view."""
     outer = [
-        start - PIT_REACH * (end - start) < told[0] or end + PIT_REACH * (end - start) > told[1]
+        start - PIT_REACH * (end - start) < visible[0]
+        or end + PIT_REACH * (end - start) > visible[1]
         for start, end in row
     ]
     if len(row) > 1 and any(outer) and not any(map(is_level_beside, row)):

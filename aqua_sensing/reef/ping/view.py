@@ -17,7 +17,7 @@ from aqua_sensing.reef.types import Seabed
 
 PIXELS_PER_M = 12.0
 BELOW_SEABED_M, LEAD_M = 1.75, 1.0
-# In distances to the seabed: how far behind the sonar a strip reaches, and its best middle.
+# In altitudes: how far a strip may reach behind the sonar, and how far ahead it is centred.
 BEHIND, MIDDLE = 0.1, 0.8
 FINE_BEAMS = 4096
 GAMMA = 0.7
@@ -25,7 +25,7 @@ _GREYS = np.rint(255 * np.linspace(0, 1, 256) ** GAMMA).astype(np.uint8)
 
 
 @dataclass(frozen=True, eq=False)
-class View:
+class PingView:
     """A picture with its place in the sonar's plane. Pixels count from its top left corner."""
 
     picture: Pixels
@@ -65,7 +65,7 @@ class Sampler:
         np.putmask(values, (beams < 0) | (rows < -0.5) | (rows > fan.samples), np.nan)
         return values
 
-    def view(self, corner: Floats, steps: Floats, size: tuple[int, int]) -> View:
+    def view(self, corner: Floats, steps: Floats, size: tuple[int, int]) -> PingView:
         """Stretched from the water's level to the strongest echoes, whatever the sonar's units."""
         v, u = (np.arange(side, dtype=np.float32) + 0.5 for side in size)
         x_m, y_m = (
@@ -81,7 +81,7 @@ class Sampler:
         # Cut off here, since OpenCV 4 turns what overflows to black.
         shares = np.minimum(np.fmax(values - np.float32(low), 0), np.float32(span))
         picture = cv2.convertScaleAbs(shares, alpha=255 / span)
-        return View(cv2.LUT(picture, _GREYS), corner, steps)
+        return PingView(cv2.LUT(picture, _GREYS), corner, steps)
 
 
 @lru_cache(maxsize=4)
@@ -114,7 +114,7 @@ def searched(fan: FanGeometry, seabed: Seabed) -> tuple[float, float]:
     return start_m, min(last, start_m + length_m)
 
 
-def strip_view(frame: SonarFrame, seabed: Seabed) -> View:
+def strip_view(frame: SonarFrame, seabed: Seabed) -> PingView:
     """The seabed lies level near the lower edge, and the sonar is above the left end."""
     height_m = STRIP_SIZE[0] / PIXELS_PER_M
     start_m = searched(frame.info.geometry, seabed)[0] - LEAD_M
@@ -124,7 +124,7 @@ def strip_view(frame: SonarFrame, seabed: Seabed) -> View:
     return Sampler(frame, 1 / PIXELS_PER_M).view(corner, steps, STRIP_SIZE)
 
 
-def fan_view(frame: SonarFrame, longer_px: int) -> View:
+def fan_view(frame: SonarFrame, longer_px: int) -> PingView:
     """As a sonar's own display draws it, with the apex at the bottom."""
     fan = frame.info.geometry
     left_m, right_m = fan.far_m * np.sin(np.clip(fan.bearings_rad[[0, -1]], -np.pi / 2, np.pi / 2))

@@ -9,7 +9,7 @@ import numpy as np
 
 from aqua_sensing.core.arrays import Pixels
 from aqua_sensing.core.frames import SonarFrame
-from aqua_sensing.reef.ping.view import Sampler, View, facing, searched
+from aqua_sensing.reef.ping.view import PingView, Sampler, facing, searched
 from aqua_sensing.reef.types import ReefPing
 from aqua_sensing.report.drawing import AMBER, GREEN, PINK, SKY, draw_lines, draw_text, text_width
 
@@ -48,7 +48,7 @@ def draw_reef_ping(frame: SonarFrame, ping: ReefPing) -> Pixels:
     return bgr
 
 
-def _view(frame: SonarFrame, ping: ReefPing) -> View:
+def _view(frame: SonarFrame, ping: ReefPing) -> PingView:
     fan, seabed = frame.info.geometry, ping.seabed
     if seabed:
         first, last = searched(fan, seabed)

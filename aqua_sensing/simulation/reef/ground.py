@@ -12,7 +12,7 @@ from aqua_sensing.reef.types import Seabed
 from aqua_sensing.simulation.reef.bodies import Cloud, Random, make_cloud
 from aqua_sensing.simulation.reef.outlines import PingTruth
 from aqua_sensing.simulation.reef.site import ReefSite
-from aqua_sensing.simulation.reef.voyage import Stance
+from aqua_sensing.simulation.reef.voyage import SonarPose
 
 SEABED_STEP_M = 0.06
 SEABED_ROWS = 20
@@ -29,7 +29,12 @@ def _stations(fan: FanGeometry, seabed: Seabed) -> Floats:
 
 
 def seabed_strip(
-    site: ReefSite, fan: FanGeometry, sigma: float, truth: PingTruth, stance: Stance, random: Random
+    site: ReefSite,
+    fan: FanGeometry,
+    sigma: float,
+    truth: PingTruth,
+    stance: SonarPose,
+    random: Random,
 ) -> Cloud:
     """In the site's axes, as wide as a beam whose standard deviation is `sigma` radians."""
     seabed, units = truth.seabed, [each.unit for each in truth.outlines]
@@ -57,7 +62,7 @@ def seabed_strip(
 
 
 def seabed_section(
-    site: ReefSite, fan: FanGeometry, truth: PingTruth, stance: Stance, random: Random
+    site: ReefSite, fan: FanGeometry, truth: PingTruth, stance: SonarPose, random: Random
 ) -> Cloud:
     """In the sonar's plane, through the middle of every pit."""
     seabed, depth_m = truth.seabed, site.scene.look.penetration_m

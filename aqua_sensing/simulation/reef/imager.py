@@ -13,7 +13,7 @@ from aqua_sensing.core.geometry import FanGeometry
 from aqua_sensing.simulation.reef.scene import Look
 from aqua_sensing.simulation.speckle import SpeckleBank
 
-HALF_WIDTH_SIGMAS = 2.355
+FWHM_SIGMAS = 2.355
 SHADOW_CELL_M = (0.13, 0.3)
 """Along and across the fan, at the seabed. A scatterer hides what lies behind its cell."""
 OWN_DEPTH_M = 0.45
@@ -49,10 +49,8 @@ class Imager:
     def __init__(self, fan: FanGeometry, look: Look) -> None:
         self._fan, self._look = fan, look
         self._beam_rad = fan.fov_rad / (fan.beams - 1)
-        self._beam = max(
-            math.radians(look.beam_width_deg) / self._beam_rad / HALF_WIDTH_SIGMAS, 0.5
-        )
-        self._pulse = max(look.pulse_m / fan.step_m / HALF_WIDTH_SIGMAS, 0.5)
+        self._beam = max(math.radians(look.beam_width_deg) / self._beam_rad / FWHM_SIGMAS, 0.5)
+        self._pulse = max(look.pulse_m / fan.step_m / FWHM_SIGMAS, 0.5)
         shape = max(fan.samples, SPECKLE_SHAPE[0]), max(fan.beams, SPECKLE_SHAPE[1])
         self._speckle = _speckle(shape, look.grain)
 
@@ -72,7 +70,7 @@ class Imager:
         return np.asarray(cv2.GaussianBlur(field, (0, 0), sigmaX=self._beam, sigmaY=self._pulse))
 
     def greys(self, field: Floats, random: np.random.Generator) -> Pixels:
-        """Uses `field` up."""
+        """Overwrites `field`."""
         look = self._look
         lobes = 10 ** (look.side_lobe_db / 10) / (SIDE_LOBE_BEAMS * self._beam)
         field += cv2.reduce(field, 1, cv2.REDUCE_SUM) * lobes + 10 ** (look.noise_db / 10)

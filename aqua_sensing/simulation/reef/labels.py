@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from aqua_sensing.core.arrays import Floats
-from aqua_sensing.core.detections import Boxes
 from aqua_sensing.core.geometry import FanGeometry
 from aqua_sensing.reef.types import ANGLE, PIT, REEF
 from aqua_sensing.simulation.reef.outlines import Outline, PingTruth
@@ -40,19 +39,6 @@ def labels(truth: PingTruth, fan: FanGeometry) -> list[Label]:
     ]
     pits = _pits([each for each in truth.outlines if each.gain > MIN_GAIN], truth)
     return units + [pit for pit in pits if fan.contains(*pit.keypoints.T).all()]
-
-
-def true_marks(truth: PingTruth, fan: FanGeometry) -> Boxes:
-    """What a faultless network would give, but for the seabed and the boxes' sizes."""
-    found = labels(truth, fan)
-    xylwa, keypoints = np.zeros((len(found), 5)), np.zeros((len(found), 4, 3))
-    for row, label in enumerate(found):
-        xylwa[row, :2] = label.enclosed.mean(axis=0)
-        keypoints[row, : len(label.keypoints)] = np.pad(
-            label.keypoints, ((0, 0), (0, 1)), constant_values=1
-        )
-    kinds = np.array([label.kind for label in found], int)
-    return Boxes(xylwa, np.ones(len(found)), kinds, keypoints)
 
 
 def _pits(outlines: list[Outline], truth: PingTruth) -> list[Label]:

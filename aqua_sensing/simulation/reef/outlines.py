@@ -10,7 +10,7 @@ import numpy as np
 from aqua_sensing.core.arrays import Floats
 from aqua_sensing.reef.types import Seabed
 from aqua_sensing.simulation.reef.site import ReefSite, Unit
-from aqua_sensing.simulation.reef.voyage import Stance
+from aqua_sensing.simulation.reef.voyage import SonarPose
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,21 +32,23 @@ class PingTruth:
     outlines: list[Outline]
 
 
-def seabed_in(site: ReefSite, stance: Stance) -> Seabed:
+def seabed_in(site: ReefSite, stance: SonarPose) -> Seabed:
     normal = site.normal @ stance.axes
     clearance_m = (stance.position[2] + site.scene.seabed.depth_m) * site.normal[2]
     clearance_m += stance.position[:2] @ site.normal[:2]
     return Seabed(clearance_m / math.hypot(*normal[:2]), math.atan2(-normal[1], -normal[0]))
 
 
-def _ahead(up: Floats, stance: Stance) -> Floats:
+def _ahead(up: Floats, stance: SonarPose) -> Floats:
     """A direction at right angles to `up` in the fan's plane."""
     (a, b, c), (x, y, z) = up.tolist(), stance.axes[:, 2].tolist()
     way = np.array([b * z - c * y, c * x - a * z, a * y - b * x])
     return np.asarray(way / math.sqrt(way @ way))
 
 
-def outline(site: ReefSite, unit: Unit, stance: Stance, gain: float, *, section: bool) -> Outline:
+def outline(
+    site: ReefSite, unit: Unit, stance: SonarPose, gain: float, *, section: bool
+) -> Outline:
     """In a section the unit is a true square on the seabed's line, wherever it lies across."""
     axes, centre, half = site.axes(unit), site.centre(unit), unit.size_m / 2
     up, along = axes[:, 2], _ahead(site.normal, stance)

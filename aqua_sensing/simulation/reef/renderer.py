@@ -1,4 +1,4 @@
-"""Draws what the upright fan sees of the reef from one stance."""
+"""Draws what the upright fan sees of the reef from one pose."""
 
 from __future__ import annotations
 
@@ -11,10 +11,10 @@ from aqua_sensing.reef.types import Seabed
 from aqua_sensing.simulation.reef import bodies
 from aqua_sensing.simulation.reef.bodies import Cloud, make_cloud
 from aqua_sensing.simulation.reef.ground import REACH_SIGMAS, seabed_section, seabed_strip
-from aqua_sensing.simulation.reef.imager import HALF_WIDTH_SIGMAS, Imager, in_sight, polar
+from aqua_sensing.simulation.reef.imager import FWHM_SIGMAS, Imager, in_sight, polar
 from aqua_sensing.simulation.reef.outlines import Outline, PingTruth, outline, seabed_in
 from aqua_sensing.simulation.reef.site import ReefSite, Unit
-from aqua_sensing.simulation.reef.voyage import Stance
+from aqua_sensing.simulation.reef.voyage import SonarPose
 
 GRAZING_ECHO = 0.06
 HIDDEN_ECHO = 0.4
@@ -28,17 +28,17 @@ class ReefRenderer:
         self._imager = Imager(self.fan, scene.look)
         self._section = scene.look.drawing == "section"
         # The stated aperture is at half power one way; an echo meets the pattern twice.
-        self._sigma = math.radians(scene.sonar.aperture_deg) / HALF_WIDTH_SIGMAS / math.sqrt(2)
+        self._sigma = math.radians(scene.sonar.aperture_deg) / FWHM_SIGMAS / math.sqrt(2)
         self._centres = np.array([site.centre(unit) for unit in site.units]).reshape(-1, 3)
         self._clouds: dict[int, Cloud] = {}
         random = np.random.default_rng([seed, 3])
         self._style = str(random.choice(bodies.SECTION_STYLES, p=(0.3, 0.3, 0.2, 0.1, 0.1)))
         self._wall, self._buried_shows = random.uniform(0.06, 0.22), random.random() < 0.15
-        self._strays = self._scatter_strays(random)
-        self._stray_centres = np.array([s.points[0] for s in self._strays]).reshape(-1, 3)
+        self._clutter = self._scatter_clutter(random)
+        self._clutter_centres = np.array([s.points[0] for s in self._clutter]).reshape(-1, 3)
 
-    def _scatter_strays(self, random: np.random.Generator) -> list[Cloud]:
-        site, ground, strays = self.site, self.site.scene.seabed, []
+    def _scatter_clutter(self, random: np.random.Generator) -> list[Cloud]:
+        site, ground, clutter = self.site, self.site.scene.seabed, []
         half_m = site.half_length_m + 1.5 * ground.depth_m
         for per_100_m, make in ((ground.rocks, bodies.boulder), (ground.schools, bodies.school)):
             for _ in range(random.poisson(per_100_m * half_m / 50 * len(site.rows_m))):
@@ -46,10 +46,10 @@ class ReefRenderer:
                 rise_m = 0 if make is bodies.boulder else random.uniform(1.5, 7)
                 at = np.array([x, y, site.level(x, y) + rise_m])
                 if rise_m or (np.linalg.norm(self._centres - at, axis=1) > 3.5).all():
-                    strays.append(make(at, random))
-        return strays
+                    clutter.append(make(at, random))
+        return clutter
 
-    def _near(self, centres: Floats, stance: Stance) -> list[tuple[int, float]]:
+    def _near(self, centres: Floats, stance: SonarPose) -> list[tuple[int, float]]:
         """Those that may echo, and the beam's strength towards each."""
         ranges, bearings, aside = polar(stance.local(centres))
         gains = np.exp(-0.5 * (aside / self._sigma) ** 2)
@@ -63,24 +63,24 @@ class ReefRenderer:
         )
         return [(index, gains[index]) for index in np.flatnonzero(near).tolist()]
 
-    def truth(self, stance: Stance) -> PingTruth:
+    def truth(self, stance: SonarPose) -> PingTruth:
         outlines = [
             outline(self.site, self.site.units[index], stance, gain, section=self._section)
             for index, gain in self._near(self._centres, stance)
         ]
         return PingTruth(seabed_in(self.site, stance), outlines)
 
-    def render(self, stance: Stance, random: np.random.Generator) -> tuple[Pixels, PingTruth]:
+    def render(self, stance: SonarPose, random: np.random.Generator) -> tuple[Pixels, PingTruth]:
         truth, look = self.truth(stance), self._look
-        strays = [self._strays[index] for index, _ in self._near(self._stray_centres, stance)]
+        clutter = [self._clutter[index] for index, _ in self._near(self._clutter_centres, stance)]
         if self._section:
             clouds = [seabed_section(self.site, self.fan, truth, stance, random)]
             clouds += [self._square(each, truth.seabed) for each in truth.outlines]
-            clouds += [_flattened(_seen(stray, stance)) for stray in strays]
+            clouds += [_flattened(_seen(stray, stance)) for stray in clutter]
         else:
             placed = [seabed_strip(self.site, self.fan, self._sigma, truth, stance, random)]
             placed += [self._cube(each.unit) for each in truth.outlines]
-            clouds = [_seen(cloud, stance) for cloud in placed + strays]
+            clouds = [_seen(cloud, stance) for cloud in placed + clutter]
         sizes = [len(cloud.points) for cloud in clouds]
         local, normals, powers = (
             np.concatenate([getattr(cloud, part) for cloud in clouds])
@@ -131,7 +131,7 @@ class ReefRenderer:
             ground = np.interp(along, *profile[np.argsort(profile[:, 0])].T)
         return placed[height > ground - 0.03]
 
-    def _surface(self, stance: Stance, random: np.random.Generator) -> tuple[Floats, ...]:
+    def _surface(self, stance: SonarPose, random: np.random.Generator) -> tuple[Floats, ...]:
         """The underside of the waves, where the fan reaches above the level."""
         away_m = random.uniform(1, self.fan.far_m, SURFACE_POINTS)
         rise_m = self.site.scene.sailing.tide_m - stance.position[2]
@@ -143,7 +143,7 @@ class ReefRenderer:
         return ranges, bearings, power / (1 + away_m / 10)
 
 
-def _seen(cloud: Cloud, stance: Stance) -> Cloud:
+def _seen(cloud: Cloud, stance: SonarPose) -> Cloud:
     normals = cloud.normals @ stance.axes.astype(np.float32)
     return Cloud(stance.local(cloud.points), normals, cloud.strength, cloud.leak)
 

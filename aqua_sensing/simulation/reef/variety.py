@@ -16,7 +16,7 @@ from aqua_sensing.simulation.reef.scene import Look, ReefScene
 Random = np.random.Generator
 
 
-def _spread(random: Random, low: float, high: float) -> float:
+def _log_uniform(random: Random, low: float, high: float) -> float:
     return math.exp(random.uniform(math.log(low), math.log(high)))
 
 
@@ -28,14 +28,14 @@ def random_scene(random: Random) -> ReefScene:
     # The beams' spacing at the seabed decides how small a unit can be made out.
     beams = int(random.choice([256, 512]))
     smallest_m = max(1.0, 8 * depth_m * math.radians(fov_deg) / beams * 0.8)
-    size_m = max(_spread(random, 1.1, 4.2), smallest_m)
-    close_m = _spread(random, 0.1, 1.0)
+    size_m = max(_log_uniform(random, 1.1, 4.2), smallest_m)
+    close_m = _log_uniform(random, 0.1, 1.0)
     scene = {
         "seabed": {
             "depth_m": depth_m,
             "slope_deg": uniform(0, 10 if section else 4.5),
-            "relief_m": _spread(random, 0.005, 0.16 if section else 0.1),
-            "ripple_m": _spread(random, 0.003, 0.06),
+            "relief_m": _log_uniform(random, 0.005, 0.16 if section else 0.1),
+            "ripple_m": _log_uniform(random, 0.003, 0.06),
             "patches_db": uniform(0, 4.5),
             "rocks": uniform(0, 8),
             "schools": uniform(0, 6),
@@ -46,7 +46,7 @@ def random_scene(random: Random) -> ReefScene:
             "clustered": uniform(0, 0.7),
             "gap_m": (close_m, close_m + uniform(0, 1.5)),
             "spacing_m": (uniform(2, 4), uniform(4, 16)),
-            "scatter_m": _spread(random, 0.1, 1.5),
+            "scatter_m": _log_uniform(random, 0.1, 1.5),
             "yaw_deg": 0 if section else random.choice([3, 15, 15, 45]),
             "tilted": uniform(0.4, 1),
             "max_tilt_deg": uniform(12, 38),
@@ -59,7 +59,7 @@ def random_scene(random: Random) -> ReefScene:
         "sailing": {"lines": 1, "crossing_lines": 0, "roll_deg": uniform(0, 4)},
         "sonar": {
             "beams": beams,
-            "samples": int(np.clip(range_m / _spread(random, 0.045, 0.13), 256, 800)),
+            "samples": int(np.clip(range_m / _log_uniform(random, 0.045, 0.13), 256, 800)),
             "range_m": range_m,
             "fov_deg": fov_deg,
             "aperture_deg": random.choice([12, 12, 20])
@@ -82,11 +82,13 @@ def _look(random: Random, section: bool, widest_beam_deg: float) -> dict[str, An
         "concrete_db": concrete_db,
         "noise_db": uniform(-34, -13 if section else -19),
         "matt": uniform(0, 1.8) if random.random() < 0.8 else 0,
-        "shadow": _spread(random, 0.002, 0.2) if random.random() < 0.85 else uniform(0.2, 1),
-        "penetration_m": _spread(random, 0.15, 2.5) if deep else _spread(random, 0.015, 0.2),
+        "shadow": _log_uniform(random, 0.002, 0.2) if random.random() < 0.85 else uniform(0.2, 1),
+        "penetration_m": _log_uniform(random, 0.15, 2.5)
+        if deep
+        else _log_uniform(random, 0.015, 0.2),
         "fade_db": uniform(-3, 12),
         "beam_width_deg": uniform(0.15, widest_beam_deg),
-        "pulse_m": _spread(random, 0.05, 0.3),
+        "pulse_m": _log_uniform(random, 0.05, 0.3),
         "side_lobe_db": uniform(-45, -21),
         "speckle": uniform(0.2, 1) if random.random() < 0.6 else 1,
         "grain": random.choice([0, 0.8, 1.4]),
@@ -106,20 +108,20 @@ def cluttered(fan: FanGeometry, look: Look, random: Random) -> Pixels:
         return cv2.resize(coarse, (columns, rows), interpolation=cv2.INTER_CUBIC)
 
     level = sum(
-        blotches(_spread(random, *span), _spread(random, 0.5, 4)) * random.uniform(0.2, 1)
+        blotches(_log_uniform(random, *span), _log_uniform(random, 0.5, 4)) * random.uniform(0.2, 1)
         for span in ((2, 8), (8, 30), (25, 70))
     )
     field = np.exp(level) * np.where(
         blotches(random.uniform(6, 40), 2) > random.uniform(0.5, 2), 0.03, 1
     )
     start = random.uniform(0.1, 0.6) * rows / np.cos(fan.bearings_rad * random.uniform(0, 1))
-    onset = (np.arange(rows)[:, None] - start) / _spread(random, 1, 40) + level
+    onset = (np.arange(rows)[:, None] - start) / _log_uniform(random, 1, 40) + level
     field = (field / (1 + np.exp(np.clip(-onset, -30, 30)))).astype(np.float32)
     for _ in range(random.integers(4)):
         u, v = int(random.integers(columns)), int(random.uniform(0.3, 0.9) * rows)
         wide, tall = (
-            int(columns * _spread(random, 0.02, 0.3)),
-            int(rows * _spread(random, 0.01, 0.1)),
+            int(columns * _log_uniform(random, 0.02, 0.3)),
+            int(rows * _log_uniform(random, 0.01, 0.1)),
         )
         field[v:, max(u - wide, 0) : u + wide] *= random.uniform(0.01, 0.2)
         bright, thick = random.uniform(2, 20), int(random.integers(2, 12))

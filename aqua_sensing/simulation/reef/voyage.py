@@ -34,7 +34,7 @@ class Line:
 
 
 @dataclass(frozen=True, eq=False)
-class Stance:
+class SonarPose:
     """The sonar in the site's axes."""
 
     position: Floats
@@ -110,9 +110,9 @@ class Voyage:
         axes = turn(yaw * _Z) @ turn(pitch * _Y) @ turn(roll * _X)
         return position + rise_m * _Z, axes, (roll, pitch, yaw)
 
-    def stance(self, time_s: float) -> Stance:
+    def stance(self, time_s: float) -> SonarPose:
         position, axes, _ = self._hull(time_s)
-        return Stance(position + axes @ self._arm, axes @ self._mount)
+        return SonarPose(position + axes @ self._arm, axes @ self._mount)
 
     def degrees(self, x_m: float, y_m: float) -> tuple[float, float]:
         """The latitude and longitude of a point of the site."""

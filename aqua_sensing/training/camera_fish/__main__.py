@@ -1,4 +1,4 @@
-"""Trains the bundled model on: `python -m aqua_sensing.training.camera_fish DATA START OUT`."""
+"""Trains camera-fish further: `python -m aqua_sensing.training.camera_fish DATA START OUT`."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from torch import nn
 
 from aqua_sensing.detection.model_card import ModelCard
 from aqua_sensing.training.camera_fish.data import public_sets
-from aqua_sensing.training.camera_fish.loop import Plan, read_clips, start_from, train
+from aqua_sensing.training.camera_fish.loop import read_clips, start_from, train
 from aqua_sensing.training.camera_fish.scenes import FRAME, Scenes
 from aqua_sensing.training.export import to_onnx, write_onnx
 from aqua_sensing.training.networks.names import PRUNED
@@ -52,7 +52,7 @@ def main(
     shares: dict[str, float] = {only: 1.0} if only else SHARES
     card = CARD.model_copy(update={"trained_on": TRAINED_ON + (f"; {only} only" if only else "")})
     scenes = Scenes([(read_clips(sets[name]), share) for name, share in shares.items()], device)
-    run = train(network.to(device), scenes, Plan(steps, batch, rate))
+    run = train(network.to(device), scenes, steps, batch, rate)
     with typer.progressbar(run, steps, label="Training") as shown:
         for step, trained in enumerate(shown, 1):
             if step % SAVED_EVERY == 0 or step == steps:

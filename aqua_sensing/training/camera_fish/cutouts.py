@@ -24,7 +24,7 @@ _INSIDE = tuple(
 
 
 @dataclass(frozen=True, eq=False)
-class Clip:
+class LabelledClip:
     pictures: list[Pixels]
     boxes: list[Floats]
     """For each picture, N x 4: left, top, right and bottom."""
@@ -38,7 +38,7 @@ class Cutout:
     """The width and height of its box."""
 
 
-def fish_cutouts(clip: Clip, random: np.random.Generator) -> Iterator[Cutout]:
+def fish_cutouts(clip: LabelledClip, random: np.random.Generator) -> Iterator[Cutout]:
     """Of whole fish that touch no other, where the outline comes out clean."""
     labels = [(frame, box) for frame, boxes in enumerate(clip.boxes) for box in boxes]
     for chosen in random.permutation(len(labels))[:MOST_OF_A_CLIP]:

@@ -1,4 +1,4 @@
-"""The training loop, with the clips and the network that it takes."""
+"""The second training stage of `camera-fish`, on Ultralytics' detection loss."""
 
 from __future__ import annotations
 
@@ -6,16 +6,17 @@ import math
 from collections.abc import Iterator
 from itertools import cycle, groupby
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.optim.swa_utils import AveragedModel
+from ultralytics.cfg import get_cfg
+from ultralytics.utils.ops import xyxy2xywhn
 
-from aqua_sensing.training.camera_fish.cutouts import Clip
+from aqua_sensing.training.camera_fish.cutouts import LabelledClip
 from aqua_sensing.training.camera_fish.data import without_bars
-from aqua_sensing.training.camera_fish.loss import aligned_loss
+from aqua_sensing.training.camera_fish.labels import area
 from aqua_sensing.training.camera_fish.scenes import CROP, FRAME, Scenes
 from aqua_sensing.training.datasets.dataset import Sample
 from aqua_sensing.training.networks.build import build, structure_of
@@ -28,17 +29,10 @@ WARM_UP, WEIGHT_DECAY, AVERAGED_SHARE = 0.03, 0.05, 0.1
 SIZES = (FRAME, CROP, CROP, CROP)
 
 
-class Plan(NamedTuple):
-    steps: int
-    batch: int
-    """In whole frames; a batch of crops has as many pixels."""
-    rate: float
-
-
-def read_clips(samples: list[Sample]) -> list[Clip]:
+def read_clips(samples: list[Sample]) -> list[LabelledClip]:
     clips = []
     for _, frames in groupby(samples, lambda sample: sample.recording):
-        clip = Clip([], [])
+        clip = LabelledClip([], [])
         for picture, shapes in map(without_bars, frames):
             corners = [[*one.outline.min(axis=0), *one.outline.max(axis=0)] for one in shapes]
             clip.pictures.append(picture)
@@ -69,8 +63,11 @@ def start_from(path: Path) -> nn.Module:
     return network
 
 
-def train(network: nn.Module, scenes: Scenes, plan: Plan) -> Iterator[nn.Module]:
-    """Gives the averaged weights after each step."""
+def train(
+    network: nn.Module, scenes: Scenes, steps: int, batch: int, rate: float
+) -> Iterator[nn.Module]:
+    """Gives the averaged weights after each step. `batch` counts whole frames' worth of pixels."""
+    network.args = get_cfg()  # Ultralytics' loss reads its gains there.
     network.to(memory_format=torch.channels_last).train()
     average = AveragedModel(network, avg_fn=_averaged, use_buffers=True)
     # The stem is slow to train, and has little left to learn.
@@ -80,13 +77,19 @@ def train(network: nn.Module, scenes: Scenes, plan: Plan) -> Iterator[nn.Module]
         {"params": [p for p in network.parameters() if p.ndim == 1], "weight_decay": 0.0},
     ]
     optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)
-    for step, size in zip(range(plan.steps), cycle(SIZES)):
-        done = step / plan.steps
+    for step, size in zip(range(steps), cycle(SIZES)):
+        done = step / steps
         for group in optimiser.param_groups:
-            group["lr"] = plan.rate * min(done / WARM_UP, 1.02 - done)
-        pictures, labels = scenes.batch(plan.batch * math.prod(FRAME) // math.prod(size), size)
-        output = network(pictures.contiguous(memory_format=torch.channels_last))
-        aligned_loss(output, labels).backward()
+            group["lr"] = rate * min(done / WARM_UP, 1.02 - done)
+        pictures, labels = scenes.batch(batch * math.prod(FRAME) // math.prod(size), size)
+        used = area(labels) > 0
+        targets = {
+            "img": pictures.contiguous(memory_format=torch.channels_last),
+            "batch_idx": used.nonzero()[:, 0].float(),
+            "cls": labels.new_zeros(int(used.sum())),
+            "bboxes": xyxy2xywhn(labels[used], *size),
+        }
+        (network.loss(targets)[0].sum() / len(pictures)).backward()
         nn.utils.clip_grad_norm_(network.parameters(), 5.0)
         optimiser.step()
         optimiser.zero_grad()

@@ -1,17 +1,20 @@
-"""Oriented boxes from the keypoints at an animal's two ends."""
+"""Oriented boxes from labels that have none: from two keypoints, or from an upright box."""
 
 from __future__ import annotations
 
 import logging
 from dataclasses import replace
 
+import cv2
 import numpy as np
 
+from aqua_sensing.core.arrays import Pixels
+from aqua_sensing.core.corners import box_corners
 from aqua_sensing.core.errors import AquaError
 from aqua_sensing.training.datasets.dataset import Dataset
 from aqua_sensing.training.datasets.shapes import Shape
 
-# Two points give no width, so every box gets a shrimp's: this share of its length.
+# Neither gives a width, so a body is taken to be this share of its length wide.
 WIDTH = 0.2
 
 
@@ -29,6 +32,26 @@ def along_axis(dataset: Dataset, head: str, tail: str) -> Dataset:
     if lost := sum(len(before.shapes) - len(after.shapes) for before, after in pairs):
         logging.getLogger(__name__).warning("%d labels have no axis and are left out", lost)
     return replace(dataset, samples=samples, task="obb", keypoints=[], mirrored_keypoints=[])
+
+
+def along_body(shape: Shape, grey: Pixels) -> Shape:
+    """The slender ellipse that fills an upright box. The echo shows which diagonal it follows."""
+    if shape.oriented or len(shape.outline) != 4:
+        return shape
+    low, high = shape.outline.min(axis=0), shape.outline.max(axis=0)
+    width, height = high - low
+    slenderness = min(WIDTH, width / height, height / width)
+    length = np.hypot(width, height) / np.hypot(1, slenderness)
+    cosine = (width**2 - height**2) / (length**2 * (1 - slenderness**2))
+    patch = cv2.getRectSubPix(
+        np.ascontiguousarray(grey),
+        (int(width) + 2, int(height) + 2),
+        ((low + high - 1) / 2).tolist(),
+    )
+    slant = cv2.moments(patch - patch.min())["mu11"]
+    angle = np.copysign(np.arccos(np.clip(cosine, -1, 1)) / 2, slant)
+    box = np.array([(*(low + high) / 2, length, slenderness * length, angle)], np.float32)
+    return replace(shape, outline=box_corners(box)[0], oriented=True)
 
 
 def _box(shape: Shape, ends: tuple[str, str]) -> Shape | None:

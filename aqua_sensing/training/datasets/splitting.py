@@ -1,4 +1,4 @@
-"""Splitting by recording. Neighbouring frames are near copies, so a split by frame flatters."""
+"""Splitting by recording. Neighbouring frames are near copies, so a split by frame leaks."""
 
 from __future__ import annotations
 

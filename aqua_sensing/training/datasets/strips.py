@@ -20,7 +20,7 @@ from aqua_sensing.formats.pictures.fan_unwrap import FanUnwrapper
 from aqua_sensing.formats.pictures.reader import SAMPLED_PICTURES
 from aqua_sensing.reef.ping.attitude import faces_of
 from aqua_sensing.reef.ping.seabed import line_through
-from aqua_sensing.reef.ping.view import PIXELS_PER_M, View, covered, facing, strip_view
+from aqua_sensing.reef.ping.view import PIXELS_PER_M, PingView, covered, facing, strip_view
 from aqua_sensing.reef.types import ANGLE, BOTTOM, CLASSES, KEYPOINTS, PIT, Seabed
 from aqua_sensing.settings.site import Sonar
 from aqua_sensing.training.datasets.dataset import Dataset, Sample, read_picture
@@ -33,7 +33,9 @@ Mark = tuple[int, Floats, Floats]
 """A class, its keypoints, and the points that its box must hold, in metres."""
 
 
-def strip_shapes(view: View, fan: FanGeometry, seabed: Seabed, marks: list[Mark]) -> list[Shape]:
+def strip_shapes(
+    view: PingView, fan: FanGeometry, seabed: Seabed, marks: list[Mark]
+) -> list[Shape]:
     """The seabed, and the marks that lie wholly in the strip."""
     size = np.array(view.picture.shape[::-1])
     along = np.array(covered(fan, seabed)) * facing(seabed)

@@ -79,6 +79,6 @@ def leakage(dataset: Dataset, split: str | None) -> list[str]:
         return []
     return [
         f"by their file names, the {split} and train pictures share {len(shared)} recordings, such "
-        f"as '{shared[0]}', which flatters any model trained on them; "
+        f"as '{shared[0]}', so the score is too high for any model trained on them; "
         "`aqua dataset` splits them by recording"
     ]

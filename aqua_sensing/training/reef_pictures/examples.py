@@ -12,7 +12,7 @@ from aqua_sensing.core.arrays import Pixels
 from aqua_sensing.core.detections import Boxes
 from aqua_sensing.core.frames import SonarFrame
 from aqua_sensing.reef.ping.seabed import find_seabed, fit_line, moved
-from aqua_sensing.reef.ping.view import View, covered, facing, strip_view
+from aqua_sensing.reef.ping.view import PingView, covered, facing, strip_view
 from aqua_sensing.reef.types import CLASSES, KEYPOINTS, Seabed
 from aqua_sensing.simulation.reef.labels import labels
 from aqua_sensing.simulation.reef.outlines import PingTruth
@@ -81,7 +81,7 @@ def _worn(picture: Pixels, random: np.random.Generator) -> Pixels:
     return np.asarray(cv2.imdecode(packed[1], cv2.IMREAD_GRAYSCALE))
 
 
-def _boxes(view: View, frame: SonarFrame, truth: PingTruth) -> Boxes:
+def _boxes(view: PingView, frame: SonarFrame, truth: PingTruth) -> Boxes:
     fan = frame.info.geometry
     marks = [(label.kind, label.keypoints, label.enclosed) for label in labels(truth, fan)]
     return _as_boxes(strip_shapes(view, fan, truth.seabed, marks))

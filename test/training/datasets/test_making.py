@@ -10,9 +10,11 @@ from aqua_sensing.core.errors import AquaError
 from aqua_sensing.core.frames import SonarFrame
 from aqua_sensing.core.geometry import FanGeometry
 from aqua_sensing.formats.oculus.log import write_oculus_log
+from aqua_sensing.training.datasets.axis import along_body
 from aqua_sensing.training.datasets.dataset import Sample, read_picture
 from aqua_sensing.training.datasets.picking import FramePicker
 from aqua_sensing.training.datasets.reading import read_dataset
+from aqua_sensing.training.datasets.shapes import Shape, rectangle, to_boxes
 from aqua_sensing.training.datasets.splitting import regroup, split_by_recording
 
 
@@ -117,3 +119,13 @@ def test_picked_frames_are_labelled_on_the_fish_and_corrections_are_read_back(aq
     status, _, err = aqua("dataset", *logs, "--out", "picked")
     assert status == 1
     assert "is not empty" in err
+
+
+@pytest.mark.parametrize("degrees", [0, 30, -45, 80])
+def test_an_upright_label_gives_the_fishs_own_length_and_angle(degrees):
+    grey = cv2.ellipse(np.zeros((99, 99), np.uint8), (50, 50), (30, 6), degrees, 0, 360, 200, -1)
+    left, top, width, height = cv2.boundingRect(grey)
+    body = along_body(Shape("fish", rectangle(left, top, left + width, top + height)), grey)
+    *_, length, _, angle = to_boxes([body], ["fish"], "obb", []).xylwa[0]
+    assert length == pytest.approx(61, abs=2)
+    assert abs(np.sin(angle - np.radians(degrees))) < 0.1
