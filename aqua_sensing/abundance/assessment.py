@@ -38,14 +38,14 @@ SAME_WATER_DEPTH = 1.25
 # factor allows for them where there is no calibration.
 APERTURE_WIDENING = 1.12
 APERTURE_ERROR = 0.2
-# Faint echoes are found in less of the beam: the logarithm of the loss for each unit of falloff
-# beyond what bright echoes show.
+# Faint echoes are found in only a part of the beam. The logarithm of the count falls by
+# FAINT_LOSS for each unit of range falloff above BRIGHT_FALLOFF, which bright echoes show too.
 FAINT_LOSS = 0.6
 BRIGHT_FALLOFF = 0.3
 ONE_STATION_ERROR = 0.15
-# One school's time in the beam differs by this share from another's, however long the survey.
+# Schools favour parts of the pond, so their shares of time in the beam differ by this much.
 RESIDENCY_SPREAD = 0.23
-# The beam holds only a part of a school at a time.
+# Fish in a school for each unit of dispersion. It exceeds 1 since the beam holds only a part.
 SCHOOL_PER_DISPERSION = 2.5
 # The published method's error on ponds that its factors were not fitted to is not known.
 FACTORS_ERROR = 0.2
@@ -55,7 +55,7 @@ FEEDING_ERROR = 0.25
 
 @dataclass(frozen=True, eq=False)
 class Assessment:
-    """The fields after `estimate` are empty for a survey without one usable tier."""
+    """The fields after `estimate` are empty if there was nothing to estimate from."""
 
     estimate: StockEstimate
     sources: list[ErrorSource] = field(default_factory=list)
@@ -127,7 +127,7 @@ def assess(
 
     estimate = replace(blank, reason=shortfall)
     if not shortfall:
-        # With no sighting at all, three could still have been expected.
+        # The rule of three: seeing no fish is consistent with three expected sightings.
         high = max(fish * interval_factor(sources), fish + 3 * stratified.unseen_fish)
         estimate = replace(
             blank,
@@ -181,7 +181,7 @@ def _chance_error(
     sampling = stratified.sampling
     relative = sampling.variance_by_tier.sum() / stratified.total**2 if stratified.total else 0.0
     if calibration and relative:
-        # A short look can miss the schools that a census met, and so seem surer than it is.
+        # A short survey can miss the schools that a census met, which would understate its error.
         known = float(np.mean([census.reading.dispersion for census in calibration.censuses]))
         relative *= max(known / sampling.dispersion, 1) ** (1 / max(sweeps, 1))
     log_sd = math.sqrt(math.log1p(relative))

@@ -9,7 +9,7 @@ from enum import Enum
 
 from scipy.special import stdtrit
 
-# As good as known exactly, and still a number that a file can hold.
+# Stands for infinity, which JSON cannot hold.
 MAX_DEGREES_OF_FREEDOM = 1e6
 
 
@@ -42,11 +42,9 @@ def log_sd_of(sources: Iterable[ErrorSource]) -> float:
 def effective_degrees_of_freedom(sources: Iterable[ErrorSource], log_sd: float) -> float:
     """Welch and Satterthwaite's degrees of freedom, for an error that includes these sources."""
     variance_of_variance = sum(source.log_sd**4 / source.degrees_of_freedom for source in sources)
-    return (
-        min(log_sd**4 / variance_of_variance, MAX_DEGREES_OF_FREEDOM)
-        if variance_of_variance
-        else MAX_DEGREES_OF_FREEDOM
-    )
+    if not variance_of_variance:
+        return MAX_DEGREES_OF_FREEDOM
+    return min(log_sd**4 / variance_of_variance, MAX_DEGREES_OF_FREEDOM)
 
 
 def interval_factor(sources: list[ErrorSource]) -> float:

@@ -15,13 +15,13 @@ CENSUS_SWEEPS = 10
 
 
 @dataclass(frozen=True)
-class Step:
+class Improvement:
     action: str
     low: float
     high: float
 
 
-def ways_to_narrow(assessment: Assessment) -> list[Step]:
+def ways_to_narrow(assessment: Assessment) -> list[Improvement]:
     """Each with the interval that it would give around today's estimate, narrowest first."""
     estimate, sources = assessment.estimate, assessment.sources
     if estimate.status != "ok" or not estimate.estimate:
@@ -74,7 +74,7 @@ def ways_to_narrow(assessment: Assessment) -> list[Step]:
     now = math.log(interval_factor(sources))
     widths = sorted((interval_factor(given), action) for action, given in options.items())
     return [
-        Step(action, estimate.estimate / width, estimate.estimate * width)
+        Improvement(action, estimate.estimate / width, estimate.estimate * width)
         for width, action in widths
         if math.log(width) < (1 - MIN_GAIN) * now
     ]

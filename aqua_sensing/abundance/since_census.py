@@ -22,10 +22,11 @@ FAINT_GROWTH = 0.8
 FAINT_SHADE = -0.055
 FAINT_STEEPENING = -0.35
 FAINT_UNCERTAINTY = 0.2
-# Bright echoes read this many times the census. A lower reading allows for that much falloff.
+# With bright echoes a census reads this many times its stock. Only a lower reading shows that
+# a falloff is due to faint echoes.
 BRIGHT_READING = 1.38
 FALLOFF_PER_SHORTFALL = 1.5
-# The doubt about a falloff, measured or not, since the fish's own habits can feign one.
+# The fish's own distribution can look like a falloff, so it is never known better than this.
 FALLOFF_UNCERTAINTY = 0.1
 # Counts made elsewhere have no range profile. This covers a small change in use of the walls.
 UNSEEN_WALL_CHANGE = 0.045
@@ -45,7 +46,7 @@ def wall_change(then: SurveyReading, now: SurveyReading) -> tuple[float, float]:
     changed = chance_of_change(found - was, was_sd**2 + found_sd**2)
     difference = math.log(now.wall_correction / then.wall_correction)
     if_changed = (1 - changed) * difference**2 + then.wall_error**2 + now.wall_error**2
-    # More than its chance: the interval must hold on the day of a change, not only on average.
+    # The cube root overweights a change, so that the interval also holds on the day of one.
     variance = changed ** (1 / 3) * if_changed
     return (changed - 1) * difference, math.sqrt(variance)
 

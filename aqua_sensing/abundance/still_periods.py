@@ -102,7 +102,7 @@ def _proposals(traces: Sequence[Trace]) -> Iterator[Proposal]:
             yield Proposal("the pressure sensor", periods)
     at_rest = [_between(one, np.zeros(len(one.times_s), bool)) for one in traces]
     yield Proposal("pauses in the recording", at_rest)
-    # Passing fish change the picture too, so a split must not hang on one threshold.
+    # Passing fish change the picture too, so a split counts only if two thresholds agree on it.
     looser = None
     for ratio in _PICTURE_RATIOS:
         periods = [_between(one, _picture_changes(one, ratio)) for one in traces]

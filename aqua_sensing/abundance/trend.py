@@ -61,7 +61,7 @@ class StockChange:
 
     @property
     def loss(self) -> Figure:
-        """In fish, which adds the doubt about how many there were."""
+        """In fish, so its interval includes the uncertainty of the earlier stock."""
         share, stock = self.loss_share, self.earlier.stock.value
         if share.value is None or share.low is None or share.high is None or not stock:
             return Figure()

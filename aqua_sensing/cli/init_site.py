@@ -9,6 +9,7 @@ from typing import Any
 import typer
 
 from aqua_sensing.abundance.jobs.init import check_station
+from aqua_sensing.abundance.plausibility import APERTURES_DEG
 from aqua_sensing.cli.questions import Questions, choice, items, metres, number
 from aqua_sensing.core.errors import AquaError
 from aqua_sensing.core.settings import validate
@@ -39,7 +40,7 @@ Given = Mapping[str, str | None]
 
 
 def ask_site(ask: Questions, known: Site, given: Given, stations: Sequence[str]) -> Site:
-    """What `known` holds is not asked again, but for the facts of the day."""
+    """What `known` holds is not asked again, except the hours since feeding."""
     facts = known.model_dump(exclude={"date", "hours_since_feeding"})
 
     def fill(group: dict[str, Any], key: str, name: str, text: str, parse: Any, must: bool) -> None:
@@ -61,7 +62,7 @@ def ask_site(ask: Questions, known: Site, given: Given, stations: Sequence[str])
         "What is the sonar's vertical aperture, in degrees? It scales the estimate, so take it "
         "from the data sheet (an Oculus M750d has 12 or 20):"
     )
-    aperture = partial(number, low=1, high=60)
+    aperture = partial(number, low=1, high=APERTURES_DEG[""][1])
     fill(facts["sonar"], "vertical_aperture_deg", "aperture_deg", text, aperture, True)
     if given["tilt_deg"] is not None or known.enclosure is None:
         text = "How far was the sonar tilted down, in degrees? (Enter for level)"

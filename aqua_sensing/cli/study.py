@@ -34,7 +34,7 @@ def study(
         Path | None, typer.Option(metavar="FILE", help="Overlap: a CSV of covered_m2 to test.")
     ] = None,
 ) -> None:
-    """Measure the stock estimate on simulated surveys. The defaults take 45 CPU minutes."""
+    """Measure the stock estimate on simulated surveys. The defaults take most of an hour."""
     from aqua_sensing.simulation.study.accuracy import accuracy_study
     from aqua_sensing.simulation.study.overlap import overlap_study
 

@@ -14,7 +14,7 @@ from aqua_sensing.core.context import FrameInfo
 from aqua_sensing.core.errors import FileError
 from aqua_sensing.core.geometry import FanGeometry
 from aqua_sensing.formats.reader import ASSUMED_FPS
-from aqua_sensing.formats.tables import read_table
+from aqua_sensing.formats.tables import iter_table
 from aqua_sensing.survey.tiers import placements
 from aqua_sensing.survey.water import Water
 
@@ -42,7 +42,7 @@ def read_counts(path: Path, water: Water) -> list[CountedVisit]:
     # The rate affects only the interval, which a rate set too low would narrow.
     fps = sonar.fps or ASSUMED_FPS
 
-    rows = read_table(path, {"depth_m": float, "count": float}, {"station": str, "sweep": int})
+    rows = iter_table(path, {"depth_m": float, "count": float}, {"station": str, "sweep": int})
     first_rows, runs = [], []
     for _, run in itertools.groupby(rows, lambda r: (r["station"], r["sweep"], r["depth_m"])):
         counts = array("f")

@@ -1,4 +1,4 @@
-"""How fast the fish thin out with range, which shows how near their echoes are to being lost.
+"""How fast the counted density falls with range, which shows how faint the echoes are.
 
 Bright echoes are found at every range. Faint ones are found close to the sonar only, and their
 count then moves with whatever brightens or dims them: growth, and the shadows of other fish.
@@ -23,7 +23,7 @@ MAX_RATE = 4.0
 class Falloff:
     """Density as counted goes with exp(-rate x (range / far range) squared).
 
-    The defaults are what is expected before looking.
+    The defaults are the prior.
     """
 
     rate: float = 0.15
@@ -32,7 +32,7 @@ class Falloff:
     def found(self, sample: SampledVolume) -> Floats:
         """The share of fish found in each strip, against that close to the sonar.
 
-        Fish that thicken with range do so by their own habit, which is the wall profile's to show.
+        A density that rises with range is the fish's own doing, and is left to the wall profile.
         """
         return np.exp(-max(self.rate, 0) * sample.range_squared_by_strip)
 

@@ -74,7 +74,7 @@ class Recovery:
             pull = slopes.T @ (gain - count * found) / noise + (PRIOR - self._fit) / PRIOR_SPREAD**2
             self._covariance = np.linalg.inv(precision)
             self._fit = self._fit + self._covariance @ pull
-        self.borrowed = curve is not None
+        self.uses_census_curve = curve is not None
         self.curve = self._fit if curve is None else np.array(curve)
         self._weights = self._weights_of(self.curve)
 
@@ -99,7 +99,7 @@ class Recovery:
         total = float((cells * self._weights).sum())
         if not total:
             return 0.0
-        if self.borrowed:
+        if self.uses_census_curve:
             own = float((cells * self._weights_of(self._fit)).sum())
             return REAL_DISAGREEMENT * abs(math.log(own / total))
         steps = np.linalg.cholesky(self._covariance).T

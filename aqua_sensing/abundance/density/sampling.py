@@ -9,12 +9,13 @@ import numpy as np
 
 from aqua_sensing.core.arrays import Floats, Ints
 
-# The worth, in repeated blocks, of what the swings within blocks say.
+# The variance modelled from within blocks carries the weight of this many repeated blocks.
 MODEL_DEGREES_OF_FREEDOM = 5.0
 # A short look may miss the schools, so unrepeated counts are taken to vary at least this many
 # times more than those of independent fish.
 MIN_DISPERSION = 3.0
-# Schools make a count swing within blocks too. Jumps past this many times that are a thin layer's.
+# Schools vary a count within blocks as well as between them. Variation between blocks above this
+# multiple is put down to the depth profile.
 MAX_BETWEEN_OVER_WITHIN = 4.0
 
 
@@ -56,7 +57,7 @@ def sampling_error(blocks: Blocks, expansion: Floats) -> Sampling:
     """The variance of the sum over tiers of `expansion` x mean count.
 
     Where tiers were repeated, the differences between repeats give it. Otherwise it is scaled
-    up from the swings within each block and from one to the next.
+    up from the variation within each block and from one to the next.
     """
     mean = blocks.by_tier(blocks.share * blocks.fish)
     weight = expansion[blocks.tier] * blocks.share
@@ -64,7 +65,7 @@ def sampling_error(blocks: Blocks, expansion: Floats) -> Sampling:
     independent = blocks.by_tier(weight**2 * mean[blocks.tier] * kept)
     if not independent.sum():
         return Sampling(independent, math.inf, 1.0)
-    # The constant keeps detector flicker in a very short block from passing for schools.
+    # The extra 0.05 keeps the detector's flicker in a very short block from looking like schools.
     within = (weight**2 * blocks.frame_variance).sum() / (
         weight**2 * blocks.fish * (1.05 - kept)
     ).sum()

@@ -23,7 +23,7 @@ NEAR_FIELD_ERROR = np.array([0.35, 0.18, 0.1, 0.06, 0.04, 0.03, 0.03])
 RANGE_TREND = 0.2
 # Density at the wall, relative to open water, and how likely each is beforehand.
 AT_WALL = {0.0: 0.4, 0.25: 0.05, 0.5: 0.04, 1.0: 0.45, 1.7: 0.04, 3.0: 0.02}
-# That the profile differs from the census's, before looking, and by how much it then would.
+# The prior chance that the profile differs from the census's, and by how much it then does.
 CHANCE_OF_CHANGE = 0.45
 CHANGE_BY_BAND = np.array([0.7, 0.6, 0.4, 0.15, 0.05, 0.0, 0.0])
 
@@ -94,7 +94,7 @@ def wall_use(
         (measured[seen] - predicted)[:, free, None],
     )
     distance = (misfit * np.linalg.solve(covariance, misfit)).sum(axis=(1, 2))
-    # Heavy tails, so that one odd band does not rule out all but the oddest profile.
+    # Student's t, so that one outlying band does not decide the profile.
     log_fit = -7 * np.log1p(distance / 8) - np.linalg.slogdet(covariance)[1] / 2
     belief = prior * np.exp(log_fit - log_fit.max())
     belief /= belief.sum()
@@ -111,7 +111,7 @@ def wall_use(
 def chance_of_change(difference: Floats, variance: Floats) -> float:
     """How likely it is that fish use the walls otherwise than before, from two `measured`.
 
-    The sonar's own quirks are the same in both, so this is far keener than either profile.
+    The sonar's quirks are the same in both, so their difference is much more precise.
     """
     known = np.isfinite(difference + variance)
     difference, same = difference[known], variance[known] + 0.05**2

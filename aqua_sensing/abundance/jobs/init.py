@@ -35,7 +35,7 @@ class Stay:
 
 
 def survey_folder(out: Path, *, overwrite: bool = False) -> ResultsFolder:
-    """Claims the files' names, so that a refusal comes before the first question."""
+    """Made before the first question, so that nobody answers them all and is then refused."""
     return ResultsFolder(out, overwrite=overwrite, kind="init", names=FILES)
 
 

@@ -88,7 +88,7 @@ def stock_page(
     if outputs:
         outputs.show_frames(page)
     if summary["tiers"]:
-        page.heading("The working")
+        page.heading("How the estimate was made")
         if summary["factors"]:
             _show_factors(page, summary["factors"])
         else:
@@ -132,7 +132,7 @@ def _key_figures(summary: Summary) -> dict[str, str]:
 
 
 def _show_uncertainty(page: Page, summary: Summary) -> None:
-    page.heading("How sure it is")
+    page.heading("Uncertainty")
     if steps := summary["ways_to_narrow"]:
         rows = [(s["action"], f"{rounded(s['low'])} to {rounded(s['high'])}") for s in steps]
         page.table(["What would narrow the interval", "It would be about"], rows)

@@ -84,10 +84,8 @@ def recovery(page: Page, tally: SurveyTally, assessment: Assessment) -> None:
         f"What the detector misses: {int(count.sum()):,} echoes from this survey were pasted "
         "into its own frames, and this share of them raised the count."
     )
-    if assessment.stratified and assessment.stratified.recovery.borrowed:
-        caption += (
-            " The estimate uses the census's own such curve; a difference widens the interval."
-        )
+    if assessment.stratified and assessment.stratified.recovery.uses_census_curve:
+        caption += " The estimate uses the census's curve, and any difference widens the interval."
     with page.plot(caption) as axes:
         axes.plot(crowds, 100 * gain[crowds] / count[crowds], "o-")
         axes.set(xlabel="Fish within 1.5 body lengths", ylabel="Found (%)", ylim=(0, 110))

@@ -39,7 +39,7 @@ class TrialResult:
     estimates: dict[str, StockEstimate]
 
 
-class _Watcher:
+class _SurveyCollector:
     """Tallies a survey, and apart from it what its first station saw.
 
     It notes what a rig there would have reported had it stopped earlier, on `calibration`.
@@ -120,13 +120,13 @@ def _three_ways(tally: SurveyTally, calibration: Calibration) -> dict[str, Stock
     }
 
 
-def _survey(trial: Trial, rendered: bool, calibration: Calibration | None) -> _Watcher:
+def _survey(trial: Trial, rendered: bool, calibration: Calibration | None) -> _SurveyCollector:
     simulation = Simulation(trial.scene, trial.seed)
-    watcher = _Watcher(simulation.site, calibration)
+    collector = _SurveyCollector(simulation.site, calibration)
     if rendered:
-        analyse((frame for frame, _ in simulation.frames()), Settings(), simulation.site, watcher)
+        analyse((frame for frame, _ in simulation.frames()), Settings(), simulation.site, collector)
     else:
         random = np.random.default_rng(trial.seed)
         for info, truth in simulation.truths():
-            watcher.add_tracks(modelled_tracks(info, truth, random))
-    return watcher
+            collector.add_tracks(modelled_tracks(info, truth, random))
+    return collector
