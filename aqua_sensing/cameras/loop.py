@@ -54,8 +54,6 @@ class CameraJob(JobResults, ABC, Generic[Result]):
         overwrite: bool,
     ) -> None:
         """`group` names the job's own settings, for the summary."""
-        if isinstance(out, tuple):
-            out, overwrite = out
         super().__init__(
             job,
             out,
@@ -100,10 +98,6 @@ class CameraJob(JobResults, ABC, Generic[Result]):
             health=self.health.summary(),
             notes=[*about_sources, *self.health.notes(), *notes],
         )
-
-
-def results_folder(out: Any, cameras: Any, overwrite: bool = False) -> Any:
-    return nullcontext((out, overwrite))
 
 
 def watch(

@@ -25,12 +25,12 @@ class Health(IntEnum):
 class CameraInfo:
     camera: str
     time_s: float
-    """Unix time if `dated`, otherwise seconds from the recording's start."""
+    """Unix time if `dated`, otherwise seconds from the start of the recording."""
     dated: bool = False
     sequence: int = 0
     """Counts this camera's frames from 0, over all its recordings."""
     segment: int = 0
-    """Rises with each recording, reconnection, gap, and change of size or health."""
+    """Rises with each separate recording, reconnection, gap, and change of size or health."""
     health: Health = Health.OK
     timed: bool = True
     """False where the source tells its day at most, so that the time of day means nothing."""

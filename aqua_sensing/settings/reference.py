@@ -20,11 +20,14 @@ FILES: dict[str, tuple[type[Group], str]] = {
 _INTRODUCTION = """\
 # Settings
 
-Made by `aqua settings > docs/reference/settings.md`.
+This page is made by `aqua settings > docs/reference/settings.md`.
 
-Three YAML files keep three things apart. A key that is left out or blank has its default, and \
-an unknown key is an error. Later wins: defaults, then the file, then `--set group.key=value`, \
-then a named option such as `--model` or `--range-m`. Every `summary.json` holds the values used.
+There are three YAML files: one for the site, one for the analysis and one for the equipment. A \
+key that is left out or blank has its default, and an unknown key is an error.
+
+Each of these overrides the ones before it: the defaults, the settings stored in a bag, the file, \
+`--set group.key=value`, and a named option such as `--model`. Every `summary.json` records the \
+values that were used.
 
 ```sh
 aqua count pond.oculus --settings mine.yaml --set imaging.background_s=30

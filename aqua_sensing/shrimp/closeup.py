@@ -53,7 +53,7 @@ class Closeup:
 def closeup(picture: Pixels, box: Floats, gut_width: float) -> Closeup:
     straight = straighten(picture, box)
     grey, rough = straight.grey, straight.half_width
-    middle, tray = grey.shape[1] // 2, _tray(grey)
+    middle, tray = grey.shape[1] // 2, _tray_brightness(grey)
     tone = (grey - tray[:, None]) / (tray[:, None] + DARKNESS)
     folded = (tone[:, middle:] + tone[:, middle::-1]) / 2
     strength = np.abs(folded[:, round(0.5 * rough) : round(rough) + 1].mean(axis=1)) * INNER
@@ -77,16 +77,16 @@ def closeup(picture: Pixels, box: Floats, gut_width: float) -> Closeup:
         doubt="too small" if width_px < NARROWEST_PX else "murky" if murky else "",
         faint=faint,
         width_px=width_px,
-        length_px=float(box[2]) * straight.stretch * _span(straight.spine, tray, shell),
+        length_px=float(box[2]) * straight.stretch * _tip_to_tip(straight.spine, tray, shell),
         shell=float(np.log1p(max(shell, -0.99))),
-        inner=_departures(tone[gut, inside], folded[gut, : flank + 1], shell) / contrast,
+        inner=_gut_contrasts(tone[gut, inside], folded[gut, : flank + 1], shell) / contrast,
         contrast=contrast,
         noise=noise,
         brightness_ratio=float(grey[gut, inside].mean() / max(outer, 1)),
     )
 
 
-def _tray(grey: Floats) -> Floats:
+def _tray_brightness(grey: Floats) -> Floats:
     """The brightness beside each section, as a slope that legs and litter do not sway."""
     beside = np.hstack([grey[:, : MARGIN // 3], grey[:, -MARGIN // 3 :]])
     front, back = np.median(beside.reshape(2, SECTIONS // 2, -1), axis=(1, 2))
@@ -94,7 +94,7 @@ def _tray(grey: Floats) -> Floats:
     return tray
 
 
-def _span(spine: Floats, tray: Floats, shell: float) -> float:
+def _tip_to_tip(spine: Floats, tray: Floats, shell: float) -> float:
     """From tip to tip, as a share of the box. A detector sees a thin rostrum less well."""
     tray = np.pad(tray, BEYOND, "edge")[:, None]
     above = (np.sign(shell) * (spine - tray) / (tray + DARKNESS)).max(axis=1) - TIP * abs(shell)
@@ -124,11 +124,11 @@ def _outline(profile: Floats, rough: float) -> tuple[float, int, float]:
     return half, flank, float(around.mean())
 
 
-def _departures(inner: Floats, folded: Floats, shell: float) -> Floats:
+def _gut_contrasts(inner: Floats, folded: Floats, shell: float) -> Floats:
     """A gut stands out from the shell's own tone, and from the shell beside it. The second
     keeps bands, and a tail that fades into the tray, from passing for a gut."""
     if shell < 0:
-        return _departures(-inner, -folded, -shell)
+        return _gut_contrasts(-inner, -folded, -shell)
     beyond = inner - np.maximum(folded[:, -1:], shell)
     towards_tray = folded[:, 1:].max(axis=1, keepdims=True) - inner
     return np.array([beyond, towards_tray])

@@ -20,12 +20,12 @@ LEAST_CONTRAST = np.array([0.25, 0.12])
 # And by this many times the noise, and this share of what food usually does under this camera.
 LEAST_TO_NOISE, LEAST_OF_USUAL = 3.0, 0.4
 # Where food stands out from the tray by this much, the water is clear, however faint the shells.
-VIVID = 0.35
+CLEAR_WATER_CONTRAST = 0.35
 # Food this strong proves that the shell can be seen through.
-PLAIN = 0.5
+CERTAIN_FOOD = 0.5
 # A shell is opaque if it is darker than this beside the tray (as a log), or if it differs by this
 # share from every shell that a gut is seen through.
-DARKEST_SHELL, LENGTH_RATIO, LEAST_LEEWAY = -0.2, 0.45, 0.1
+DARKEST_SHELL, TONE_TOLERANCE, LEAST_TOLERANCE = -0.2, 0.45, 0.1
 REMEMBERED_ANIMALS = 100
 STRENGTHS, SHELL, CONTRAST, POOR = slice(0, 2), 2, 3, 4
 
@@ -43,14 +43,17 @@ class GutJudge:
             del self._animals[next(iter(self._animals))]
         known = np.array(list(self._animals.values()))
         side = int(np.maximum(known[:, STRENGTHS] - LEAST_CONTRAST, 0).sum(axis=0).argmax())
-        usual, vivid = _high(known[:, side]), _high(known[:, side] * known[:, CONTRAST]) > VIVID
+        usual, vivid = (
+            _robust_maximum(known[:, side]),
+            _robust_maximum(known[:, side] * known[:, CONTRAST]) > CLEAR_WATER_CONTRAST,
+        )
 
         # Whether a view counts must not depend on its own gut, or only full ones would.
         clear = [view for view in closeups if not view.doubt and (vivid or not view.faint)]
         if 2 * len(clear) < len(closeups) or (known[:, POOR].mean() > 2 / 3 and not vivid):
             return GutReading(doubt=mode(view.doubt or "murky" for view in closeups))
         least = max(LEAST_CONTRAST[side], LEAST_OF_USUAL * usual)
-        plain = max(least, PLAIN)
+        plain = max(least, CERTAIN_FOOD)
         if own[side] < plain and _is_opaque(own[SHELL], known[known[:, side] >= plain, SHELL]):
             return GutReading(doubt="opaque")
         food = own[side] if own[side] >= least else max(usual, 2 * least)
@@ -75,7 +78,7 @@ def _traits(view: Closeup) -> list[float]:
     ]
 
 
-def _high(values: Floats) -> float:
+def _robust_maximum(values: Floats) -> float:
     """The highest, less a tenth for outliers."""
     return float(np.sort(values)[-1 - len(values) // 10])
 
@@ -83,7 +86,7 @@ def _high(values: Floats) -> float:
 def _is_opaque(shell: float, seen_through: Floats) -> bool:
     if not len(seen_through):
         return shell < DARKEST_SHELL
-    leeway = np.maximum(LENGTH_RATIO * np.abs(seen_through + shell) / 2, LEAST_LEEWAY)
+    leeway = np.maximum(TONE_TOLERANCE * np.abs(seen_through + shell) / 2, LEAST_TOLERANCE)
     return not (np.abs(seen_through - shell) < leeway).any()
 
 

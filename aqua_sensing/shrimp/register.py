@@ -12,24 +12,25 @@ from aqua_sensing.shrimp.visit import Spot, Visit
 from aqua_sensing.tracking.engine import GRACE_FRAMES
 from aqua_sensing.tracking.settings import TrackingSettings
 
-# How long a track must last to be counted: one that comes in head first, any other at an edge,
-# and one in the middle.
+# How long a track must last to count as an animal: if it comes in head first, if it comes in
+# sideways, and if it starts away from the edges.
 ARRIVAL_S, SIDEWAYS_ARRIVAL_S, MID_TRAY_START_S = 0.13, 0.3, 0.8
-# The mean score that it needs. Litter and the tray's rim score weakly, and never move.
+# The mean score that a track needs. Litter and the tray's rim score weakly and never move.
 LEAST_SCORE, LEAST_SCORE_UNMOVED = 0.4, 0.52
 # Two whole boxes whose lengths differ by this factor are not of one animal.
 LENGTH_RATIO = 1.5
-# A box this stubby at an edge holds only a head or a tail.
+# A box at an edge that is fewer widths long than this holds only a head or a tail.
 STUB_ASPECT = 4.5
 # Pictures this far apart cannot confirm one another.
 SPARSE_S = 1.0
-# The tracker bridges only gaps this short, or it would give a leaver's id to the next arrival.
+# Over longer gaps the tracker would give the id of an animal that left to the next one to arrive.
 BRIDGED_GAP_S = 0.3
 # How long an animal that has not walked out of view is waited for.
 HIDDEN_S = 8.0
-# A spot is remembered once lain on for the first time, while it is hidden for the second.
+# How long an animal must lie still for its spot to be remembered, and how long the spot is kept
+# while another animal covers it.
 SETTLED_S, COVERED_S = 1.0, 4.0
-# Where it is looked for, in its lengths: at once, further each second, and at most.
+# How far a lost animal is looked for, in body lengths: at first, more each second, and at most.
 REACH, REACH_PER_S, FARTHEST = 0.6, 1.5, 2.5
 
 
@@ -61,7 +62,7 @@ class VisitRegister:
         for visit in self._by_track.values():
             if not visit.track_id and (sparse or visit.sightings >= self._settings.min_sightings):
                 self._count_or_rejoin(visit, at_once=sparse)
-        # An animal's old track is dropped, lest the tracker revive it beside the new one.
+        # An animal's old track is dropped, so that the tracker cannot revive it beside the new one.
         rejoined = [visit.continues for visit in self._by_track.values() if visit.continues]
         self._by_track = {
             track: visit.continues or visit
@@ -88,8 +89,11 @@ class VisitRegister:
         return present
 
     def _restore_spots(self, visits: list[Visit]) -> None:
-        """One that walks over a still animal jolts its box or takes its id. The stillness is
-        that of the spot, so whoever is found lying there afterwards has it."""
+        """Keeps an animal's time of stillness when another walks over it.
+
+        That can jolt its box or swap the ids, so the time belongs to the spot, and passes to
+        whichever animal lies there afterwards.
+        """
         taken = [visit.spot for visit in visits]
         vacant = [spot for spot in self._spots if spot not in taken]
         vacant = [spot for spot in vacant if self._time_s - spot.until_s <= COVERED_S]
@@ -142,7 +146,7 @@ def _leaves(visit: Visit) -> bool:
 
 
 def _distance(lost: Visit, found: Visit) -> float:
-    """As a share of how far the lost animal could have got."""
+    """How far apart two visits are, as a share of how far the lost animal could have gone."""
     gap_s = found.first.time_s - lost.last.time_s
     # One animal can have two tracks for a moment, before the first is dropped.
     if gap_s < -MID_TRAY_START_S or found.last.time_s <= lost.last.time_s:
