@@ -70,6 +70,18 @@ def test_silence_while_homing_is_not_death_but_has_its_own_deadline(monkeypatch,
         assert "still homing after rig.timeout_s" in reach(rig, "alarm").message
 
 
+def test_a_board_with_a_low_top_speed_is_given_the_time_it_needs(winch, reach, caplog):
+    winch.settings |= {25: 9_000, 112: 30_000}
+    with driving(winch, timeout_s=0.8) as rig:
+        send(rig, "home")
+        reach(rig, "still")
+        assert "$112=120000" in caplog.text
+        send(rig, "move", 0.4)
+        assert (rig.rig.speed_m_s, rig.rig.expected_s) == pytest.approx((0.5, 1))
+        assert reach(rig, "still").depth_m == pytest.approx(0.4)
+    assert winch._duration_s(-1, 120_000) == pytest.approx(1)
+
+
 @pytest.mark.parametrize(
     ("depth_m", "words"),
     [(1.9, "rig.max_depth_m"), (-0.05, "above the top"), (math.nan, "top"), (1.6, "$132=1500")],

@@ -20,7 +20,23 @@ VERSION_2_EXTRA_BYTES = 36
 # Device id and type, part number, status bits, own and client address, eight temperatures.
 STATUS = struct.Struct("<IHHI24x4s4x4s6x8d8x")
 RUNNING, HOT, OVERHEATED, TRANSMITTER_FAULT = 3, 1 << 14, 1 << 15, 1 << 16
-MODELS = {1041: "M370s", 1032: "M750d", 1042: "M1200d", 2203: "M3000d"}
+# From the maker's Oculus.h. The MD heads have a number for each kind of connector.
+_PART_NUMBERS = {
+    "M370s": [1041],
+    "MT370s": [2418],
+    "MD370s": [1433, 2294, 1217],
+    "C550d": [4713],
+    "M750d": [1032],
+    "MT750d": [2419],
+    "MD750d": [1434, 1921, 1244],
+    "M1200d": [1042],
+    "MT1200d": [2420],
+    "MD1200d": [1435, 2086, 1219],
+    "M3000d": [2203],
+    "MT3000d": [2599],
+    "MD3000d": [2659, 2658],
+}
+MODELS = {part: model for model, parts in _PART_NUMBERS.items() for part in parts}
 _BOOT_PAUSES = {
     4: "its firmware did not load",
     5: "its firmware does not suit it",

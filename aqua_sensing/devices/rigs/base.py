@@ -40,6 +40,8 @@ class Rig(ABC):
 
     def __init__(self, settings: RigSettings) -> None:
         self.settings = settings
+        self.expected_s = 0.0
+        """How long the present motion should take, where the rig knows its own speed."""
 
     def home(self) -> None:
         """Start finding the position afresh."""

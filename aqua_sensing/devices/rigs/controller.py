@@ -52,10 +52,11 @@ class RigController:
         state, timeout_s = self.rig.poll(now_s), self.rig.settings.timeout_s
         if state.phase not in ("homing", "moving"):
             self._rested_s = now_s
-        elif now_s - self._rested_s > timeout_s:
+        elif now_s - self._rested_s > self.rig.expected_s + timeout_s:
+            expected = f"the {self.rig.expected_s:.0f} s that it should take and "
             raise RigFault(
-                f"the rig was still {state.phase} after rig.timeout_s, {timeout_s:g} s"
-                + (f" ({state.message})" if state.message else "")
+                f"the rig was still {state.phase} after {expected * (self.rig.expected_s >= 1)}"
+                f"rig.timeout_s, {timeout_s:g} s" + (f" ({state.message})" if state.message else "")
             )
         return state
 

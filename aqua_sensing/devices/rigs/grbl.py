@@ -27,7 +27,10 @@ MAX_UNANSWERED_QUERIES = 15
 # Opening the port restarts an Arduino, whose bootloader swallows what is sent meanwhile.
 RESET_PERIOD_S = 3.0
 RESETS = 3
-IDLE_DELAY, HOLD_FOR_EVER, X_TRAVEL = 1, 255, 130
+# Numbers of GRBL's settings. Those of the y and z axes follow the x axis's.
+IDLE_DELAY, HOMING_SEEK, X_MAX_RATE, X_TRAVEL = 1, 25, 110, 130
+HOLD_FOR_EVER = 255
+MM_MIN_PER_M_S = 60_000
 LOCKED_OUT = "error:9"
 
 Dialogue = Iterator[None]
@@ -38,7 +41,10 @@ class GrblRig(Rig):
         super().__init__(settings)
         if not settings.port or settings.home_depth_m is None or settings.max_depth_m is None:
             raise AquaError("a grbl rig needs rig.port, rig.home_depth_m and rig.max_depth_m")
-        self._home_depth_m = settings.home_depth_m
+        self._home_depth_m, self._max_depth_m = settings.home_depth_m, settings.max_depth_m
+        self._axis = "xyz".index(settings.axis)
+        self.speed_m_s = settings.speed_m_s
+        """The speed of a move: the one asked for, unless GRBL's own top speed is lower."""
         self._link: GrblLink | None = None
         self._now_s = self._queried_s = 0.0
         self._unanswered = 0
@@ -56,11 +62,15 @@ class GrblRig(Rig):
         if self._link is None or self._home_mm is None or self._phase != "still":
             raise RigFault(f"the rig was asked to move while {self._phase}")
         down_mm = (depth_m - self._home_depth_m) * 1000
-        setting = X_TRAVEL + "xyz".index(self.settings.axis)
+        setting = X_TRAVEL + self._axis
         travel_mm = self._link.settings.get(setting, math.inf)
         if down_mm > travel_mm:
             raise RigFault(f"{depth_m:g} m is beyond GRBL's travel, ${setting}={travel_mm:g} mm")
-        self._begin("moving", self._move(self._link, self._home_mm - down_mm))
+        target_mm = self._home_mm - down_mm
+        self._begin("moving", self._move(self._link, target_mm))
+        from_mm = self._resting_mm()
+        distance_mm = abs(target_mm - (self._home_mm if from_mm is None else from_mm))
+        self.expected_s = distance_mm / 1000 / self.speed_m_s
 
     def stop(self) -> None:
         if self._link is None:
@@ -106,7 +116,7 @@ class GrblRig(Rig):
         self._unanswered = 0
 
     def _begin(self, phase: RigPhase, dialogue: Dialogue) -> None:
-        self._phase, self._dialogue = phase, dialogue
+        self._phase, self._dialogue, self.expected_s = phase, dialogue, 0.0
 
     def _hear(self, line: str | Report) -> None:
         if isinstance(line, Report):
@@ -138,14 +148,30 @@ class GrblRig(Rig):
             logging.getLogger(__name__).warning(
                 "GRBL releases the motor at rest, so the sonar may sink unseen: set $1=255"
             )
+        self._learn_speeds(link.settings)
         # GRBL is mute while it homes, so only the controller's deadline applies here.
         yield from self._ask(link, "$H")
         self._answers_queries = True
         yield from self._come_to_rest(link)
         self._home_mm, self._phase = self._resting_mm(), "still"
 
+    def _learn_speeds(self, stored: dict[int, float]) -> None:
+        """GRBL slows any faster motion to its top speed, and does not say so."""
+        setting = X_MAX_RATE + self._axis
+        top_m_s = (stored.get(setting) or math.inf) / MM_MIN_PER_M_S
+        self.speed_m_s = min(self.settings.speed_m_s, top_m_s)
+        if self.speed_m_s < self.settings.speed_m_s:
+            logging.getLogger(__name__).warning(
+                "The rig moves at %.3g m/s, which is GRBL's top speed. For rig.speed_m_s, set "
+                "$%d=%.0f if the motor can follow.",
+                *(top_m_s, setting, self.settings.speed_m_s * MM_MIN_PER_M_S),
+            )
+        # Homing may start from the very bottom.
+        seek_m_s = min((stored.get(HOMING_SEEK) or math.inf) / MM_MIN_PER_M_S, top_m_s)
+        self.expected_s = max(self._max_depth_m - self._home_depth_m, 0.0) / seek_m_s
+
     def _move(self, link: GrblLink, target_mm: float) -> Dialogue:
-        axis, feed = self.settings.axis.upper(), self.settings.speed_m_s * 60_000
+        axis, feed = self.settings.axis.upper(), self.speed_m_s * MM_MIN_PER_M_S
         yield from self._ask(link, f"$J=G21 G90 G53 {axis}{target_mm:.3f} F{feed:.1f}")
         yield from self._come_to_rest(link)
         miss_m = abs((self._resting_mm() or 0.0) - target_mm) / 1000

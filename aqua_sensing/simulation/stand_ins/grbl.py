@@ -20,13 +20,16 @@ _JOG = re.compile(r"\$J=G21G90G53Z(-?[\d.]+)F([\d.]+)")
 
 
 class GrblStandIn(StandIn):
-    """It starts locked, is mute while it homes, and reports Idle as a move begins.
+    """It starts locked, is mute while it homes, reports Idle as a move begins, and silently
+    slows a move to its top speed.
 
     Tests may change `settings`, set `mute`, and call `alarm` or `restart`.
     """
 
     def __init__(self, travel_m: float, homing_s: float = 0.5) -> None:
         self.settings = {1: 255, 10: 1, 13: 0, 20: 1, 22: 1, 132: round(travel_m * 1000)}
+        # Homing and top speed in mm/min. A new board has 500 for both.
+        self.settings |= {25: 300_000, 112: 300_000}
         self.mute = False
         self.lines: list[str] = []
         """Every line received."""
@@ -106,15 +109,16 @@ class GrblStandIn(StandIn):
         if line == "$H":
             if not self.settings[22]:
                 return "error:5"
-            self._travel("Home", HOME_MM, self._homing_s)
+            seek_s = self._duration_s(HOME_MM, self.settings[25])
+            self._travel("Home", HOME_MM, self._homing_s + seek_s)
             return ""
         if jog := _JOG.fullmatch(line):
-            target_mm, mm_per_s = float(jog[1]), float(jog[2]) / 60
+            target_mm = float(jog[1])
             if self._state not in ("Idle", "Jog"):
                 return "error:8"
             if self.settings[20] and not -self.settings[132] <= target_mm <= 0:
                 return "error:15"
-            self._travel("Jog", target_mm, abs(target_mm - self._position_mm()) / mm_per_s)
+            self._travel("Jog", target_mm, self._duration_s(target_mm, float(jog[2])))
             self._idle_early = True
             return "ok"
         if self._state != "Idle":
@@ -137,6 +141,9 @@ class GrblStandIn(StandIn):
         from_mm, to_mm, from_s, to_s = self._motion
         left_s = to_s - time.monotonic()
         return to_mm if left_s <= 0 else to_mm + (from_mm - to_mm) * left_s / (to_s - from_s)
+
+    def _duration_s(self, target_mm: float, feed_mm_min: float) -> float:
+        return 60 * abs(target_mm - self._position_mm()) / min(feed_mm_min, self.settings[112])
 
     def _travel(self, state: str, to_mm: float, duration_s: float) -> None:
         now_s = time.monotonic()

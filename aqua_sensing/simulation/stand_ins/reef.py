@@ -38,7 +38,7 @@ class Faults(Group):
     """The GNSS falls silent."""
 
 
-class Vessel(StandIn):
+class VesselStandIn(StandIn):
     """Lies at the start of its first line until `sail`, and sends its fixes throughout."""
 
     def __init__(self, site: Site, settings: VoyageSettings) -> None:
@@ -71,7 +71,7 @@ class Vessel(StandIn):
 
 
 def _serve(given: dict[str, Any]) -> None:
-    vessel = Vessel(Site(**given["site"]), VoyageSettings(**given["voyage"]))
+    vessel = VesselStandIn(Site(**given["site"]), VoyageSettings(**given["voyage"]))
     vessel.survey.ping(0.0)  # So that the first one is not late.
     with vessel, OculusStandIn(vessel.render) as sonar:
         vessel.powered_at = sonar.powered_s
