@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 import csv
-import io
 import itertools
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache, lru_cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 from aqua_sensing.core.errors import FileError
 
 MAX_TABLE_BYTES = 50_000_000
+MAX_LISTED_ROWS = 200_000
 MAX_TITLE_ROWS = 50
 # A spreadsheet would run text that starts so. We write it behind an apostrophe.
 FORMULA_STARTS = ("=", "+", "-", "@")
@@ -27,7 +29,7 @@ Columns = Mapping[str, type]
 """Column names in lower case, each with `str`, `int` or `float`."""
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Row:
     line: int
     cells: dict[str, Any]
@@ -39,27 +41,38 @@ class Row:
 
 def read_table(path: Path, required: Columns, optional: Columns | None = None) -> list[Row]:
     """The rows under the header that names the `required` columns. Other columns are ignored."""
+    rows = list(itertools.islice(iter_table(path, required, optional), MAX_LISTED_ROWS + 1))
+    if len(rows) > MAX_LISTED_ROWS:
+        raise FileError(path, f"has more rows than the limit of {MAX_LISTED_ROWS:,}")
+    return rows
+
+
+def iter_table(path: Path, required: Columns, optional: Columns | None = None) -> Iterator[Row]:
+    """The same rows one by one, for a table too long to hold."""
     kinds = {**required, **(optional or {})}
-    texts = list(_text_rows(path, required, kinds))
     numeric = [name for name, kind in kinds.items() if kind is not str]
-    marks = {_decimal_mark(row.cells.get(name, "")) for row in texts for name in numeric}
-    rows = []
-    for row in texts:
+
+    @cache
+    def decimal_marks() -> set[str | None]:
+        rows = _text_rows(path, required, kinds)
+        return {_decimal_mark(row.cells.get(name, "")) for row in rows for name in numeric}
+
+    number = lru_cache(4096)(partial(_number, decimal_marks=decimal_marks))
+    for row in _text_rows(path, required, kinds):
         cells: dict[str, Any] = dict.fromkeys(kinds)
         for name, kind in kinds.items():
             if text := row.cells.get(name):
                 try:
-                    cells[name] = _text(text) if kind is str else _number(text, name, kind, marks)
+                    cells[name] = _text(text) if kind is str else number(text, name, kind)
                 except ValueError as error:
                     raise FileError(path, f"{name} is '{text:.40}', {error}", row.line) from None
             elif name in required:
                 raise FileError(path, f"nothing is entered under {name}", row.line)
-        rows.append(Row(row.line, cells))
-    return rows
+        yield Row(row.line, cells)
 
 
 def _text_rows(path: Path, required: Columns, kinds: Columns) -> Iterator[Row]:
-    header, line, records = _find_header(path, _read(path), required)
+    header, line, records = _find_header(path, required)
     for name in kinds:
         if header.count(name) > 1:
             raise FileError(path, f"has two columns called {name}", line)
@@ -79,6 +92,8 @@ def _text_rows(path: Path, required: Columns, kinds: Columns) -> Iterator[Row]:
 def _holds_data(header: list[str], cells: list[str]) -> bool:
     """False for a comment, a total, a row of units and the header again."""
     first = next(filter(None, cells))
+    if first.replace(".", "").isdigit() and first not in header:
+        return True
     if (first.startswith("#") and not any(cells[1:])) or first.lower().rstrip(":") in _TOTALS:
         return False
     return not all(
@@ -87,21 +102,31 @@ def _holds_data(header: list[str], cells: list[str]) -> bool:
     )
 
 
-def _read(path: Path) -> str:
+@contextmanager
+def _open(path: Path) -> Iterator[TextIO]:
     try:
         if path.stat().st_size > MAX_TABLE_BYTES:
             raise FileError(path, "is larger than the 50 MB limit for a table")
-        return path.read_text(encoding="utf-8-sig")
+        with path.open(encoding="utf-8-sig") as file:
+            yield file
     except OSError as error:
         raise FileError(path, error.strerror or str(error)) from None
     except UnicodeDecodeError:
         raise FileError(path, "is not UTF-8 text; save it as 'CSV UTF-8'") from None
 
 
-def _records(path: Path, text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
+def _records(path: Path, separator: str) -> Iterator[tuple[int, list[str]]]:
     """The rows that hold something, with their line numbers."""
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-    line, odd_quotes = 1, text.count('"') % 2
+    with _open(path) as file:
+        odd_quotes = sum(block.count('"') for block in iter(partial(file.read, 2**20), "")) % 2
+        file.seek(0)
+        yield from _parsed(path, file, separator, odd_quotes)
+
+
+def _parsed(
+    path: Path, file: TextIO, separator: str, odd_quotes: int
+) -> Iterator[tuple[int, list[str]]]:
+    reader, line = csv.reader(file, delimiter=separator, skipinitialspace=True), 1
     try:
         for cells in reader:
             if any(stripped := [cell.strip() for cell in cells]):
@@ -115,11 +140,11 @@ def _records(path: Path, text: str, separator: str) -> Iterator[tuple[int, list[
 
 
 def _find_header(
-    path: Path, text: str, required: Columns
+    path: Path, required: Columns
 ) -> tuple[list[str], int, Iterator[tuple[int, list[str]]]]:
     missing, nearest_line = list(required), None
     for separator in ",;\t|":
-        records = _records(path, text, separator)
+        records = _records(path, separator)
         for line, cells in itertools.islice(records, MAX_TITLE_ROWS):
             header = [_column_name(cell) for cell in cells]
             absent = [name for name in required if name not in header]
@@ -162,14 +187,16 @@ def _decimal_mark(cell: str) -> str | None:
     return "," if "," in cell else "." if "." in cell else None
 
 
-def _number(cell: str, column: str, kind: type, decimal_marks: set[str | None]) -> float | int:
+def _number(
+    cell: str, column: str, kind: type, decimal_marks: Callable[[], set[str | None]]
+) -> float | int:
     _, has_unit, unit = column.rpartition("_")
     text = cell.replace("\N{MINUS SIGN}", "-").removesuffix(unit if has_unit else "").strip()
     if not _NUMBER.fullmatch(text) or not math.isfinite(value := float(text.replace(",", "."))):
         raise ValueError("which is not a number")
     if _MAYBE_THOUSANDS.fullmatch(text):
         # The rest of the table decides. With no other sign, a point is a decimal point.
-        mark, marks = text[-4], decimal_marks - {None}
+        mark, marks = text[-4], decimal_marks() - {None}
         if marks != {mark} and (marks or mark == "," or kind is int):
             raise ValueError(
                 f"which could mean {value:g} or {text.replace(mark, '')}: "

@@ -1,9 +1,11 @@
+import tracemalloc
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from aqua_sensing.core.errors import FileError
-from aqua_sensing.formats.tables import read_table
+from aqua_sensing.formats.tables import iter_table, read_table
 from aqua_sensing.report.csv_table import CsvTable
 
 REQUIRED = {"file": str, "depth_m": float}
@@ -78,3 +80,17 @@ def test_any_text_gives_rows_or_a_file_error(tmp_path_factory, body):
         assert error.line
     else:
         assert all(row["file"] and isinstance(row["depth_m"], float) for row in rows)
+
+
+def test_a_long_table_streams_but_is_not_listed(tmp_path, monkeypatch):
+    path = tmp_path / "counts.csv"
+    path.write_text("depth_m,count\n" + "0.5,12\n" * 20_000)
+    tracemalloc.start()
+    total = sum(row["count"] for row in iter_table(path, {"count": int}))
+    _, peak_bytes = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert total == 240_000
+    assert peak_bytes < 2_000_000
+    monkeypatch.setattr("aqua_sensing.formats.tables.MAX_LISTED_ROWS", 100)
+    with pytest.raises(FileError, match="limit of 100"):
+        read_table(path, {"count": int})
