@@ -47,6 +47,7 @@ def test_aris_samples_out_of_order_are_refused(w, path):
     [
         ({}, {}, 0.858, 0.02),
         ({}, {44: ("I", 18)}, 0.768, 0.02),
+        ({192: ("I", 1)}, {}, 0.768, 0.02),
         ({48: ("i", 0)}, {12: ("I", 0)}, 1.716, 0.02),
         ({52: ("i", 5), 56: ("i", 1)}, {}, 2.145, 0.01),
         ({48: ("i", 0)}, {}, 1.716, 0.08),
@@ -57,6 +58,12 @@ def test_the_didson_range_law(w, path, frame, file, near_m, step_m):
     info = open_recording(path).info()
     assert info.range_m == pytest.approx((near_m, near_m + 512 * step_m))
     assert info.fov_deg == pytest.approx(28.5, abs=0.1)
+
+
+@pytest.mark.parametrize(("flags", "fov_deg"), [(0x101, 28.5), (0x200, 14.25), (0x1301, 14.25)])
+def test_the_didson_telephoto_lens_halves_the_fan(w, path, flags, fov_deg):
+    w.didson(path, w.scenes(2, 512, 96), file_changes={376: ("I", flags)})
+    assert open_recording(path).info().fov_deg == pytest.approx(fov_deg, abs=0.1)
 
 
 @pytest.mark.parametrize("clock", [{20: ("i", 0)}, {40: ("i", 0), 44: ("i", 0)}])

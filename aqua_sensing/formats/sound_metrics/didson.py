@@ -17,11 +17,13 @@ from aqua_sensing.core.geometry import FanGeometry
 from aqua_sensing.formats.polar import DamagedFrame, checked_geometry, within
 from aqua_sensing.formats.sound_metrics.file import FrameHead, SoundMetricsFile
 
-# Frames a second, high frequency, beams, sample rate, samples, length code, reverse, serial and
-# sound speed.
-_FILE = struct.Struct("<8x3IfI8x3I336xI")
-# Year to second, hundredths, transmit mode, start code, length code, gain.
-_FRAME = struct.Struct("<20x10i8xi")
+# Frames a second, high frequency, beams, sample rate, samples, length code, reverse, serial,
+# flags and sound speed.
+_FILE = struct.Struct("<8x3IfI8x3I328xI4xI")
+# Year to second, hundredths, transmit mode, start code, length code, gain and configuration.
+_FRAME = struct.Struct("<20x10i8xi120xI")
+_LENS_FLAGS, _TELEPHOTO = 0xF00, (0x200, 0x300)
+_CLASSIC_WINDOWS = 0x1
 _USUAL_SOUND_SPEED_M_S = 1465
 # The lens: a scale, and a cubic from degrees to starboard to beam number.
 _LENS = {
@@ -43,8 +45,8 @@ def _bearings_rad(beams: int) -> Floats:
 
 
 @lru_cache(16)
-def _geometry(beams: int, near_m: float, step_m: float, samples: int) -> FanGeometry:
-    return checked_geometry(_bearings_rad(beams), near_m, step_m, samples)
+def _geometry(beams: int, zoom: int, near_m: float, step_m: float, samples: int) -> FanGeometry:
+    return checked_geometry(_bearings_rad(beams) / zoom, near_m, step_m, samples)
 
 
 class Didson(SoundMetricsFile):
@@ -61,10 +63,9 @@ class Didson(SoundMetricsFile):
         return (512, 256) if self._file_header[3] == 3 else (1024, 1024)
 
     def _parse_head(self, header: bytes) -> FrameHead:
-        fps, first_high, beams, rate_hz, samples, first_length, reverse, serial, speed_m_s = (
-            _FILE.unpack_from(self._file_header)
-        )
-        *calendar, hundredths, mode, start, length, gain = _FRAME.unpack_from(header)
+        *window, reverse, serial, flags, speed_m_s = _FILE.unpack_from(self._file_header)
+        fps, first_high, beams, rate_hz, samples, first_length = window
+        *calendar, hundredths, mode, start, length, gain, configuration = _FRAME.unpack_from(header)
         if not (0 <= start <= 255 and 0 <= length <= 3 and first_length <= 3 and rate_hz > 0):
             raise DamagedFrame("its range window is not possible")
         if within(speed_m_s, 1300, 1700) is None:
@@ -77,12 +78,15 @@ class Didson(SoundMetricsFile):
             )
 
         high = bool(mode & 1)
-        delay_s = (0.000572 if serial > 18 else 0.000512) * (1 if high else 2)
+        # The first 18 sonars have classic windows only.
+        classic = configuration & _CLASSIC_WINDOWS or serial <= 18
+        delay_s = (0.000512 if classic else 0.000572) * (1 if high else 2)
         # The sample rate is stored for the first window only. Each length code doubles the
         # window, and low frequency counts as two codes.
         doublings = length - first_length + 2 * (bool(first_high) - high)
         step_m = speed_m_s / 2 / rate_hz * 2.0**doublings
-        geometry = _geometry(beams, speed_m_s / 2 * start * delay_s, step_m, samples)
+        zoom = 2 if (flags & _LENS_FLAGS) in _TELEPHOTO else 1
+        geometry = _geometry(beams, zoom, speed_m_s / 2 * start * delay_s, step_m, samples)
         state = SonarState("didson", str(serial), "high" if high else "low", gain=float(gain))
         return FrameHead(_stamp_s(calendar) + hundredths / 100, fps, geometry, state)
 
