@@ -65,6 +65,8 @@ class Losses:
     cut: bool = False
     missed: int = 0
     """Frames that the recorder never stored."""
+    missing_files: int = 0
+    """From the middle of a recording that is split into several."""
 
     def add(self, cause: str, frames: int = 1) -> None:
         if frames:
@@ -186,6 +188,9 @@ class Recording(ABC):
             faults.append(f"{losses.damaged} damaged frame{plural} skipped ({losses.cause})")
         if losses.missed > told.missed:
             faults.append(f"the recorder missed {losses.missed} of the pings")
+        if losses.missing_files > told.missing_files:
+            faults.append(f"{losses.missing_files} of its numbered files cannot be found")
+            told.missing_files = losses.missing_files
         if faults:
             logging.getLogger(__name__).warning("%s: %s", self.path, "; ".join(faults))
         told.cut |= losses.cut

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 import zstandard
@@ -170,3 +172,82 @@ def test_a_sonar_that_starts_late_in_a_large_bag_is_found(w, path, monkeypatch, 
         w.mcap(path, entries, finished=False)
     recording = open_recording(path)
     assert (recording.info().frames, recording.site_yaml) == (6, "name: Étang")
+
+
+@pytest.mark.parametrize("suffix", ["mcap", "db3"])
+def test_compressed_files_as_a_killed_recorder_leaves_them(w, tmp_path, suffix, caplog):
+    entries = list(w.on_topic(w.projected, w.scenes(9)))
+    for i in range(3):
+        plain = tmp_path / f"bag_{i}.{suffix}"
+        getattr(w, suffix)(plain, entries[3 * i : 3 * i + 3])
+        packed = zstandard.compress(plain.read_bytes())
+        Path(f"{plain}.zstd").write_bytes(packed if i < 2 else packed[:200])
+        if i < 2:
+            plain.unlink()
+    assert np.array_equal(echoes(tmp_path), w.scenes(9))
+    assert np.array_equal(echoes(tmp_path / f"bag_1.{suffix}.zstd"), w.scenes(9)[3:6])
+    assert not caplog.records
+    (tmp_path / f"bag_1.{suffix}.zstd").unlink()
+    assert len(echoes(tmp_path)) == 6
+    assert "1 of its numbered files" in caplog.text
+
+
+@pytest.mark.parametrize("axes", ["definition", "oculus", "dave"])
+def test_a_target_lands_on_the_beam_that_the_message_gives_it(w, path, target, axes):
+    scene = w.scenes(1)[0]
+    message = w.projected(scene, 1, starboard_y=-1 if axes == "oculus" else 1)
+    if axes == "dave":
+        for beam in message.beam_directions:
+            beam.x, beam.z = beam.z, 0.0
+    w.mcap(path, [("/sonar", 1, message)])
+    bag, beam = open_recording(path), message.beam_directions[36]
+    x_m, y_m = target(next(bag.frames()))
+    assert (y_m > 0) == (axes == "dave")
+    assert np.linalg.det(bag.fan_axes) == pytest.approx(1)
+    assert bag.fan_axes @ (x_m, y_m, 0) == pytest.approx(
+        1.625 * np.array([beam.x, beam.y, beam.z]), abs=0.01
+    )
+
+
+@pytest.mark.parametrize("shape", [(300, 256), (256, 512), (512, 256), (510, 512), (64, 48)])
+@pytest.mark.parametrize("scene", ["rings", "target"])
+def test_beam_major_data_is_told_from_range_major(w, shape, scene):
+    echo = w.scenes(1, *shape)[0]
+    if scene == "rings":
+        echo[3::29] += 50
+        echo[:, 20:24] += 10
+    else:
+        echo[10:14, 8:14] = 220
+    message = w.projected(echo, 0)
+    assert np.array_equal(foreign.projected_sonar_frame(message, 0).echo, echo)
+    message.image.data = echo.T.ravel()
+    assert np.array_equal(foreign.projected_sonar_frame(message, 0).echo, echo)
+
+
+def test_a_raw_image_starts_at_its_first_sample(w):
+    fan = foreign.raw_sonar_frame(w.raw_image(w.scenes(1)[0], 0, sample0=20), 0).info.geometry
+    assert (fan.near_m, fan.far_m) == pytest.approx((1, 4.2))
+
+
+@pytest.mark.parametrize("bag", ["gemini", "sonar_oculus"])
+def test_real_pings_as_other_drivers_store_them(shared_data, bag):
+    recording = open_recording(shared_data / "field-faults" / "bag-other-drivers" / bag)
+    info = recording.info()
+    assert (info.frames, *info.range_m, info.fov_deg) == pytest.approx((3, 0, 2, 60), abs=0.01)
+    raw = shared_data / "oculus-raw-pings" / "three_pings_8bit.raw"
+    assert np.array_equal([frame.echo for frame in recording.frames()], echoes(raw))
+
+
+def test_gain_assist_is_no_change_of_settings(w, path):
+    def gains(values):
+        entries = list(w.on_topic(w.ensta_ping, w.scenes()))
+        for (*_, message), gain in zip(entries, values, strict=True):
+            message.gain_percent = gain
+        w.mcap(path, entries)
+        return [frame.info.sonar.gain for frame in open_recording(path).frames()]
+
+    assert gains([40, 45, 42, 50, 47, 52]) == [None] * 6
+    assert gains([40, 40, 40, 60, 60, 60]) == [40, 40, 40, 60, 60, 60]
+    live = w.ensta_ping(w.scenes(1)[0], 0)
+    live.ping_data = w.octets(w.ping(w.scenes(1)[0], flags=0x19))
+    assert foreign.oculus_frame(live, 0).info.sonar.gain is None

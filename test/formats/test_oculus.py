@@ -150,15 +150,15 @@ def test_an_encrypted_log_is_refused(w, path):
 
 
 def test_jitter_is_held_back_and_real_changes_are_not(w, path):
-    echo = w.scenes(1, samples=701)[0]
+    echoes = iter(w.scenes(7, samples=701))
     pings = [
-        w.ping(echo[:700], step_m=0.01),
-        w.ping(echo[:701], step_m=0.009995, gain=50.2),
-        w.ping(echo[:699], step_m=0.010005),
-        w.ping(echo[:700], step_m=0.02),
-        w.ping(echo[:700], step_m=0.02, gain=60),
-        w.ping(echo[:700], step_m=0.02, gain=30, flags=0x19),
-        w.ping(echo[:700], step_m=0.02, gain=45, flags=0x19),
+        w.ping(next(echoes)[:700], step_m=0.01),
+        w.ping(next(echoes)[:701], step_m=0.009995, gain=50.2),
+        w.ping(next(echoes)[:699], step_m=0.010005),
+        w.ping(next(echoes)[:700], step_m=0.02),
+        w.ping(next(echoes)[:700], step_m=0.02, gain=60),
+        w.ping(next(echoes)[:700], step_m=0.02, gain=30, flags=0x19),
+        w.ping(next(echoes)[:700], step_m=0.02, gain=45, flags=0x19),
     ]
     path.write_bytes(b"".join(pings))
     frames = list(ContextStage().run(open_recording(path).frames()))

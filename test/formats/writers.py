@@ -17,6 +17,8 @@ from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 START_S = 1_790_000_000.0
 PROJECTED = "marine_acoustic_msgs/msg/ProjectedSonarImage"
 PING = "oculus_interfaces/msg/Ping"
+RAW = "marine_acoustic_msgs/msg/RawSonarImage"
+SONAR_OCULUS = "sonar_oculus/msg/OculusPing"
 IMAGE = "sensor_msgs/msg/Image"
 COMPRESSED = "sensor_msgs/msg/CompressedImage"
 
@@ -185,6 +187,14 @@ def store():
         "uint32 dtype\nuint32 beam_count\nuint8[] data",
         PROJECTED: "std_msgs/Header header\nPingInfo ping_info\n"
         "geometry_msgs/Vector3[] beam_directions\nfloat32[] ranges\nSonarImageData image",
+        RAW: "std_msgs/Header header\nPingInfo ping_info\nfloat32 sample_rate\n"
+        "uint32 samples_per_beam\nuint32 sample0\nfloat32[] tx_delays\nfloat32[] tx_angles\n"
+        "float32[] rx_angles\nSonarImageData image",
+        "sonar_oculus/msg/OculusFire": "std_msgs/Header header\nuint8 mode\nuint8 gamma\n"
+        "uint8 flags\nfloat64 range\nfloat64 gain\nfloat64 speed_of_sound\nfloat64 salinity",
+        SONAR_OCULUS: "std_msgs/Header header\nOculusFire fire_msg\nuint32 ping_id\n"
+        "uint16 part_number\nuint32 start_time\nint16[] bearings\nfloat64 range_resolution\n"
+        "uint32 num_ranges\nuint32 num_beams\nsensor_msgs/CompressedImage ping",
         PING: "std_msgs/Header header\nuint32 ping_id\nuint32 ping_firing_date\nfloat64 range\n"
         "float64 gain_percent\nfloat64 frequency\nfloat64 speed_of_sound_used\n"
         "float64 range_resolution\nfloat64 temperature\nfloat64 pressure\nuint8 master_mode\n"
@@ -223,6 +233,22 @@ def projected(echo, time_s, starboard_y=-1, ranges=None, dtype="u1"):
     widths = np.zeros(0, np.float32)
     info = message("marine_acoustic_msgs/msg/PingInfo", 1.2e6, 1500.0, widths, widths)
     return message(PROJECTED, header(time_s), info, directions, ranges, image)
+
+
+def raw_image(echo, time_s, sample0=0):
+    stored, none = projected(echo, time_s), np.zeros(0, np.float32)
+    angles = np.float32(sine_bearings(echo.shape[1], 60))
+    sampling = (15_000.0, len(echo) + sample0, sample0, none, none, angles)
+    return message(RAW, stored.header, stored.ping_info, *sampling, stored.image)
+
+
+def sonar_oculus_ping(echo, time_s):
+    fire = message("sonar_oculus/msg/OculusFire", header(0), 2, 127, 9, 3.2, 50.0, 0.0, 0.0)
+    bearings = np.rint(np.degrees(sine_bearings(echo.shape[1], 60)) * 100).astype(np.int16)
+    picture = compressed(echo, time_s)
+    return message(
+        SONAR_OCULUS, header(time_s), fire, 0, 0, 0, bearings, 0.05, *echo.shape, picture
+    )
 
 
 def ensta_ping(echo, time_s, gains=None, whole_message=False):
@@ -318,6 +344,8 @@ POLAR = {
     "mcap-zstd": lambda path, e: mcap(path, on_topic(ensta_ping, e), "ZSTD"),
     "mcap-lz4": lambda path, e: mcap(path, on_topic(projected, e, starboard_y=1), "LZ4"),
     "mcap-own": lambda path, e: mcap(path, on_topic(own_ping, e)),
+    "db3-raw-image": lambda path, e: db3(path, on_topic(raw_image, e)),
+    "db3-sonar-oculus": lambda path, e: db3(path, on_topic(sonar_oculus_ping, e)),
     "db3": lambda path, e: db3(path, on_topic(ensta_ping, e)),
 }
 # And these as pictures of a fan:

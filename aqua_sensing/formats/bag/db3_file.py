@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from aqua_sensing.core.errors import FileError
-from aqua_sensing.formats.bag.storage import Topic, last_of
+from aqua_sensing.formats.bag.storage import BagTopic, last_of
 from aqua_sensing.formats.reader import COUNTED_BYTES, Losses
 from aqua_sensing.formats.sqlite_file import SqliteFile
 
@@ -23,7 +23,7 @@ class SqliteBagFile:
             "SELECT id, CAST(name AS TEXT), CAST(type AS TEXT) FROM topics"
         )
 
-    def topics(self, *, thorough: bool) -> dict[str, Topic]:
+    def topics(self, *, thorough: bool) -> dict[str, BagTopic]:
         definitions = {}
         if "message_definitions" in self._file.tables():
             definitions = dict(
@@ -34,7 +34,7 @@ class SqliteBagFile:
             )
         counts, share = self._counts(thorough)
         return {
-            str(name): Topic(
+            str(name): BagTopic(
                 str(kind), definitions.get(kind) or "", round(counts[key] / share), share < 1
             )
             for key, name, kind in self._topics

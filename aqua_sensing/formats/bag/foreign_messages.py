@@ -7,6 +7,7 @@ Whatever does not hold together raises `DamagedFrame`.
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -14,12 +15,14 @@ import numpy as np
 from aqua_sensing.core.arrays import Floats, Pixels
 from aqua_sensing.core.context import FrameInfo, SonarState
 from aqua_sensing.core.frames import SonarFrame
-from aqua_sensing.formats.bag.message_types import OCULUS_PING, PROJECTED_SONAR_IMAGE
+from aqua_sensing.formats.bag import message_types
 from aqua_sensing.formats.oculus import protocol as oculus_protocol
 from aqua_sensing.formats.pictures.images import decode_image
 from aqua_sensing.formats.pictures.reader import check_picture_size
 from aqua_sensing.formats.polar import DamagedFrame, check_size, checked_geometry, within
 
+_USUAL_SOUND_SPEED_M_S = 1500.0
+_ASIDE = 5
 _SAMPLE_TYPES = ("u1", "i1", "u2", "i2", "u4", "i4", "u8", "i8", "f4", "f8")
 # Each encoding's sample type, its channels, and which of them give grey or BGR.
 _ENCODINGS: dict[str, tuple[str, int, int | slice]] = {
@@ -49,29 +52,101 @@ def stamp_s(message: Any) -> float:
 
 
 def projected_sonar_frame(message: Any, time_s: float) -> SonarFrame:
-    image, directions = message.image, message.beam_directions
     ranges = _finite(np.asarray(message.ranges)).astype(float)
-    check_size(len(ranges), len(directions))
-    if image.dtype >= len(_SAMPLE_TYPES):
-        raise DamagedFrame(f"sample type {image.dtype} is unknown")
-    # Despite the definition's comment, drivers store one row of beams after another.
-    echo = _grid(image, _SAMPLE_TYPES[image.dtype], len(ranges), len(directions))
-    # The Oculus drivers put port at +y, and the definition's axes put it at -y. Either way
-    # the first column is to port, so it is the order that gives the sign.
-    bearings = np.arctan2([beam.y for beam in directions], [beam.z for beam in directions])
-    bearings *= 1 if bearings[0] > bearings[-1] else -1
+    echo = _marine_echo(message.image, len(ranges), len(message.beam_directions))
+    bearings = _beams(message)[0]
     steps = np.diff(ranges)
     if not (steps > 0).all():
         raise DamagedFrame("its ranges are not in order")
     step_m = float(steps.mean())
     if np.ptp(steps) > 0.02 * step_m:
         echo = _evenly_spaced(echo, ranges)
-    geometry = checked_geometry(bearings, max(ranges[0] - step_m / 2, 0.0), step_m, len(ranges))
+    return _marine_frame(message, time_s, echo, bearings, max(ranges[0] - step_m / 2, 0.0), step_m)
+
+
+def fan_axes(message: Any) -> Floats | None:
+    """The rotation from our fan's axes to the frame that a ping names; None if it does not say."""
+    return _beams(message)[1] if len(getattr(message, "beam_directions", ())) else None
+
+
+def _beams(message: Any) -> tuple[Floats, Floats]:
+    """Each beam's bearing to port, and `fan_axes`."""
+    x, y, z = np.array([(beam.x, beam.y, beam.z) for beam in message.beam_directions]).T
+    if np.abs(x).max() > np.abs(z).max():
+        # Gazebo's DAVE sonar uses ordinary ROS axes: x forward and y to port.
+        return np.arctan2(y, x), np.eye(3)
+    # The definition looks along z with port at -y, and the Oculus drivers put port at +y.
+    # Either way the first column is to port, so it is the order that gives the sign.
+    bearings = np.arctan2(y, z)
+    port = 1.0 if bearings[0] > bearings[-1] else -1.0
+    return port * bearings, np.array([[0, 0, -port], [0, port, 0], [1, 0, 0]])
+
+
+def raw_sonar_frame(message: Any, time_s: float) -> SonarFrame:
+    beams, first = len(message.rx_angles), message.sample0
+    if not message.sample_rate > 0:
+        raise DamagedFrame("it states no sample rate")
+    # Drivers differ on whether `samples_per_beam` counts the samples that `sample0` leaves out.
+    stored = len(message.image.data) // max(beams * _sample_type(message.image).itemsize, 1)
+    samples = stored if stored == message.samples_per_beam - first else message.samples_per_beam
+    echo = _marine_echo(message.image, samples, beams)
+    speed_m_s = within(message.ping_info.sound_speed, 1300, 1700) or _USUAL_SOUND_SPEED_M_S
+    step_m = speed_m_s / 2 / message.sample_rate
+    # The angles are positive to starboard.
+    bearings = -_finite(np.asarray(message.rx_angles)).astype(float)
+    return _marine_frame(message, time_s, echo, bearings, first * step_m, step_m)
+
+
+def _marine_frame(
+    message: Any, time_s: float, echo: Pixels, bearings: Floats, near_m: float, step_m: float
+) -> SonarFrame:
+    if bearings[0] < bearings[-1]:
+        bearings, echo = bearings[::-1].copy(), echo[:, ::-1].copy()
+    geometry = checked_geometry(bearings, near_m, step_m, len(echo))
     state = SonarState(frequency_hz=within(message.ping_info.frequency, 1e3, 1e8))
     return SonarFrame(FrameInfo(time_s, geometry, state), echo)
 
 
+def _sample_type(image: Any) -> np.dtype[Any]:
+    if image.dtype >= len(_SAMPLE_TYPES):
+        raise DamagedFrame(f"sample type {image.dtype} is unknown")
+    return np.dtype(_SAMPLE_TYPES[image.dtype])
+
+
+def _marine_echo(image: Any, samples: int, beams: int) -> Pixels:
+    """The definition stores one beam after another, and most drivers one range after another."""
+    check_size(samples, beams)
+    echo = _grid(image, _sample_type(image).str[1:], samples, beams)
+    if _is_beam_major(echo.ravel(), samples, beams):
+        return np.ascontiguousarray(echo.reshape(beams, samples).T)
+    return echo
+
+
+def _is_beam_major(values: Pixels, samples: int, beams: int) -> bool:
+    """No field says so. But a sample resembles the one that is exactly a stored row further on."""
+    if samples == beams or min(samples, beams) <= 2 * _ASIDE:
+        return False
+    values = values.astype(np.float32)
+    count = len(values) - max(samples, beams) - _ASIDE
+
+    @np.errstate(all="ignore")
+    def resemblance(lag: int) -> float:
+        """How much more alike samples are at this distance than at those just beside it."""
+        before, at, after = (
+            float(np.square(values[:count] - values[k : k + count]).sum())
+            for k in (lag - _ASIDE, lag, lag + _ASIDE)
+        )
+        return 1 - 2 * at / (before + after) if before + after else 0.0
+
+    by_beam = resemblance(samples)
+    if by_beam < 6 / count**0.5:
+        return False
+    # Two rows on, a sample resembles it too; the shorter distance is then the row.
+    return by_beam > (0.7 if beams % samples == 0 else 1.25) * resemblance(beams)
+
+
 def oculus_frame(message: Any, time_s: float) -> SonarFrame:
+    """ENSTA's driver."""
     data, rows = memoryview(message.ping_data), message.n_ranges
     if not 0 < rows * message.step <= len(data):
         raise DamagedFrame("its stated sizes disagree")
@@ -80,18 +155,41 @@ def oculus_frame(message: Any, time_s: float) -> SonarFrame:
     geometry, echo = oculus_protocol.decode_image(
         image, bearings, rows, message.range_resolution, message.sample_size
     )
-    state = SonarState(
-        device="oculus",
-        mode=oculus_protocol.MODES.get(message.master_mode, ""),
-        frequency_hz=within(message.frequency, 1e4, 1e8),
-        gain=within(message.gain_percent, 0, 100),
-    )
+    flags = 0
+    with suppress(DamagedFrame):
+        flags = oculus_protocol.parse_ping_head(data).flags
+    state = _oculus_state(message.master_mode, flags, message.gain_percent, message.frequency)
     return SonarFrame(FrameInfo(time_s, geometry, state), echo)
 
 
+def sonar_oculus_frame(message: Any, time_s: float) -> SonarFrame:
+    """The sonar_oculus driver, which stores the ping as a picture."""
+    echo, bearings = image_pixels(message.ping), np.asarray(message.bearings) * (-np.pi / 18000)
+    echo = np.ascontiguousarray(echo[..., 0]) if echo.ndim == 3 else echo
+    if echo.shape != (message.num_ranges, len(bearings)):
+        raise DamagedFrame("its stated sizes disagree")
+    geometry = checked_geometry(bearings, 0.0, message.range_resolution, len(echo))
+    fire = getattr(message, "fire_msg", None)
+    state = _oculus_state(fire.mode, fire.flags, fire.gain) if fire else SonarState("oculus")
+    return SonarFrame(FrameInfo(time_s, geometry, state), echo)
+
+
+def _oculus_state(mode: int, flags: int, gain: float, frequency_hz: float = 0.0) -> SonarState:
+    return SonarState(
+        device="oculus",
+        mode=oculus_protocol.MODES.get(mode, ""),
+        frequency_hz=within(frequency_hz, 1e4, 1e8),
+        gain=oculus_protocol.set_gain(flags, gain),
+    )
+
+
+# Every ping type that a bag or a live topic may carry, the most informative first.
 CONVERTERS: dict[str, Callable[[Any, float], SonarFrame]] = {
-    PROJECTED_SONAR_IMAGE: projected_sonar_frame,
-    OCULUS_PING: oculus_frame,
+    message_types.PROJECTED_SONAR_IMAGE: projected_sonar_frame,
+    message_types.OCULUS_PING: oculus_frame,
+    message_types.SONAR_OCULUS_UNCOMPRESSED: sonar_oculus_frame,
+    message_types.SONAR_OCULUS_PING: sonar_oculus_frame,
+    message_types.RAW_SONAR_IMAGE: raw_sonar_frame,
 }
 
 
@@ -127,7 +225,9 @@ def _grid(image: Any, kind: str, rows: int, columns: int, row_bytes: int = 0) ->
 def _finite(values: Pixels) -> Floats:
     with np.errstate(all="ignore"):
         floats = values.astype(np.float32)
-    floats[~np.isfinite(floats)] = 0
+    if not (finite := np.isfinite(floats)).all():
+        # Decibels may be negative, and silence is then minus infinity.
+        floats[~finite] = floats[finite].min(initial=0)
     return floats
 
 

@@ -19,7 +19,7 @@ from aqua_sensing.formats.bag.mcap_records import (
     next_record,
     records,
 )
-from aqua_sensing.formats.bag.storage import Topic, last_of
+from aqua_sensing.formats.bag.storage import BagTopic, last_of
 from aqua_sensing.formats.polar import DamagedFrame
 from aqua_sensing.formats.reader import COUNTED_BYTES, Losses
 
@@ -85,7 +85,7 @@ class McapFile:
                 with losses.skipping():
                     self._learn(opcode, content, length)
 
-    def topics(self, *, thorough: bool) -> dict[str, Topic]:
+    def topics(self, *, thorough: bool) -> dict[str, BagTopic]:
         counts, share = self._counts, 1.0
         if counts is None:
             counts, unpacked_bytes = Counter(), 0
@@ -101,9 +101,9 @@ class McapFile:
                         break
                 else:
                     self._counts = counts
-        topics: dict[str, Topic] = {}
+        topics: dict[str, BagTopic] = {}
         for channel, (name, schema) in self._channels.items():
-            topic = topics.setdefault(name, Topic(*self._schemas.get(schema, ("unknown", ""))))
+            topic = topics.setdefault(name, BagTopic(*self._schemas.get(schema, ("unknown", ""))))
             topic.count += round(counts.get(channel, 0) / share)
             topic.estimated = share < 1
         return topics

@@ -11,7 +11,11 @@ from aqua_sensing.formats.bag.ros_messages import DWELL, SITE_SETTINGS, SONAR_FR
 from aqua_sensing.formats.polar import DamagedFrame
 
 PROJECTED_SONAR_IMAGE = "marine_acoustic_msgs/msg/ProjectedSonarImage"
+RAW_SONAR_IMAGE = "marine_acoustic_msgs/msg/RawSonarImage"
 OCULUS_PING = "oculus_interfaces/msg/Ping"
+SONAR_OCULUS_PING = "sonar_oculus/msg/OculusPing"
+SONAR_OCULUS_UNCOMPRESSED = "sonar_oculus/msg/OculusPingUncompressed"
+QUATERNION = "geometry_msgs/msg/QuaternionStamped"
 IMAGE = "sensor_msgs/msg/Image"
 COMPRESSED_IMAGE = "sensor_msgs/msg/CompressedImage"
 NAV_SAT_FIX = "sensor_msgs/msg/NavSatFix"
@@ -21,6 +25,10 @@ TF_MESSAGE = "tf2_msgs/msg/TFMessage"
 NMEA_SENTENCES = ("aqua_sensing/msg/NmeaSentence", "nmea_msgs/msg/Sentence")
 
 _HEADER = "std_msgs/Header header"
+_SONAR_OCULUS = (
+    f"{_HEADER}; OculusFire fire_msg; uint32 ping_id; uint16 part_number; uint32 start_time; "
+    "int16[] bearings; float64 range_resolution; uint32 num_ranges; uint32 num_beams"
+)
 DEFINITIONS = {
     "builtin_interfaces/msg/Time": "int32 sec; uint32 nanosec",
     "std_msgs/msg/Header": "builtin_interfaces/Time stamp; string frame_id",
@@ -34,6 +42,13 @@ DEFINITIONS = {
     "uint32 beam_count; uint8[] data",
     PROJECTED_SONAR_IMAGE: f"{_HEADER}; PingInfo ping_info; "
     "geometry_msgs/Vector3[] beam_directions; float32[] ranges; SonarImageData image",
+    RAW_SONAR_IMAGE: f"{_HEADER}; PingInfo ping_info; float32 sample_rate; "
+    "uint32 samples_per_beam; uint32 sample0; float32[] tx_delays; float32[] tx_angles; "
+    "float32[] rx_angles; SonarImageData image",
+    "sonar_oculus/msg/OculusFire": f"{_HEADER}; uint8 mode; uint8 gamma; uint8 flags; "
+    "float64 range; float64 gain; float64 speed_of_sound; float64 salinity",
+    SONAR_OCULUS_PING: f"{_SONAR_OCULUS}; sensor_msgs/CompressedImage ping",
+    SONAR_OCULUS_UNCOMPRESSED: f"{_SONAR_OCULUS}; sensor_msgs/Image ping",
     OCULUS_PING: f"{_HEADER}; uint32 ping_id; uint32 ping_firing_date; float64 range; "
     "float64 gain_percent; float64 frequency; float64 speed_of_sound_used; "
     "float64 range_resolution; float64 temperature; float64 pressure; uint8 master_mode; "
@@ -67,7 +82,7 @@ def decoder(typename: str, definition: str = "") -> Callable[[bytes], Any]:
     from rosbags.serde import SerdeError
     from rosbags.typesys import Stores, TypesysError, get_types_from_msg, get_typestore
 
-    standard = not definition and typename in (NAV_SAT_FIX, IMU, ODOMETRY, TF_MESSAGE)
+    standard = not definition and typename in (NAV_SAT_FIX, IMU, ODOMETRY, TF_MESSAGE, QUATERNION)
     store = get_typestore(Stores.ROS2_HUMBLE if standard else Stores.EMPTY)
     if definition:
         # Comments take the parser longer than all the fields do.

@@ -4,19 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cached_property
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import Any
 
+from aqua_sensing.core.arrays import Floats
 from aqua_sensing.core.errors import FileError
 from aqua_sensing.core.frames import SonarFrame
 from aqua_sensing.core.geometry import FanGeometry
 from aqua_sensing.formats.bag import ros_messages
-from aqua_sensing.formats.bag.foreign_messages import CONVERTERS, image_pixels, stamp_s
+from aqua_sensing.formats.bag.foreign_messages import CONVERTERS, fan_axes, image_pixels, stamp_s
 from aqua_sensing.formats.bag.mcap_file import MCAP_MAGIC
-from aqua_sensing.formats.bag.message_types import COMPRESSED_IMAGE, IMAGE
+from aqua_sensing.formats.bag.message_types import COMPRESSED_IMAGE, IMAGE, QUATERNION
 from aqua_sensing.formats.bag.schedule import Schedule
+from aqua_sensing.formats.bag.storage import ZSTD_MAGIC, decompress_start
 from aqua_sensing.formats.bag.topics import BagTopics, bag_files
 from aqua_sensing.formats.pictures.reader import Picture, PictureRecording
 from aqua_sensing.formats.polar import DamagedFrame, checked_geometry
@@ -37,6 +40,8 @@ class Bag(PictureRecording):
             raise FileError(path, "is a ROS 1 bag; 'rosbags-convert' makes a ROS 2 bag of it")
         if head.startswith(b"rosbag2_bagfile_information"):
             raise FileError(path, "only describes a bag; name the folder that it is in")
+        if head.startswith(ZSTD_MAGIC):
+            return decompress_start(head).startswith((MCAP_MAGIC, SQLITE_MAGIC))
         if head.startswith(SQLITE_MAGIC):
             return {"topics", "messages"} <= SqliteFile(path).tables()
         return bool(bag_files(path)) if path.is_dir() else head.startswith(MCAP_MAGIC)
@@ -109,6 +114,19 @@ class Bag(PictureRecording):
             return next((str(message.header.frame_id) for _, message in first), "")
 
     @property
+    def fan_axes(self) -> Floats | None:
+        """The rotation from the fan's axes to those of `frame_id`, where the bag states it."""
+        with self._naming_the_file(), _other_layout(self.path):
+            if self._type != ros_messages.SONAR_FRAME:
+                first = islice(self._bag.messages(self._name, Losses()), 1)
+                return next((fan_axes(message) for _, message in first), None)
+            for name in self._bag.names(QUATERNION):
+                if name.endswith("sonar/axes"):
+                    stated = self._bag.messages(name, Losses())
+                    return next((_rotation(message.quaternion) for _, message in stated), None)
+        return None
+
+    @property
     def site_yaml(self) -> str | None:
         return str(self.site_settings.site_yaml) if self.site_settings else None
 
@@ -138,9 +156,12 @@ class Bag(PictureRecording):
     def _read(self, losses: Losses) -> Iterator[SonarFrame]:
         if self._type in _PICTURE_TYPES:
             return super()._read(losses)
-        return (
-            self._placed(losses) if self._type == ros_messages.SONAR_FRAME else self._pings(losses)
-        )
+        if self._type == ros_messages.SONAR_FRAME:
+            return self._placed(losses)
+        # Not every driver says that gain assist is on. No hand moves the gain at every ping.
+        gains = [frame.info.sonar.gain for frame in islice(self._pings(Losses()), 10)]
+        assisted = sum(one != other for one, other in pairwise(gains)) > max(len(gains) // 3, 1)
+        return map(_without_gain, self._pings(losses)) if assisted else self._pings(losses)
 
     def _placed(self, losses: Losses) -> Iterator[SonarFrame]:
         """Our own pings, placed by the dwells that were finished."""
@@ -172,6 +193,19 @@ class Bag(PictureRecording):
             first_s = self._time_s(*next(bag.messages(self._name, Losses())))
             duration_s = self._time_s(*bag.last_message(self._name)) - first_s
         return Extent(bag.topics[self._name].count, duration_s, bag.topics[self._name].estimated)
+
+
+def _without_gain(frame: SonarFrame) -> SonarFrame:
+    return SonarFrame(replace(frame.info, sonar=replace(frame.info.sonar, gain=None)), frame.echo)
+
+
+def _rotation(quaternion: Any) -> Floats | None:
+    from scipy.spatial.transform import Rotation
+
+    try:
+        return Rotation.from_quat([getattr(quaternion, part) for part in "xyzw"]).as_matrix()
+    except ValueError:
+        return None
 
 
 def _own_frame(message: Any, time_s: float) -> SonarFrame:

@@ -2,18 +2,24 @@
 
 from __future__ import annotations
 
+import errno
+import shutil
 from collections import deque
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
+from pathlib import Path
 from typing import Protocol
 
 from aqua_sensing.formats.polar import DamagedFrame
 from aqua_sensing.formats.reader import Losses
 
+ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
+
 
 @dataclass
-class Topic:
+class BagTopic:
     type: str
     definition: str = ""
     """Empty in old bags."""
@@ -24,7 +30,7 @@ class Topic:
 class BagFile(Protocol):
     cut: bool
 
-    def topics(self, *, thorough: bool) -> dict[str, Topic]:
+    def topics(self, *, thorough: bool) -> dict[str, BagTopic]:
         """Unless `thorough`, a large file with no index is judged by its beginning."""
 
     def messages(self, topic: str, losses: Losses) -> Iterator[tuple[int, bytes]]:
@@ -42,6 +48,29 @@ def last_of(
         if last or reach >= end:
             return last.pop() if last else None
         reach *= 8
+
+
+def decompress_start(head: bytes) -> bytes:
+    import zstandard
+
+    try:
+        return bytes(zstandard.ZstdDecompressor().stream_reader(head).read(64))
+    except zstandard.ZstdError:
+        return b""
+
+
+def unpack(packed: Path, target: Path) -> None:
+    """As much of a `.zstd` file as can be recovered. The rest then reads as a cut."""
+    import zstandard
+
+    room = 0.8 * shutil.disk_usage(target.parent).free
+    with packed.open("rb") as source, target.open("wb") as file, suppress(zstandard.ZstdError):
+        reader = zstandard.ZstdDecompressor().stream_reader(source, read_across_frames=True)
+        while block := reader.read(2**17):
+            if file.tell() > room:
+                cause = f"there is no room to unpack it in {target.parent.parent}; set TMPDIR"
+                raise OSError(errno.ENOSPC, cause)
+            file.write(block)
 
 
 def decompress(data: bytes, method: str, limit: int) -> bytes:

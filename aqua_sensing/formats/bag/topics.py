@@ -6,7 +6,12 @@
 from __future__ import annotations
 
 import os
+import re
+import shutil
+import tempfile
+import weakref
 from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -14,21 +19,34 @@ from aqua_sensing.core.errors import FileError
 from aqua_sensing.formats.bag.db3_file import SqliteBagFile
 from aqua_sensing.formats.bag.mcap_file import MCAP_MAGIC, McapFile
 from aqua_sensing.formats.bag.message_types import decoder
-from aqua_sensing.formats.bag.storage import BagFile, Topic, decompress
+from aqua_sensing.formats.bag.storage import ZSTD_MAGIC, BagFile, BagTopic, decompress, unpack
 from aqua_sensing.formats.pictures.images import natural_order
 from aqua_sensing.formats.polar import MAX_FRAME_BYTES, DamagedFrame
 from aqua_sensing.formats.reader import Losses
 
-_ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
+_PART = re.compile(r"((?!\.).+\.(?:mcap|db3))(\.zstd?)?", re.IGNORECASE)
 
 
 def bag_files(folder: Path) -> list[Path]:
+    """In order. A recorder killed while compressing a file leaves both; the plain one is whole."""
     with os.scandir(folder) as entries:
-        names = [entry.name for entry in entries if entry.name[0] != "."]
-    stored = [folder / name for name in names if name.lower().endswith((".mcap", ".db3"))]
-    if not stored and any(name.endswith((".mcap.zstd", ".db3.zstd")) for name in names):
-        raise FileError(folder, "is a compressed bag; unpack its files with 'zstd -d' first")
-    return sorted(stored, key=natural_order)
+        names = sorted((entry.name for entry in entries), reverse=True)
+    parts = {part[1]: folder / part[0] for part in map(_PART.fullmatch, names) if part}
+    return [parts[name] for name in sorted(parts, key=lambda name: natural_order(Path(name)))]
+
+
+def _missing_files(paths: list[Path]) -> int:
+    """rosbag2 numbers its files. People may keep any run of them, but not one with holes."""
+    numbered = [re.fullmatch(r"(.*)_(\d{1,6})\.\D.*", path.name) for path in paths]
+    if len({found and found[1] for found in numbered}) > 1:
+        return 0
+    numbers = {int(found[2]) for found in numbered if found}
+    return max(numbers) - min(numbers) + 1 - len(numbers) if numbers else 0
+
+
+def _start(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(len(MCAP_MAGIC))
 
 
 class BagTopics:
@@ -37,11 +55,10 @@ class BagTopics:
         self._files: list[BagFile] = []
         self.cut = False
         paths = bag_files(path) if path.is_dir() else [path]
+        self._missing_files = _missing_files(paths)
         for part in paths:
-            with part.open("rb") as file:
-                is_mcap = file.read(len(MCAP_MAGIC)) == MCAP_MAGIC
             try:
-                self._files.append(McapFile(part) if is_mcap else SqliteBagFile(part))
+                self._files.append(self._open(part))
             except FileError:
                 # A recorder killed just after starting a new file leaves that one useless.
                 if not self._files or part != paths[-1]:
@@ -50,16 +67,33 @@ class BagTopics:
         self.cut |= any(file.cut for file in self._files)
         self.topics = self._list(thorough=False)
 
+    def _open(self, part: Path) -> BagFile:
+        if not _start(part).startswith(ZSTD_MAGIC):
+            return McapFile(part) if _start(part) == MCAP_MAGIC else SqliteBagFile(part)
+        # Both kinds of file are read by seeking, which a compressed one does not allow.
+        plain = self._scratch / str(len(self._files))
+        unpack(part, plain)
+        try:
+            return McapFile(plain) if _start(plain) == MCAP_MAGIC else SqliteBagFile(plain)
+        except FileError as error:
+            raise FileError(part, error.cause) from None
+
+    @cached_property
+    def _scratch(self) -> Path:
+        folder = tempfile.mkdtemp(prefix="aqua-bag-")
+        weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+        return Path(folder)
+
     def list_thoroughly(self) -> None:
         """Also find the topics that begin late in a large file with no index."""
         if any(topic.estimated for topic in self.topics.values()):
             self.topics = self._list(thorough=True)
 
-    def _list(self, *, thorough: bool) -> dict[str, Topic]:
-        topics: dict[str, Topic] = {}
+    def _list(self, *, thorough: bool) -> dict[str, BagTopic]:
+        topics: dict[str, BagTopic] = {}
         for file in self._files:
             for name, part in file.topics(thorough=thorough).items():
-                topic = topics.setdefault(name, Topic(part.type, part.definition))
+                topic = topics.setdefault(name, BagTopic(part.type, part.definition))
                 topic.count += part.count
                 topic.estimated |= part.estimated
         return topics
@@ -75,6 +109,7 @@ class BagTopics:
                 with losses.skipping():
                     yield time_ns, self._decode(name, data)
         losses.cut |= self.cut
+        losses.missing_files = self._missing_files
 
     def all_of(self, kind: str) -> Iterator[Any]:
         for name in self.names(kind):
@@ -92,6 +127,6 @@ class BagTopics:
             decode = decoder(topic.type, topic.definition)
         except DamagedFrame as error:
             raise FileError(self._path, str(error)) from None
-        if data.startswith(_ZSTD_MAGIC):
+        if data.startswith(ZSTD_MAGIC):
             data = decompress(data, "zstd", MAX_FRAME_BYTES)
         return decode(data)

@@ -133,6 +133,11 @@ def parse_ping_head(message: Bytes) -> PingHead:
     )
 
 
+def set_gain(flags: int, gain: float) -> float | None:
+    """None under gain assist, when the sonar moves the gain itself to keep the picture steady."""
+    return None if flags & FLAG_GAIN_ASSIST else within(gain, 0, 100)
+
+
 def pressure_bar(head: PingHead) -> float | None:
     return within(head.pressure_bar, -2, 700) if abs(head.pressure_bar) > 1e-9 else None
 
@@ -160,8 +165,7 @@ class Ping:
             serial=str(head.device_id or ""),
             mode=MODES.get(head.mode, ""),
             frequency_hz=within(head.frequency_hz, 1e4, 1e8),
-            # Under gain assist the sonar moves the gain itself, to keep the picture steady.
-            gain=None if head.flags & FLAG_GAIN_ASSIST else within(head.gain, 0, 100),
+            gain=set_gain(head.flags, head.gain),
             gamma=round((head.gamma or 255) / 255, 2),
         )
         return SonarFrame(FrameInfo(time_s, self.geometry, state), self.echo)
