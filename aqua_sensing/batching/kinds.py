@@ -32,6 +32,7 @@ _STOCK = {
 }
 _REEF = {
     "reefs.count": "Reef units",
+    "reefs.status": "Count is",
     "reefs.located": "On the map",
     "reefs.median_tilt_deg": "Median tilt (degrees)",
     "reefs.subsidence_m2": "Subsidence (m2)",
