@@ -151,6 +151,15 @@ def test_a_bags_calibration_from_release_0_4_0_is_set_aside(shared_data):
     assert "not calibrated" in estimator.notes[0]
 
 
+def test_one_changed_setting_leaves_the_others_of_a_bag(survey, tmp_path, monkeypatch):
+    opened = open_survey(survey)
+    opened.settings = Settings(detection={"model": "echo"})
+    monkeypatch.setattr("aqua_sensing.abundance.jobs.stock.open_survey", lambda *_: opened)
+    assert main(["stock", "bag", "--set", "abundance.probe_every=9", "--out", str(tmp_path)]) == 0
+    used = json.loads((tmp_path / "summary.json").read_text())["settings"]
+    assert (used["detection"]["model"], used["abundance"]["probe_every"]) == ("echo", 9)
+
+
 def test_the_calibration_of_release_0_4_0_is_remade_from_its_census(shared_data, tmp_path):
     example, old = shared_data / "pond-survey-example", shared_data / "stored-by-0.4.0"
     found = stock(example, tmp_path, calibration=old / "calibration.yaml", censuses=[example])

@@ -18,9 +18,9 @@ from aqua_sensing.settings import Settings
 from aqua_sensing.survey.source import Survey, is_survey, open_survey
 
 REMADE = "calibration-remade.yaml"
-# Files of format 1 know a census only by its folder's name. A folder of that name is believed if
+# Files of format 1 know a census only by its folder's name. A survey is taken for that census if
 # it reads within this factor of what the census read.
-MAX_RECOUNT_CHANGE = 1.4
+MAX_CHANGE_IF_FOUND, MAX_CHANGE_IF_NAMED = 1.4, 2.5
 
 
 @dataclass(frozen=True)
@@ -58,33 +58,31 @@ def choose_calibration(
         return ChosenCalibration(old)
 
     beside = [Path(path).parent] if path else []
-    new, notes = None, []
+    new, missing, failures = None, [], []
     for census, named in zip(old.censuses, _paired(old.censuses, given), strict=True):
         folder = named or _find(census, survey, [*beside, survey.path.resolve().parent])
         if folder is None:
-            notes.append(f"The census '{census.survey}' was not found, and is left out.")
+            missing.append(f"The census '{census.survey}' was not found, and is left out.")
             continue
         stock = census.known, census.known_error
         try:
-            same_census = bool(census.first_ping)
-            taken = take_census(
-                open_survey(folder), settings, stock, new, progress, confirm=same_census
-            )
-            if difference := _difference(old, census, taken, trusted=bool(named)):
+            # The known stock was accepted when the calibration was first made.
+            taken = take_census(open_survey(folder), settings, stock, new, progress, confirm=True)
+            if difference := _difference(old, census, taken, named=bool(named)):
                 raise FileError(folder, f"is not the census '{census.survey}': {difference}")
         except AquaError as error:
             if named:
                 raise
-            notes.append(f"The census '{census.survey}' could not be counted again ({error}).")
+            failures.append(f"The census '{census.survey}' could not be counted again ({error}).")
             continue
         new = taken.added_to(new)
     if new is None:
-        return ChosenCalibration(old, notes=[note for note in notes if "not found" not in note])
+        return ChosenCalibration(old, notes=failures)
     remade = (
         f"The calibration was remade from {', '.join(census.path for census in new.censuses)}, "
         f"because {cause}. From now on use {REMADE}, which is among these results."
     )
-    return ChosenCalibration(new, True, [remade, *notes])
+    return ChosenCalibration(new, True, [remade, *missing, *failures])
 
 
 def _paired(censuses: list[Census], given: Sequence[str | Path]) -> list[Path | None]:
@@ -107,7 +105,7 @@ def _find(census: Census, survey: Survey, folders: list[Path]) -> Path | None:
     return next((place for place in places if place.exists() and is_survey(place)), None)
 
 
-def _difference(old: Calibration, census: Census, taken: TakenCensus, *, trusted: bool) -> str:
+def _difference(old: Calibration, census: Census, taken: TakenCensus, *, named: bool) -> str:
     then, now = census.reading, taken.census.reading
     if census.first_ping:
         return "" if census.first_ping == taken.census.first_ping else "its pings are others"
@@ -115,6 +113,8 @@ def _difference(old: Calibration, census: Census, taken: TakenCensus, *, trusted
         return f"its {fact} is {listed(taken.conditions[fact])}, not {listed(old.conditions[fact])}"
     if now.depths_m != then.depths_m:
         return "its tiers are at other depths"
-    if not trusted and abs(math.log(now.fish / then.fish)) > math.log(MAX_RECOUNT_CHANGE):
-        return "it shows another number of fish. If it is the census, name it with --census"
+    limit = MAX_CHANGE_IF_NAMED if named else MAX_CHANGE_IF_FOUND
+    if abs(math.log(now.fish / then.fish)) > math.log(limit):
+        remedy = f"run aqua calibrate on it with --known {census.known:.0f}"
+        return f"it reads {now.fish:,.0f} fish, not {then.fish:,.0f}. If it is the census, {remedy}"
     return ""

@@ -13,7 +13,6 @@ from aqua_sensing.abundance.calibration import Calibration, CalibrationError
 from aqua_sensing.abundance.conditions import counting_conditions
 from aqua_sensing.abundance.estimator import StockEstimator
 from aqua_sensing.abundance.jobs.recalibrate import REMADE, choose_calibration
-from aqua_sensing.abundance.jobs.recalibrate import calibration_of as calibration_of
 from aqua_sensing.abundance.jobs.tallying import Tallying, detection_for, tally_survey
 from aqua_sensing.abundance.report.stock_page import stock_page
 from aqua_sensing.abundance.report.stock_summary import (
