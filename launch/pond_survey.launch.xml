@@ -1,46 +1,55 @@
 <!-- Steps the sonar through the pond, records every ping, and ends with the report. -->
 <launch>
-  <arg name="sim" default="false" description="Survey a simulated pond with stand-in devices.">
-    <choice value="true"/>
-    <choice value="false"/>
-  </arg>
-  <arg name="site" default="$(if $(var sim) $(dirname)/../config/simulated_site.yaml)"
-       description="The pond's site.yaml."/>
-  <arg name="deployment"
-       default="$(if $(var sim) $(dirname)/../config/simulated_deployment.yaml)"
-       description="A YAML file of equipment settings: sonar, rig, survey and operator."/>
-  <arg name="out" default="results/pond_survey" description="The folder for the bag and results."/>
-  <arg name="sonar_topic" default="" description="Another driver's pings, in place of ours."/>
-  <arg name="video" default="false" description="Also write an annotated MP4."/>
-  <arg name="equipment" default="true" description="Run sonar, rig, survey and recorder here."/>
-  <arg name="analysis" default="true" description="Run the live analysis and operator page here."/>
-  <arg name="use_sim_time" default="false" description="Take the time from a player's /clock."/>
-  <arg name="fish" default="" description="With sim, the true stock."/>
-  <arg name="seed" default="" description="With sim, the random seed."/>
-  <arg name="loop_pings" default="" description="With sim, repeat this many pings, for load tests."/>
-  <include file="$(dirname)/arguments.xml"/>
+  <group>
+    <let name="aqua_launch" value="pond_survey"/>
+    <arg name="sim" default="false" description="Survey a simulated pond with stand-in devices.">
+      <choice value="true"/>
+      <choice value="false"/>
+    </arg>
+    <set_env name="AQUA_ARG_sim" value="$(var sim)"/>
+    <arg name="site" default="$(if $(var sim) $(find-pkg-share aqua_sensing)/config/simulated_site.yaml)"
+         description="The pond's site.yaml."/>
+    <set_env name="AQUA_ARG_site" value="$(var site)"/>
+    <arg name="deployment" default="$(if $(var sim) $(find-pkg-share aqua_sensing)/config/simulated_deployment.yaml)"
+         description="A YAML file of equipment settings: sonar, rig, survey and operator."/>
+    <set_env name="AQUA_ARG_deployment" value="$(var deployment)"/>
+    <arg name="out" default=""
+         description="The folder for the results. Default: a new one in results/."/>
+    <set_env name="AQUA_ARG_out" value="$(var out)"/>
+    <arg name="sonar_topic" default=""
+         description="Another driver's pings, in place of our Oculus driver's."/>
+    <set_env name="AQUA_ARG_sonar_topic" value="$(var sonar_topic)"/>
+    <arg name="calibration" default="" description="A file from aqua calibrate."/>
+    <set_env name="AQUA_ARG_calibration" value="$(var calibration)"/>
+    <arg name="video" default="false" description="Also write an annotated MP4."/>
+    <set_env name="AQUA_ARG_video" value="$(var video)"/>
+    <arg name="equipment" default="true" description="Run sonar, rig, survey and recorder here."/>
+    <arg name="analysis" default="true"
+         description="Run the live analysis and operator page here."/>
+    <arg name="use_sim_time" default="false" description="Take the time from /clock."/>
+    <set_env name="AQUA_ARG_use_sim_time" value="$(var use_sim_time)"/>
+    <arg name="fish" default="" description="With sim, the true stock."/>
+    <set_env name="AQUA_ARG_fish" value="$(var fish)"/>
+    <arg name="seed" default="" description="With sim, the random seed."/>
+    <set_env name="AQUA_ARG_seed" value="$(var seed)"/>
+    <arg name="loop_pings" default=""
+         description="With sim, repeat this many pings, for load tests."/>
+    <set_env name="AQUA_ARG_loop_pings" value="$(var loop_pings)"/>
+    <include file="$(find-pkg-share aqua_sensing)/launch/sonar.xml"/>
+    <set_env name="AQUA_ARG_wait_for" value="recorder $(if $(var analysis) preprocessing)"/>
 
-  <!-- In ros2 launch nothing equals '', hence the x. -->
-  <let name="sonar" value="$(if $(equals x$(var sonar_topic) x) sonar_driver sonar_bridge)"/>
-  <let name="wait_for" value="recorder $(if $(var analysis) preprocessing)"/>
-  <include file="$(dirname)/process.xml" if="$(var equipment)">
-    <arg name="nodes" value="$(if $(var sim) stand_ins) $(var sonar) context rig survey"/>
-  </include>
-  <include file="$(dirname)/process.xml" if="$(var equipment)">
-    <arg name="nodes" value="recorder"/>
-  </include>
-  <include file="$(dirname)/process.xml" if="$(var analysis)">
-    <arg name="nodes" value="clutter abundance fish_cloud operator"/>
-  </include>
-
-  <!-- The final report comes from the bag, so these may die and start again. -->
-  <node pkg="aqua_sensing" exec="nodes" args="preprocessing detection tracking display"
-        namespace="$(var namespace)" output="screen" respawn="true" respawn_delay="1.0"
-        if="$(var analysis)">
-    <param name="site" value="$(var site)" type="str"/>
-    <param name="settings" value="$(var settings)" type="str"/>
-    <param name="set" value="$(var set)" type="str"/>
-    <param name="model" value="$(var model)" type="str"/>
-    <param name="use_sim_time" value="$(var use_sim_time)"/>
-  </node>
+    <group if="$(var equipment)">
+      <node pkg="aqua_sensing" exec="nodes" namespace="$(var aqua_namespace)" output="screen"
+            args="$(if $(var sim) stand_ins) $(var aqua_sonar) context rig survey"/>
+      <node pkg="aqua_sensing" exec="nodes" namespace="$(var aqua_namespace)" output="screen"
+            args="recorder"/>
+    </group>
+    <group if="$(var analysis)">
+      <node pkg="aqua_sensing" exec="nodes" namespace="$(var aqua_namespace)" output="screen"
+            args="clutter abundance fish_cloud operator"/>
+      <!-- The final report comes from the bag, so these may crash and start again. -->
+      <node pkg="aqua_sensing" exec="nodes" namespace="$(var aqua_namespace)" output="screen"
+            args="--respawn preprocessing detection tracking display"/>
+    </group>
+  </group>
 </launch>

@@ -6,6 +6,7 @@ uint8 STATIC=3
 uint8 BUBBLES=4
 uint8 WRONG_SIZE=5
 uint8 OUTSIDE_WATER=6
+uint8 NOISE=7
 
 std_msgs/Header header
 FrameInfo info

@@ -1,7 +1,7 @@
 """`aqua launch`."""
 
-import itertools
 import os
+import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
@@ -23,37 +23,45 @@ def launch(
 ) -> None:
     """Run a ROS 2 graph, as `ros2 launch aqua_sensing NAME.launch.xml` would."""
     from aqua_sensing.launching.claims import claim_domain
-    from aqua_sensing.launching.plan import find_launch_file, read_plan
+    from aqua_sensing.launching.environment import NO_PARENT, launch_arguments
+    from aqua_sensing.launching.launch_file import find_launch_file, read_launch_file
     from aqua_sensing.launching.runner import Runner
-    from aqua_sensing.launching.share import require_ros
+    from aqua_sensing.launching.share import require_ros, share_folder
 
     require_ros()
     file, given = find_launch_file(name), _parse(arguments or [])
-    plan = read_plan(file, given)
     if show_args:
-        for argument, (default, description) in plan.arguments.items():
+        for argument, (default, description) in read_launch_file(file, given).arguments.items():
             typer.echo(f"{argument}:={default or ''}\n    {description}")
         return
-    if plan.variables.get("job") == "fish" and "job" not in given and given.get("input"):
+    environment = dict(os.environ)
+    if file.is_relative_to(share_folder() / "launch"):
+        environment[NO_PARENT] = "1"
+    if file.name == "replay.launch.xml" and "job" not in given and given.get("input"):
         from aqua_sensing.inputs.finding import is_reef_survey
 
         if is_reef_survey(Path(given["input"]).expanduser()):
             given["job"] = "reef"
-            plan = read_plan(file, given)
-    if "out" in plan.arguments.keys() - given.keys() and (default := plan.variables["out"]):
-        plan = read_plan(file, given | {"out": str(_unused(Path(default)))})
 
-    environment = dict(os.environ)
     with ExitStack() as held:
-        rehearsal = plan.variables.get("input") or plan.variables.get("sim") == "true"
-        cameras = plan.variables.get("cameras", "")
-        rehearsal = rehearsal or os.path.isfile(cameras) or os.path.isdir(cameras)  # noqa: PTH112, PTH113
-        if rehearsal and not environment.get("ROS_DOMAIN_ID"):
+        log_dir = Path(held.enter_context(tempfile.TemporaryDirectory(prefix="aqua-launch-")))
+        processes = read_launch_file(file, given, log_dir).processes
+        offline = all(_is_offline(launch_arguments(each.environment)) for each in processes)
+        if offline and not environment.get("ROS_DOMAIN_ID"):
             domain, lock = claim_domain()
             held.enter_context(lock)
             environment["ROS_DOMAIN_ID"] = str(domain)
             say(f"To watch this run in RViz or Foxglove, set ROS_DOMAIN_ID={domain} there.")
-        Runner(environment, _show).run(plan.processes)
+        Runner(environment, _show).run(processes)
+
+
+def _is_offline(given: dict[str, str]) -> bool:
+    """A replay or a simulation, which must not meet real equipment."""
+    if "sonar_topic" in given:
+        return False
+    cameras = given.get("cameras", "")
+    recorded = os.path.isfile(cameras) or os.path.isdir(cameras)  # noqa: PTH112, PTH113
+    return recorded or "input" in given or given.get("sim") == "true"
 
 
 def _parse(arguments: list[str]) -> dict[str, str]:
@@ -66,13 +74,8 @@ def _parse(arguments: list[str]) -> dict[str, str]:
     return given
 
 
-def _unused(folder: Path) -> Path:
-    names = (folder.with_name(f"{folder.name}-{number}") for number in itertools.count(2))
-    return next(path for path in itertools.chain([folder], names) if not path.exists())
-
-
 def _show(severity: str, text: str) -> None:
     if severity == "INFO":
         typer.echo(text)
     else:
-        say(f"warning: {text}" if severity else text)
+        say({"": "", "ERROR": "error: "}.get(severity, "warning: ") + text)

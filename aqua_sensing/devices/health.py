@@ -11,7 +11,7 @@ LEVELS: tuple[Level, ...] = ("ok", "warning", "error")
 
 
 @dataclass(frozen=True)
-class Health:
+class DeviceHealth:
     level: Level
     message: str
     values: dict[str, str] = field(default_factory=dict)

@@ -113,6 +113,10 @@ def _gpu() -> str:
 
 
 def _ros() -> str:
+    rmw = os.environ.get("RMW_IMPLEMENTATION")
+    if rmw and util.find_spec("rclpy") and not _is_ros_package(rmw):
+        fix = "unset RMW_IMPLEMENTATION to use Fast DDS, or build with colcon on a ROS that has it"
+        raise _Lacking(f"RMW_IMPLEMENTATION is {rmw}, which this ROS does not have", fix)
     # In a process of its own: a mismatched ROS library can crash the interpreter.
     probe = (
         "import rclpy, sensor_msgs.msg, aqua_sensing.msg as m; "
@@ -125,6 +129,11 @@ def _ros() -> str:
     if (platform.system(), platform.machine()) == ("Linux", "x86_64"):
         fix = f"install a C++ compiler; then, {_REINSTALL}"
     raise _Lacking(_last_line(run.stderr) or f"loading it crashed ({run.returncode})", fix)
+
+
+def _is_ros_package(name: str) -> bool:
+    prefixes = [sys.prefix, *os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep)]
+    return any(Path(prefix, "share", name, "package.xml").is_file() for prefix in prefixes)
 
 
 def _extra(extra: str, *modules: str) -> str:

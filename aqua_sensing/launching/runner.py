@@ -14,8 +14,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from aqua_sensing.core.errors import AquaError
-from aqua_sensing.launching.environment import SUPERVISOR
-from aqua_sensing.launching.plan import NodeProcess
+from aqua_sensing.launching.environment import LAUNCH_FOLDER, SUPERVISOR
+from aqua_sensing.launching.launch_file import NodeProcess
 
 Show = Callable[[str, str], None]
 """Takes a line's severity (INFO, WARN, ERROR, or empty for foreign output) and its text."""
@@ -43,26 +43,33 @@ class Runner:
         self._environment = environment | _LOGGING | {SUPERVISOR: str(os.getpid())}
         self._show = show
         self._children: set[_Child] = set()
-        self._restarts: list[tuple[float, NodeProcess]] = []
         # A line of output, or None once the process has ended.
         self._events: queue.SimpleQueue[tuple[_Child, str | None]] = queue.SimpleQueue()
         self._shown_at: dict[str, float] = {}
 
     def run(self, processes: list[NodeProcess]) -> None:
-        """Return when the graph has ended well; raise AquaError with the first cause if not."""
+        """Return when every process has ended well; raise AquaError with the cause if not.
+
+        A failure stops the processes of the same launch file. Those of others carry on.
+        """
+        failure = ""
         try:
             for process in processes:
                 self._start(process)
-            while self._children or self._restarts:
-                child = self._next_exit()
-                if child and self._ends_graph(child):
-                    return
-                for due, process in list(self._restarts):
-                    if due <= time.monotonic():
-                        self._restarts.remove((due, process))
-                        self._start(process)
+            while self._children:
+                if not (child := self._next_exit()):
+                    continue
+                if child.plan.ends_launch:
+                    self._stop(self._children)
+                if cause := _failure(child):
+                    failure = failure or cause
+                    self._stop({each for each in self._children if _are_siblings(each, child)})
+                    if self._children:
+                        self._show("ERROR", cause)
         finally:
-            self._stop()
+            self._stop(self._children)
+        if failure:
+            raise AquaError(failure)
 
     def _start(self, process: NodeProcess) -> None:
         popen = subprocess.Popen(
@@ -100,8 +107,9 @@ class Runner:
         except queue.Empty:
             return None
         if line is None:
+            running = child in self._children
             self._children.discard(child)
-            return child
+            return child if running else None
         logged = _LOG_LINE.fullmatch(line)
         severity, text = logged.groups() if logged else ("", line)
         if severity == "FATAL" or (child.fatal and not severity):
@@ -116,31 +124,31 @@ class Runner:
         self._shown_at = {text: now} | recent
         return text not in recent
 
-    def _ends_graph(self, child: _Child) -> bool:
-        plan, status = child.plan, child.popen.returncode
-        if child.fatal:
-            raise AquaError("\n".join(child.fatal))
-        how = f"was killed ({signal.strsignal(-status)})" if status < 0 else f"ended ({status})"
-        if plan.respawn_delay_s is not None:
-            self._show("WARN", f"the process of {plan.label} {how}; restarting it")
-            self._restarts.append((time.monotonic() + plan.respawn_delay_s, plan))
-            return False
-        if status:
-            raise AquaError(f"the process of {plan.label} {how}, so the graph was stopped")
-        return plan.ends_graph
-
-    def _stop(self) -> None:
+    def _stop(self, children: set[_Child]) -> None:
         """Ask first, since nodes have a rig to stop and a bag to close. A second Ctrl-C insists."""
         try:
-            for child in self._children:
+            for child in children:
                 child.popen.send_signal(signal.SIGINT)
             deadline = time.monotonic() + STOP_WITHIN_S
-            while self._children and time.monotonic() < deadline:
+            while children & self._children and time.monotonic() < deadline:
                 self._next_exit()
         finally:
-            for child in self._children:
+            for child in children & self._children:
                 _signal_group(child, signal.SIGKILL)
                 child.popen.wait()
+                self._children.discard(child)
+
+
+def _failure(child: _Child) -> str:
+    status = child.popen.returncode
+    if child.fatal or not status:
+        return "\n".join(child.fatal)
+    how = f"was killed ({signal.strsignal(-status)})" if status < 0 else f"ended ({status})"
+    return f"the process of {child.plan.label} {how}, so the graph was stopped"
+
+
+def _are_siblings(one: _Child, other: _Child) -> bool:
+    return one.plan.environment.get(LAUNCH_FOLDER) == other.plan.environment.get(LAUNCH_FOLDER)
 
 
 def _signal_group(child: _Child, number: int) -> None:

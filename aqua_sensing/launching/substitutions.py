@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping
+import uuid
+from collections.abc import Callable
 from pathlib import Path
+
+from aqua_sensing.launching.share import PACKAGE, share_folder
 
 _OPENING = re.compile(r"\$\(([\w-]+)")
 _QUOTED = re.compile(r"'([^'$]*)'")
@@ -17,7 +20,7 @@ def truth(text: str) -> bool:
     return text.lower() in ("true", "1")
 
 
-def expand(text: str, variables: Mapping[str, str], file: Path) -> str:
+def expand(text: str, variables: dict[str, str], file: Path, log_dir: Path = Path()) -> str:
     """Raises ValueError on anything outside the subset. Values are never expanded again."""
 
     def variable(name: str, default: str | None = None) -> str:
@@ -26,9 +29,17 @@ def expand(text: str, variables: Mapping[str, str], file: Path) -> str:
             raise ValueError(f"'{name}' is not declared")
         return value
 
+    def package_share(package: str) -> str:
+        if package != PACKAGE:
+            raise ValueError(f"finding the package {package} needs ros2 launch")
+        return str(share_folder())
+
     functions: dict[str, Callable[..., str]] = {
         "var": variable,
         "dirname": lambda: str(file.parent),
+        "find-pkg-share": package_share,
+        "log_dir": lambda: str(log_dir),
+        "anon": lambda name: variables.setdefault(f"anon{name}", f"{name}_{uuid.uuid4().hex}"),
         "if": lambda condition, yes, no="": yes if truth(condition) else no,
         "equals": lambda left, right: str(left == right).lower(),
     }

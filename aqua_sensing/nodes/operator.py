@@ -3,25 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from std_srvs.srv import Trigger
 
-from aqua_sensing.devices.health import LEVELS, Health
+from aqua_sensing.devices.health import LEVELS, DeviceHealth
 from aqua_sensing.nodes.pond import survey_topics
 from aqua_sensing.nodes.runtime import topics
 from aqua_sensing.nodes.runtime.base import AquaNode
+from aqua_sensing.nodes.runtime.process import Process
 from aqua_sensing.web.reef_view import ReefView
 from aqua_sensing.web.server import OperatorServer
-from aqua_sensing.web.view import View
-
-if TYPE_CHECKING:
-    from aqua_sensing.nodes.process import Process
+from aqua_sensing.web.view import OperatorView
 
 
 class OperatorNode(AquaNode):
-    view_type = View
+    view_type = OperatorView
 
     def __init__(self, process: Process) -> None:
         super().__init__("operator", process)
@@ -49,7 +47,7 @@ class OperatorNode(AquaNode):
         def press() -> bool:
             ready = bool(client.service_is_ready())
             if ready:
-                self.soon(lambda: client.call_async(Trigger.Request()))
+                self.process.soon(lambda: client.call_async(Trigger.Request()))
             return ready
 
         return press
@@ -77,7 +75,7 @@ class OperatorNode(AquaNode):
                 level = LEVELS[min(ord(status.level), len(LEVELS) - 1)]
                 values = {pair.key: pair.value for pair in status.values}
                 self._view.show_health(
-                    name.replace("_", " "), Health(level, status.message, values)
+                    name.replace("_", " "), DeviceHealth(level, status.message, values)
                 )
 
 

@@ -6,18 +6,14 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
 
-from aqua_sensing.core.errors import AquaError
 from aqua_sensing.core.frames import SonarFrame
 from aqua_sensing.devices.health import LEVELS
 from aqua_sensing.devices.oculus.driver import OculusDriver
 from aqua_sensing.nodes.runtime import topics
 from aqua_sensing.nodes.runtime.base import AquaNode
+from aqua_sensing.nodes.runtime.process import Process
 from aqua_sensing.settings.deployment import FireSettings, SonarLink
-
-if TYPE_CHECKING:
-    from aqua_sensing.nodes.process import Process
 
 # Beyond this the socket is left unread, and what the sonar then skips is counted as missed.
 MAX_WAITING_PINGS = 400
@@ -26,7 +22,9 @@ MAX_WAITING_PINGS = 400
 class SonarDriverNode(AquaNode):
     def __init__(self, process: Process) -> None:
         super().__init__("sonar_driver", process)
-        self._driver = OculusDriver(self.deployment("sonar", self._change))
+        self._driver = OculusDriver(
+            self.deployment("sonar", self._change, changeable=FireSettings.model_fields)
+        )
         self._pings = self.outlet(topics.PINGS)
         self._closing = threading.Event()
         self._reader = ThreadPoolExecutor(1)
@@ -36,7 +34,7 @@ class SonarDriverNode(AquaNode):
     def start(self) -> None:
         reading = self._reader.submit(self._read)
         # Whatever ends the thread is raised on the node's own.
-        reading.add_done_callback(lambda done: self.soon(done.result))
+        reading.add_done_callback(lambda done: self.process.soon(done.result))
 
     def close(self) -> None:
         self._closing.set()
@@ -49,17 +47,12 @@ class SonarDriverNode(AquaNode):
                 self._closing.wait(0.05)
                 continue
             for frame in self._driver.poll():
-                self.soon(partial(self._publish, frame))
+                self.process.soon(partial(self._publish, frame))
 
     def _publish(self, frame: SonarFrame) -> None:
         self._pings.send(SonarFrame(replace(frame.info, sequence=self._pings.sent), frame.echo))
 
     def _change(self, wanted: SonarLink) -> None:
-        for key, value in wanted:
-            if key not in FireSettings.model_fields and value != getattr(
-                self._driver.settings, key
-            ):
-                raise AquaError(f"sonar.{key} cannot change while the driver runs")
         self._driver.settings = wanted
 
     def _report(self) -> None:

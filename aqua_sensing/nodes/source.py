@@ -4,16 +4,19 @@ from __future__ import annotations
 
 import time
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import Any
+
+from rosgraph_msgs.msg import Clock
 
 from aqua_sensing.core.errors import AquaError
 from aqua_sensing.core.frames import SonarFrame
-from aqua_sensing.nodes.runtime import topics
+from aqua_sensing.formats.bag.reader import Bag
+from aqua_sensing.nodes.runtime import messages, topics
 from aqua_sensing.nodes.runtime.base import AquaNode
+from aqua_sensing.nodes.runtime.process import Process
 
-if TYPE_CHECKING:
-    from aqua_sensing.nodes.process import Process
-
+CLOCK: topics.Topic[Any] = topics.Topic("/clock", Clock)
 LOG_EVERY_S = 10.0
 # The pauses between tiers and files are not worth sitting through.
 LONGEST_PAUSE_S = 1.0
@@ -22,16 +25,20 @@ LONGEST_PAUSE_S = 1.0
 class SourceNode(AquaNode):
     def __init__(self, process: Process) -> None:
         super().__init__("source", process)
-        self._rate = self.option(
-            "rate", 0.0, "Playback speed: 1 is real time, and 0 as fast as the graph goes."
-        )
-        if self._rate < 0 or not (self._rate or self.lossless):
+        self._rate = self.declare_options("rate", "clock").rate
+        if not (self._rate or self.lossless):
             raise AquaError("rate must be above 0, or 0 in a replay with lockstep")
-        self._frames = self.run.source.frames()
+        source, motion = self.run.source, self.run.recorded_motion
+        self._frames = map(motion.place, source.frames()) if motion else source.frames()
         self._next = next(self._frames, None)
         self._due = 0.0
         self._scheduled = False
         self._outlet = self.outlet(topics.FRAMES)
+        self._times = self.outlet(CLOCK) if self.options.clock else None
+        for bag in (each for each in source.recordings[:1] if isinstance(each, Bag)):
+            self.adopt_frame_id(bag.frame_id)
+            if bag.fan_axes is not None:
+                self.process.soon(partial(self.outlet(topics.FAN_AXES).send, bag.fan_axes))
 
     def start(self) -> None:
         self.every(LOG_EVERY_S, self._log_progress)
@@ -43,13 +50,15 @@ class SourceNode(AquaNode):
     def _wake(self) -> None:
         if not self._scheduled:
             self._scheduled = True
-            self.soon(self._send)
+            self.process.soon(self._send)
 
     def _send(self) -> None:
         """One frame a turn, so that acknowledgements and Ctrl-C get theirs."""
         self._scheduled = False
         if self._next is not None and self._may_send():
             frame, self._next = self._next, next(self._frames, None)
+            if self._times:
+                self._times.send(Clock(clock=messages.header(frame.info.time_s, "").stamp))
             self._outlet.send(
                 SonarFrame(replace(frame.info, sequence=self._outlet.sent), frame.echo)
             )

@@ -65,7 +65,7 @@ class RigSettings(Group):
     tolerance_m: float = Field(default=0.02, gt=0, le=1)
     """How near its target the sonar must stay. Raise it for a vehicle that holds depth."""
     timeout_s: float = Field(default=180.0, gt=0)
-    """Homing, or one move, that takes longer is a fault. A `manual` rig has no deadline."""
+    """Homing, or one move, that takes this much longer than it should is a fault."""
     port: str = ""
     """GRBL's serial device, such as /dev/ttyUSB0."""
     baud: int = Field(default=115200, gt=0)

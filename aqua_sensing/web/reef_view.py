@@ -5,10 +5,10 @@ from __future__ import annotations
 import statistics
 from typing import Any
 
-from aqua_sensing.web.view import View
+from aqua_sensing.web.view import OperatorView
 
 
-class ReefView(View):
+class ReefView(OperatorView):
     def __init__(self, title: str) -> None:
         super().__init__(title)
         self.inventory: Any = None

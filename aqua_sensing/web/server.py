@@ -18,7 +18,7 @@ from typing import Any
 
 from aqua_sensing.core.errors import AquaError
 from aqua_sensing.settings.deployment import OperatorSettings
-from aqua_sensing.web.view import View
+from aqua_sensing.web.view import OperatorView
 
 _FILES = {
     "": ("page.html", "text/html; charset=utf-8"),
@@ -48,7 +48,10 @@ class OperatorServer(ThreadingTCPServer):
     request_queue_size = 32
 
     def __init__(
-        self, settings: OperatorSettings, view: View, buttons: Mapping[str, Callable[[], bool]]
+        self,
+        settings: OperatorSettings,
+        view: OperatorView,
+        buttons: Mapping[str, Callable[[], bool]],
     ) -> None:
         self.view, self.buttons = view, buttons
         self.token = secrets.token_urlsafe(24)

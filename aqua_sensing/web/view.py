@@ -11,7 +11,7 @@ import cv2
 from aqua_sensing.abundance.report.stock_page import headline
 from aqua_sensing.core.arrays import Pixels
 from aqua_sensing.core.estimate import StockEstimate
-from aqua_sensing.devices.health import LEVELS, Health
+from aqua_sensing.devices.health import LEVELS, DeviceHealth
 from aqua_sensing.devices.survey_controller import ENDINGS, SurveyState
 from aqua_sensing.report.style import duration
 
@@ -19,7 +19,7 @@ STALE_S = 5.0
 _DEVICES = ("sonar driver", "sonar bridge", "rig", "gnss")
 
 
-class View:
+class OperatorView:
     """One thread writes to it while the server's threads read."""
 
     def __init__(self, title: str) -> None:
@@ -27,7 +27,7 @@ class View:
         self.estimate: StockEstimate | None = None
         self.depth_m: float | None = None
         self._title = title
-        self._health: dict[str, tuple[Health, float]] = {}
+        self._health: dict[str, tuple[DeviceHealth, float]] = {}
         self._picture: Pixels | None = None
         self._pictured_s = self._looked_s = -math.inf
 
@@ -39,7 +39,7 @@ class View:
     def show_picture(self, bgr: Pixels) -> None:
         self._picture, self._pictured_s = bgr, time.monotonic()
 
-    def show_health(self, name: str, health: Health) -> None:
+    def show_health(self, name: str, health: DeviceHealth) -> None:
         self._health = self._health | {name: (health, time.monotonic())}
 
     def jpeg(self) -> bytes | None:
@@ -80,7 +80,7 @@ class View:
         for name, (health, heard_s) in self._health.items():
             # Once the survey is over, the recorder falls silent to make the report.
             if now_s - heard_s > STALE_S and self.survey.phase not in ENDINGS:
-                health = Health("error", f"Silent for {now_s - heard_s:.0f} s.")
+                health = DeviceHealth("error", f"Silent for {now_s - heard_s:.0f} s.")
             rows.append({"name": name, **vars(health)})
         return sorted(
             rows,

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from aqua_sensing.devices.clock_offset import ClockOffset
-from aqua_sensing.devices.oculus.messages import encode_fire, parse_status
+from aqua_sensing.devices.oculus.messages import MODELS, encode_fire, parse_status
 from aqua_sensing.settings.deployment import FireSettings
 
 
@@ -36,6 +36,10 @@ def test_fire_message_matches_what_a_real_head_echoed(shared_data):
     gain_assist = 0x10
     assert (ours[16], ours[19], ours[20] | gain_assist) == (echoed[16], echoed[19], echoed[20])
     assert ours[21:37] == echoed[21:37]
+
+
+def test_the_deep_rated_and_compact_heads_are_named():
+    assert [MODELS[part] for part in (2419, 1921, 4713)] == ["MT750d", "MD750d", "C550d"]
 
 
 def test_status_gives_model_client_and_the_hottest_believable_sensor():

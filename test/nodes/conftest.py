@@ -12,7 +12,7 @@ import pytest
 
 from aqua_sensing.core.errors import AquaError
 from aqua_sensing.launching.claims import claim_domain
-from aqua_sensing.launching.environment import dds_defaults
+from aqua_sensing.launching.environment import dds_environment
 from aqua_sensing.launching.share import require_ros
 
 # Reached only by a fault, so it can suit a heavily loaded machine.
@@ -46,7 +46,7 @@ def until():
 @pytest.fixture
 def domain(monkeypatch):
     number, held = claim_domain()
-    for name, value in dds_defaults({}).items():
+    for name, value in dds_environment({}).items():
         monkeypatch.setenv(name, value)
     monkeypatch.setenv("ROS_DOMAIN_ID", str(number))
     monkeypatch.setenv("ROS_PYTHON_CHECK_FIELDS", "1")
@@ -59,8 +59,9 @@ class Launched:
 
     def __init__(self, command, log):
         self._log = log
-        # The graph must choose its own transport; that variable is for the tests' nodes.
+        # The graph must choose its own transport, whatever range ROS's setup script has set.
         environment = {key: value for key, value in os.environ.items() if "FASTRTPS" not in key}
+        environment["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "SUBNET"
         with log.open("w") as file:
             self.popen = subprocess.Popen(
                 command, stdout=file, stderr=file, cwd=log.parent, env=environment
@@ -129,14 +130,13 @@ def launch(domain, tmp_path):
 @pytest.fixture
 def layout(tmp_path):
     """Writes a launch file with a process for each string of node names."""
-    from aqua_sensing.launching.share import share_folder
 
-    def write(*processes, **variables):
-        ours = share_folder() / "launch"
-        lines = [f'<include file="{ours}/arguments.xml"/>']
-        lines += [f'<let name="{name}" value="{value}"/>' for name, value in variables.items()]
+    def write(*processes, **arguments):
+        lines = ['<let name="aqua_launch" value="test"/>']
+        lines += ['<include file="$(find-pkg-share aqua_sensing)/launch/sonar.xml"/>']
+        lines += [f'<set_env name="AQUA_ARG_{key}" value="{arguments[key]}"/>' for key in arguments]
         lines += [
-            f'<include file="{ours}/process.xml"><arg name="nodes" value="{nodes}"/></include>'
+            f'<node pkg="aqua_sensing" exec="nodes" args="{nodes}" namespace="$(var namespace)"/>'
             for nodes in processes
         ]
         path = tmp_path / "test.launch.xml"
@@ -150,7 +150,9 @@ def layout(tmp_path):
 def peer(domain):
     """A plain rclpy node, as a user's would be. `peer.collect` gives a list that fills."""
     import rclpy
+    from rcl_interfaces.srv import SetParameters
     from rclpy.executors import SingleThreadedExecutor
+    from rclpy.parameter import Parameter
     from rclpy.qos import DurabilityPolicy, QoSProfile
 
     context = rclpy.Context()
@@ -173,7 +175,18 @@ def peer(domain):
         node.create_subscription(message_type, topic, messages.append, qos)
         return messages
 
-    node.collect = collect
+    def call(service, name, **request):
+        client = node.create_client(service, name)
+        wait(client.service_is_ready, lambda: name)
+        future = client.call_async(service.Request(**request))
+        wait(future.done, lambda: name)
+        return future.result()
+
+    def set_parameter(node_name, name, value):
+        given = [Parameter(name, value=value).to_parameter_msg()]
+        return call(SetParameters, f"{node_name}/set_parameters", parameters=given).results[0]
+
+    node.collect, node.call, node.set_parameter = collect, call, set_parameter
     thread = threading.Thread(target=spin)
     thread.start()
     yield node

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from mcap.reader import SeekingReader
 from rclpy.serialization import serialize_message
 from rosbags.highlevel import AnyReader
 
@@ -49,7 +50,16 @@ def test_another_reader_opens_a_closed_bag(bag, tmp_path):
         assert digest == json.loads(built.read_text())["type_hashes"][0]["hash_string"]
 
 
-def test_every_message_is_readable_while_the_bag_is_still_open(bag, tmp_path):
+def test_a_closed_bag_is_indexed_and_compressed(bag, tmp_path):
+    bag.close()
+    with (tmp_path / "bag/bag_0.mcap").open("rb") as file:
+        reader = SeekingReader(file)
+        assert {chunk.compression for chunk in reader.get_summary().chunk_indexes} == {"zstd"}
+        assert len(list(reader.iter_messages())) == 5
+
+
+def test_what_was_synced_is_readable_while_the_bag_is_still_open(bag, tmp_path):
+    bag.sync()
     frames = open_recording(tmp_path / "bag").frames()
     assert [frame.info.time_s for frame in frames] == [100, 101, 102, 103, 104]
 

@@ -7,8 +7,11 @@ from itertools import islice
 import cv2
 import pytest
 from diagnostic_msgs.msg import DiagnosticArray
+from lifecycle_msgs.msg import Transition
+from lifecycle_msgs.srv import ChangeState
 from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import CompressedImage, Image
+from vision_msgs.msg import Detection2DArray
 
 import aqua_sensing
 from aqua_sensing import msg
@@ -45,7 +48,7 @@ def test_image_topics_are_watched_and_kill_leaves_whole_results(launch, peer, tm
 
     def publish():
         picture = next(pictures)
-        raw.publish(messages.image(picture, messages.header(0, "")))
+        raw.publish(messages.image(picture, messages.header(0, "north_optical")))
         jpeg = cv2.imencode(".jpg", picture // 20)[1]
         packed.publish(CompressedImage(format="jpeg", data=messages.packed("B", jpeg)))
 
@@ -54,10 +57,19 @@ def test_image_topics_are_watched_and_kill_leaves_whole_results(launch, peer, tm
     drawn = peer.collect(Image, "cameras/north/annotated")
     reports = peer.collect(DiagnosticArray, "/diagnostics")
     sources = "north=/north/image south=/south/jpeg"
-    graph = launch("camera_monitor", input=sources, out="out", set="tracking.lag_s=0")
+    boxes = peer.collect(Detection2DArray, "cameras/north/detections")
+    blind = peer.collect(Detection2DArray, "cameras/south/detections")
+    graph = launch("camera_monitor", input=sources, out="out", set="tracking.lag_s=0", record=True)
     graph.until(lambda: drawn and any(one.count == 3 for one in heard))
     graph.until(lambda: any(one.status[0].message == "south is dark" for one in reports))
     graph.until((tmp_path / "out/report.html").exists)
+    found = graph.until(lambda: [one for one in boxes if len(one.detections) == 3])[0]
+    assert found.header.frame_id == "north_optical" and not blind
+    assert len({one.id for one in found.detections}) == 3
+    assert all(one.bbox.size_x > 0 < one.bbox.center.position.x < 384 for one in found.detections)
+    pause = Transition(label="deactivate")
+    assert peer.call(ChangeState, "camera_monitor/change_state", transition=pause).success
+    graph.until(lambda: heard[-1].state.health == msg.CameraState.OFFLINE)
     os.kill(graph.pid_of("camera_monitor"), signal.SIGKILL)
     assert graph.ends() == 1
 
@@ -66,6 +78,10 @@ def test_image_topics_are_watched_and_kill_leaves_whole_results(launch, peer, tm
     rows = list(csv.DictReader(text.splitlines()))
     assert text.endswith("\n") and len(rows) >= len(heard)
     assert {row["in_view"] for row in rows if row["camera"] == "south"} == {""}
+    again = aqua_sensing.camera(
+        tmp_path / "out/bag", tmp_path / "again", topic="/cameras/north/image/compressed"
+    )
+    assert again["frames"] >= len(boxes) - 20 and again["usable_frames"]
 
 
 def test_simulated_trays_give_shrimp_in_millimetres_until_ctrl_c(launch, peer, tmp_path):

@@ -5,16 +5,18 @@ import yaml
 
 from aqua_sensing.cli import main
 from aqua_sensing.core.errors import AquaError
-from aqua_sensing.launching.environment import dds_defaults
-from aqua_sensing.launching.plan import find_launch_file, read_plan
+from aqua_sensing.launching import doctor
+from aqua_sensing.launching.environment import dds_environment, launch_arguments
+from aqua_sensing.launching.launch_file import find_launch_file, read_launch_file
 from aqua_sensing.launching.share import share_folder
 from aqua_sensing.launching.substitutions import expand
-from aqua_sensing.nodes.process import NODES
+from aqua_sensing.nodes.fish import outputs, transect
+from aqua_sensing.nodes.main import NODES
 from aqua_sensing.nodes.runtime import topics
 
 
 def plan(name, **given):
-    return read_plan(find_launch_file(name), given)
+    return read_launch_file(find_launch_file(name), given)
 
 
 def node_names(plan):
@@ -23,16 +25,46 @@ def node_names(plan):
 
 @pytest.mark.parametrize("file", sorted(share_folder().glob("launch/*.launch.xml")), ids=str)
 def test_shipped_files_name_real_nodes_and_stay_on_this_host(file):
-    shipped = read_plan(file, {})
+    shipped = read_launch_file(file, {})
     assert node_names(shipped) <= NODES.keys()
     assert all(description for _, description in shipped.arguments.values())
     for process in shipped.processes:
-        assert process.environment["ROS_AUTOMATIC_DISCOVERY_RANGE"] == "LOCALHOST"
-        assert process.ends_graph != (process.respawn_delay_s is not None)
+        assert dds_environment(process.environment) == dds_environment({})
+        assert not process.ends_launch
 
 
-def test_a_node_run_by_hand_stays_on_this_host_too():
-    assert dds_defaults({})["ROS_AUTOMATIC_DISCOVERY_RANGE"] == "LOCALHOST"
+@pytest.mark.parametrize(
+    ("given", "discovery", "profile"),
+    [
+        ({}, "SYSTEM_DEFAULT", "fastdds_localhost.xml"),
+        ({"ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET"}, "SYSTEM_DEFAULT", "fastdds_localhost.xml"),
+        ({"RMW_IMPLEMENTATION": "rmw_cyclonedds_cpp"}, "LOCALHOST", "fastdds_localhost.xml"),
+        ({"FASTRTPS_DEFAULT_PROFILES_FILE": "own.xml"}, "LOCALHOST", "own.xml"),
+        ({"AQUA_DISCOVERY": "SUBNET"}, "SUBNET", "fastdds_subnet.xml"),
+    ],
+)
+def test_only_a_request_opens_a_node_to_the_network(given, discovery, profile):
+    chosen = dds_environment(given)
+    assert chosen["ROS_AUTOMATIC_DISCOVERY_RANGE"] == discovery
+    assert Path(chosen["FASTRTPS_DEFAULT_PROFILES_FILE"]).name == profile
+
+
+@pytest.mark.parametrize("name", ["fish_tracker", "pond_survey", "replay", "shrimp_monitor"])
+def test_an_included_file_takes_its_parents_namespace_and_leaves_it_nothing(tmp_path, name):
+    (tmp_path / "params.yaml").touch()
+    (file := tmp_path / "parent.launch.xml").write_text(f"""<launch>
+        <arg name="namespace" default="rov"/><arg name="scene" default="harbour"/>
+        <push_ros_namespace namespace="$(var namespace)"/>
+        <include file="{find_launch_file(name)}"/>
+        <node pkg="aqua_sensing" exec="nodes" args="$(var discovery unset)">
+          <param from="$(dirname)/params.yaml"/>
+        </node>
+    </launch>""")
+    *ours, parents = read_launch_file(file, {}).processes
+    assert all("__ns:=/rov" in process.command for process in ours)
+    assert "scene" not in launch_arguments(ours[0].environment)
+    assert (parents.label, parents.environment) == ("unset", {})
+    assert parents.command[-2:] == ["--params-file", str(tmp_path / "params.yaml")]
 
 
 def test_another_drivers_topic_switches_ours_off():
@@ -43,8 +75,7 @@ def test_another_drivers_topic_switches_ours_off():
 
 @pytest.mark.parametrize("out", ["2027-01-31", "007", "it's: #1 $(var site)", 'é "x" \\'])
 def test_users_text_reaches_the_nodes_as_text(out):
-    (given,) = (word for word in plan("replay", out=out).processes[0].command if "out:=" in word)
-    assert yaml.safe_load(given.removeprefix("out:=")) == out
+    assert launch_arguments(plan("replay", out=out).processes[0].environment)["out"] == out
 
 
 @pytest.mark.parametrize(
@@ -78,7 +109,7 @@ def test_what_is_outside_the_subset_is_refused(tmp_path, content, cause):
     file = tmp_path / "a.launch.xml"
     file.write_text(f"<launch>{content}</launch>")
     with pytest.raises(AquaError, match=cause):
-        read_plan(file, {})
+        read_launch_file(file, {})
 
 
 @pytest.mark.parametrize(
@@ -95,8 +126,16 @@ def test_slips_are_caught_before_anything_starts(capsys, words, cause):
     assert cause in capsys.readouterr().err
 
 
-def test_the_rviz_layout_shows_topics_that_exist():
-    layout = yaml.safe_load((share_folder() / "config" / "pond_survey.rviz").read_text())
+@pytest.mark.parametrize("name", ["pond_survey", "fish_tracker"])
+def test_the_rviz_layouts_show_topics_that_exist(name):
+    layout = yaml.safe_load((share_folder() / "config" / f"{name}.rviz").read_text())
     displays = layout["Visualization Manager"]["Displays"]
     shown = {display["Topic"]["Value"] for display in displays if "Topic" in display}
-    assert shown == {topics.ANNOTATED.name, topics.FISH.name}
+    published = topics.ANNOTATED, outputs.FISH, outputs.FISH_MARKERS, transect.DENSITY
+    assert {"annotated", "fish"} <= shown <= {topic.name for topic in published}
+
+
+def test_the_doctor_names_a_middleware_that_is_not_installed(monkeypatch):
+    monkeypatch.setenv("RMW_IMPLEMENTATION", "rmw_absent_cpp")
+    with pytest.raises(Exception, match=r"rmw_absent_cpp.*unset RMW_IMPLEMENTATION"):
+        doctor._ros()

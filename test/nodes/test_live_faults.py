@@ -7,9 +7,7 @@ from urllib.request import ProxyHandler, Request, build_opener
 import pytest
 from action_msgs.msg import GoalStatus
 from diagnostic_msgs.msg import DiagnosticArray
-from rcl_interfaces.srv import SetParameters
 from rclpy.action import ActionClient
-from rclpy.parameter import Parameter
 from std_msgs.msg import Float64
 
 from aqua_sensing import msg
@@ -22,13 +20,6 @@ ON_REQUEST = "sonar.beams=256 operator.port=0 survey.autostart=false survey.dwel
 def answer(graph, future):
     graph.until(future.done)
     return future.result()
-
-
-def set_parameter(graph, peer, node, name, value):
-    client = peer.create_client(SetParameters, f"/{node}/set_parameters")
-    graph.until(client.service_is_ready)
-    request = SetParameters.Request(parameters=[Parameter(name, value=value).to_parameter_msg()])
-    return answer(graph, client.call_async(request)).results[0]
 
 
 class SurveyClient:
@@ -61,9 +52,9 @@ def test_a_pulled_cable_redoes_a_tier_and_an_alarm_voids_one(launch, peer, tmp_p
     reports = peer.collect(DiagnosticArray, "/diagnostics")
     graph = launch("pond_survey", sim="true", out="out", analysis="false", set=ON_REQUEST)
 
-    assert set_parameter(graph, peer, "sonar_driver", "sonar.gain_percent", 45).successful
-    assert not set_parameter(graph, peer, "sonar_driver", "sonar.gain_percent", 145).successful
-    assert not set_parameter(graph, peer, "sonar_driver", "sonar.port", 1).successful
+    assert peer.set_parameter("sonar_driver", "sonar.gain_percent", 45).successful
+    assert not peer.set_parameter("sonar_driver", "sonar.gain_percent", 145).successful
+    assert not peer.set_parameter("sonar_driver", "sonar.port", 1).successful
     graph.until(
         lambda: any(
             (pair.key, pair.value) == ("echoed gain_percent", "67")
@@ -78,12 +69,12 @@ def test_a_pulled_cable_redoes_a_tier_and_an_alarm_voids_one(launch, peer, tmp_p
     goal = survey.send(max_sweeps=9)
     assert goal.accepted
     survey.reaches(0, "sampling")
-    set_parameter(graph, peer, "stand_ins", "faults.sonar_unplugged", True)
+    peer.set_parameter("stand_ins", "faults.sonar_unplugged", True)
     graph.says("Redoing the tier at 0.25 m, because pings stopped")
     graph.says("cable")
-    set_parameter(graph, peer, "stand_ins", "faults.sonar_unplugged", False)
+    peer.set_parameter("stand_ins", "faults.sonar_unplugged", False)
     survey.reaches(1, "sampling")
-    set_parameter(graph, peer, "stand_ins", "faults.rig_alarm", True)
+    peer.set_parameter("stand_ins", "faults.rig_alarm", True)
 
     result = answer(graph, goal.get_result_async())
     assert result.status == GoalStatus.STATUS_ABORTED

@@ -98,7 +98,10 @@ def test_finished_tiers_outlive_the_graph(launch, peer, until, tmp_path, fault):
 
     seen = len(recorded())
     graph.until(lambda: len(recorded()) > seen + 1)
+    # A crash may lose the last half second, which is the time between two reports.
     at_least = recorded()[-1]
+    seen = len(recorded())
+    graph.until(lambda: len(recorded()) > seen + 1)
     status, message = fault(graph)
     assert graph.ends() == status
     assert message in graph.output

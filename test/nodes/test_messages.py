@@ -40,7 +40,7 @@ FULL = FrameInfo(
     7,
 )
 BOXES = Boxes(floats(2, 5), floats(2), np.array([3, 1]), floats(2, 4, 3), floats(2, 8))
-MOTION, CROWDING = RANDOM.random((2, 3)), Crowding(0.1, floats(3, 4))
+MOTION, CROWDING = RANDOM.random((2, 3)), Crowding(0.1, floats(3, 4), 2, 3, 4.5)
 ROWS = np.array([2**40, 5]), floats(2, 2), np.array([True, False]), np.array([1, 6])
 TRACKS = Tracks(FULL, BOXES, *ROWS, MOTION, CROWDING)
 FILLED = [

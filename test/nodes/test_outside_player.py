@@ -18,7 +18,7 @@ from aqua_sensing import msg
 from aqua_sensing.core.context import FrameInfo
 from aqua_sensing.core.frames import SonarFrame
 from aqua_sensing.core.geometry import FanGeometry
-from aqua_sensing.nodes.pond.display import POINT
+from aqua_sensing.nodes.fish.outputs import POINT
 from aqua_sensing.nodes.runtime import messages
 
 FAN = FanGeometry(np.linspace(0.7, -0.7, 128), 0.0, 0.01, 200)
@@ -44,7 +44,7 @@ class Player:
         graph.until(self._frames.get_subscription_count)
 
     def send(self, frame):
-        header = messages.header(frame.info.time_s, "sonar_fan")
+        header = messages.header(frame.info.time_s, "a/sonar_fan")
         self._clock.publish(Clock(clock=header.stamp))
         self._frames.publish(messages.sonar_frame(frame, header))
 
@@ -73,18 +73,11 @@ def graph(launch, layout, tmp_path):
     return launch(layout(NODES, use_sim_time="true", site=site), namespace="a", model="echo")
 
 
-def call(peer, graph, service, name, **request):
-    client = peer.create_client(service, name)
-    graph.until(client.service_is_ready)
-    return client.call(service.Request(**request))
-
-
 def test_a_looping_best_effort_player_gives_standard_types(graph, peer):
     pictures, clouds = peer.collect(Image, "/a/annotated"), peer.collect(PointCloud2, "/a/fish")
     transforms = peer.collect(TFMessage, "/tf_static", latched=True)
     player = Player(peer, graph, qos_profile_sensor_data)
     first_pass = [player.play(swimmer(number)) for number in range(50)]
-    assert "best-effort publisher" in graph.output
 
     looped = player.play(swimmer(0))
     assert looped.info.segment == first_pass[-1].info.segment + 1
@@ -104,11 +97,9 @@ def test_a_looping_best_effort_player_gives_standard_types(graph, peer):
     ahead = (1 - 2 * (q.y**2 + q.z**2), 2 * (q.x * q.z - q.w * q.y))
     assert ahead == pytest.approx((math.sqrt(3) / 2, -0.5))
 
-    names = call(peer, graph, ListParameters, "/a/detection/list_parameters").result.names
+    names = peer.call(ListParameters, "/a/detection/list_parameters").result.names
     names = [name for name in names if "." in name or name == "site"]
-    described = call(
-        peer, graph, DescribeParameters, "/a/detection/describe_parameters", names=names
-    )
+    described = peer.call(DescribeParameters, "/a/detection/describe_parameters", names=names)
     assert "detection.min_score" in names
     assert all(each.description for each in described.descriptors)
 

@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from rosgraph_msgs.msg import Clock
 
 from aqua_sensing import msg
 from aqua_sensing.abundance.jobs.stock import stock
@@ -38,15 +39,17 @@ def test_separate_processes_give_the_commands_results(launch, layout, peer, smal
     assert not graph.processes()
 
 
-def test_a_recording_is_counted_alike_at_any_speed(launch, small_survey, tmp_path):
+def test_a_recording_is_counted_alike_at_any_speed(launch, peer, small_survey, tmp_path):
     recording, site = tmp_path / "cut.oculus", small_survey / "site.yaml"
     recording.write_bytes((small_survey / "tier_01.oculus").read_bytes()[:-1000])
+    clock = peer.collect(Clock, "/clock")
     graph = launch("replay", input=recording, site=site, rate=3, set="detection.min_score=0.4")
     settings = Settings(detection={"min_score": 0.4})
     count(recording, tmp_path / "command", site=site, settings=settings)
     assert graph.ends() == 0, graph.output
     assert_same_results(tmp_path / "results" / "replay", tmp_path / "command")
-    assert graph.output.count("warning:") == 1
+    assert graph.output.count("warning:") == 1, graph.output
+    assert clock[-1].clock.sec > clock[0].clock.sec
 
 
 def test_bad_input_ends_the_graph_with_one_message(launch, tmp_path):

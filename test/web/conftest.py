@@ -5,7 +5,7 @@ import pytest
 
 from aqua_sensing.settings.deployment import OperatorSettings
 from aqua_sensing.web.server import OperatorServer
-from aqua_sensing.web.view import View
+from aqua_sensing.web.view import OperatorView
 
 
 @pytest.fixture
@@ -24,7 +24,7 @@ def serve(pressed):
         def start(title="North pond", **settings):
             buttons = {name: partial(press, name) for name in ("start", "confirm", "stop")}
             server = OperatorServer(
-                OperatorSettings(**{"port": 0} | settings), View(title), buttons
+                OperatorSettings(**{"port": 0} | settings), OperatorView(title), buttons
             )
             return servers.enter_context(closing(server))
 

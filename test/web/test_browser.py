@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from aqua_sensing.core.estimate import StockEstimate
-from aqua_sensing.devices.health import Health
+from aqua_sensing.devices.health import DeviceHealth
 from aqua_sensing.devices.survey_controller import SurveyState
 from aqua_sensing.web import view
 
@@ -55,7 +55,7 @@ def test_an_operator_runs_a_survey_from_a_phone(browser, serve, pressed, monkeyp
     server.view.depth_m = 0.4
     server.view.estimate = StockEstimate("ok", 6012.3, 5100, 7050, sampling_error=0.08)
     server.view.show_picture(np.full((500, 900, 3), 90, np.uint8))
-    server.view.show_health("sonar", Health("error", "The sonar overheated."))
+    server.view.show_health("sonar", DeviceHealth("error", "The sonar overheated."))
     server.view.survey = SurveyState("waiting", "", 1, 2, 9, message="Set the sonar to 0.6 m.")
     press("confirm")
     shown = browser.find_element("tag name", "body").text

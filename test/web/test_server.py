@@ -5,9 +5,9 @@ from http.client import HTTPConnection
 import pytest
 
 from aqua_sensing.core.estimate import StockEstimate
-from aqua_sensing.devices.health import Health
+from aqua_sensing.devices.health import DeviceHealth
 from aqua_sensing.web import view as view_module
-from aqua_sensing.web.view import View
+from aqua_sensing.web.view import OperatorView
 
 
 def ask(server, method, path, headers=None):
@@ -56,8 +56,8 @@ def test_a_private_page_needs_the_key_in_its_link(serve):
 
 
 def test_a_silent_device_does_not_stay_healthy(monkeypatch):
-    view = View("")
-    view.show_health("rig", Health("ok", "Still."))
+    view = OperatorView("")
+    view.show_health("rig", DeviceHealth("ok", "Still."))
     monkeypatch.setattr(view_module, "STALE_S", -1)
     assert view.snapshot()["health"][0]["level"] == "error"
 
@@ -70,7 +70,7 @@ def test_a_silent_device_does_not_stay_healthy(monkeypatch):
     ],
 )
 def test_a_doubtful_estimate_is_not_shown_as_a_count(estimate, words):
-    view = View("")
+    view = OperatorView("")
     view.estimate = estimate
     text = view.snapshot()["text"]
     assert text["estimate"] == words

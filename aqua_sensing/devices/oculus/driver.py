@@ -10,7 +10,7 @@ from dataclasses import asdict, replace
 
 from aqua_sensing.core.errors import AquaError
 from aqua_sensing.core.frames import SonarFrame
-from aqua_sensing.devices.health import Health
+from aqua_sensing.devices.health import DeviceHealth
 from aqua_sensing.devices.oculus.connection import Connection, Tally
 from aqua_sensing.devices.oculus.messages import Status
 from aqua_sensing.devices.oculus.status_listener import StatusListener
@@ -67,7 +67,7 @@ class OculusDriver:
             self._disconnect()
             return []
 
-    def health(self) -> Health:
+    def health(self) -> DeviceHealth:
         connection, status = self._connection, self._statuses.get(self._address)
         values = {"address": self._address} | {k: str(n) for k, n in asdict(self.tally).items()}
         if status:
@@ -77,7 +77,7 @@ class OculusDriver:
         values |= _requested_and_echoed(self.settings, connection.head if connection else None)
         link, trouble = self._link_health(connection, status), status and status.trouble()
         if trouble and link.level != "ok" and trouble.level == "warning":
-            trouble = Health(link.level, f"{trouble.message} {link.message}")
+            trouble = DeviceHealth(link.level, f"{trouble.message} {link.message}")
         return replace(trouble or link, values=values)
 
     def close(self) -> None:
@@ -109,28 +109,32 @@ class OculusDriver:
             return next(iter(self._statuses))
         return ""
 
-    def _link_health(self, connection: Connection | None, status: Status | None) -> Health:
+    def _link_health(self, connection: Connection | None, status: Status | None) -> DeviceHealth:
         if not self._address:
             return self._discovery_health()
         place = f"{self._address}, TCP port {self.settings.port}"
         now_s = time.monotonic()
         if connection and now_s - connection.pinged_s <= NO_PING_S:
-            return Health("ok", "Pinging.")
+            return DeviceHealth("ok", "Pinging.")
         if connection and now_s - connection.opened_s > NO_PING_S:
             hint = "Check its cable." if connection.head else "Try sonar.protocol_version: 1."
-            return Health("error", f"Connected to {place}, but the sonar sends no ping. {hint}")
+            return DeviceHealth(
+                "error", f"Connected to {place}, but the sonar sends no ping. {hint}"
+            )
         if not self._failure:
-            return Health("warning", f"Connecting to the sonar at {place}.")
+            return DeviceHealth("warning", f"Connecting to the sonar at {place}.")
         hint = "Check its power and cable, and that this computer is on its subnet."
         if status and status.client:
             hint = f"It may be in use: it reports a connection from {status.client}."
-        return Health("error", f"No link to the sonar at {place}: {self._failure}. {hint}")
+        return DeviceHealth("error", f"No link to the sonar at {place}: {self._failure}. {hint}")
 
-    def _discovery_health(self) -> Health:
+    def _discovery_health(self) -> DeviceHealth:
         heard = sorted(self._statuses)
         if len(heard) > 1:
-            return Health("error", f"Heard sonars at {', '.join(heard)}. Set sonar.address to one.")
-        return Health(
+            return DeviceHealth(
+                "error", f"Heard sonars at {', '.join(heard)}. Set sonar.address to one."
+            )
+        return DeviceHealth(
             "warning",
             f"Listening for a sonar on UDP port {self.settings.status_port}. If this lasts, "
             "check the subnet and the firewall, or set sonar.address.",

@@ -6,7 +6,7 @@ import ipaddress
 import struct
 from dataclasses import dataclass
 
-from aqua_sensing.devices.health import Health
+from aqua_sensing.devices.health import DeviceHealth
 from aqua_sensing.formats.oculus import protocol
 from aqua_sensing.formats.polar import within
 from aqua_sensing.settings.deployment import FireSettings
@@ -68,10 +68,10 @@ class Status:
     temperature_c: float | None
     """The hottest of its sensors."""
 
-    def trouble(self) -> Health | None:
+    def trouble(self) -> DeviceHealth | None:
         if self.bits & 7 != RUNNING:
             pause = _BOOT_PAUSES.get(self.bits >> 3 & 7)
-            return Health(
+            return DeviceHealth(
                 "error" if pause else "warning",
                 (
                     f"The sonar is stuck in its bootloader: {pause}."
@@ -81,11 +81,15 @@ class Status:
                 + " If this lasts, check its power supply and cable.",
             )
         if self.bits & OVERHEATED:
-            return Health("error", "The sonar overheated and stopped pinging. Put it in water.")
+            return DeviceHealth(
+                "error", "The sonar overheated and stopped pinging. Put it in water."
+            )
         if self.bits & TRANSMITTER_FAULT:
-            return Health("error", "The sonar reports a fault in its transmitter.")
+            return DeviceHealth("error", "The sonar reports a fault in its transmitter.")
         if self.bits & HOT:
-            return Health("warning", "The sonar is hot and may stop pinging. Keep it in water.")
+            return DeviceHealth(
+                "warning", "The sonar is hot and may stop pinging. Keep it in water."
+            )
         return None
 
 

@@ -154,9 +154,10 @@ def boxes(message: Any) -> Boxes:
 
 
 def _crowding(message: Any) -> Crowding:
-    if not message.probe_size:
-        return Crowding(message.coverage)
-    return Crowding(message.coverage, _floats(message.probes, -1, message.probe_size))
+    size = message.probe_size
+    probes = _floats(message.probes, -1, size) if size else Crowding().probes
+    unresolved = message.unresolved_m2, message.unresolved_fish, message.hidden_fish
+    return Crowding(message.coverage, probes, *unresolved)
 
 
 def _picture_map(message: Any) -> PictureMap:

@@ -1,6 +1,6 @@
-"""Writes a rosbag2 MCAP that can be read however the writing ends.
+"""Writes an indexed and compressed rosbag2 MCAP that can be read however the writing ends.
 
-Messages go straight to the file, unchunked, since a chunk is lost whole in a crash.
+A crash loses only the chunk in progress, which `sync` ends.
 """
 
 from __future__ import annotations
@@ -32,7 +32,7 @@ class BagWriter:
             raise FileError(folder, "is already there: choose another out:=") from None
         self._folder = folder
         self._file = (folder / _FILE).open("xb")
-        self._writer = Writer(self._file, compression=CompressionType.NONE, use_chunking=False)
+        self._writer = Writer(self._file, compression=CompressionType.ZSTD)
         self._writer.start(profile="ros2", library="aqua_sensing")
         self._topics: dict[int, dict[str, Any]] = {}
         self._times_ns: tuple[int, int] | None = None
@@ -56,17 +56,16 @@ class BagWriter:
         return channel
 
     def write(self, channel: int, time_ns: int, data: bytes) -> None:
-        """Once this returns, the message outlives the process."""
-        # A player takes an unchunked file in its stored order, so times may not go back.
+        # A file that lacks its index is played in its stored order, so times may not go back.
         first_ns, last_ns = self._times_ns or (time_ns, time_ns)
         time_ns = max(time_ns, last_ns)
         self._writer.add_message(channel, time_ns, data, time_ns)
-        self._file.flush()
         self._times_ns = (first_ns, time_ns)
         self._topics[channel]["message_count"] += 1
 
     def sync(self) -> None:
         """Once this returns, what was written outlives a power cut."""
+        self._writer.flush()  # type: ignore[no-untyped-call]
         os.fsync(self._file.fileno())
 
     def close(self) -> None:
@@ -75,7 +74,7 @@ class BagWriter:
             self._writer.add_metadata("rosbag2", {"serialized_metadata": yaml.safe_dump(metadata)})
             self._writer.finish()  # type: ignore[no-untyped-call]
             self._file.flush()
-            self.sync()
+            os.fsync(self._file.fileno())
         staged = self._folder / ".metadata.yaml"
         staged.write_text(yaml.safe_dump({"rosbag2_bagfile_information": metadata}))
         staged.replace(self._folder / "metadata.yaml")

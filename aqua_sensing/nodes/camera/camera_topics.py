@@ -1,33 +1,24 @@
-"""The camera jobs' results as messages, and another driver's image topic as a camera."""
+"""The camera jobs' results as messages."""
 
 from __future__ import annotations
 
 import math
-import re
-from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import Header
 
 from aqua_sensing import msg
 from aqua_sensing.cameras.stage import FishView
 from aqua_sensing.cameras.types import CameraInfo, Health
-from aqua_sensing.core.errors import AquaError
-from aqua_sensing.devices.camera import Feed
-from aqua_sensing.formats.bag.foreign_messages import image_pixels, stamp_s
-from aqua_sensing.formats.bag.message_types import COMPRESSED_IMAGE, IMAGE
-from aqua_sensing.formats.polar import DamagedFrame
-from aqua_sensing.nodes.runtime.base import AquaNode
+from aqua_sensing.core.detections import Boxes
 from aqua_sensing.nodes.runtime.messages import boxes, floats, packed
 from aqua_sensing.nodes.runtime.topics import Topic
 from aqua_sensing.shrimp.types import Shrimp, ShrimpView
 
 # The tracker gives up seconds of frames at once when a segment ends.
-_BURST = 1000
-FISH: Topic[Any] = Topic("cameras/fish", msg.CameraFish, depth=_BURST)
-SHRIMP: Topic[Any] = Topic("cameras/shrimp", msg.ShrimpView, depth=_BURST)
-_TYPES = {IMAGE: Image, COMPRESSED_IMAGE: CompressedImage}
+BURST = 1000
+FISH: Topic[Any] = Topic("cameras/fish", msg.CameraFish, depth=BURST)
+SHRIMP: Topic[Any] = Topic("cameras/shrimp", msg.ShrimpView, depth=BURST)
 
 
 def fish_message(view: FishView, head: Header) -> msg.CameraFish:
@@ -85,37 +76,33 @@ def _shrimp(animal: Shrimp, mm_per_px: float) -> msg.Shrimp:
     )
 
 
-def is_topic(source: str) -> bool:
-    return bool(re.fullmatch(r"(/[A-Za-z_]\w*)+", source, re.ASCII)) and not Path(source).exists()
+class Animals(NamedTuple):
+    kind: str
+    ids: list[int]
+    boxes: Boxes
 
 
-class TopicFeed(Feed):
-    """Subscribes once the topic has a publisher, which tells its type."""
+def fish_of(view: FishView) -> Animals:
+    return Animals("fish", view.fish.ids.tolist(), view.fish.boxes)
 
-    def __init__(self, node: AquaNode, topic: str) -> None:
-        super().__init__()
-        self._node, self._topic, self._stamp_s = node, topic, 0.0
-        self.trouble = (
-            f"there is no file {topic}, and no node publishes it. If it is on another computer, "
-            "add discovery:=SUBNET"
+
+def shrimp_of(view: ShrimpView) -> Animals:
+    return Animals("shrimp", [animal.track_id for animal in view.animals], view.boxes)
+
+
+def detection_array(vision: Any, animals: Animals, head: Header) -> Any:
+    """A vision_msgs/Detection2DArray, in pixels."""
+    detections = []
+    rows = animals.ids, animals.boxes.xylwa.tolist(), animals.boxes.scores.tolist()
+    for number, (x, y, length, width, angle), score in zip(*rows, strict=True):
+        centre = vision.Pose2D(position=vision.Point2D(x=x, y=y), theta=angle)
+        hypothesis = vision.ObjectHypothesis(class_id=animals.kind, score=score)
+        detections.append(
+            vision.Detection2D(
+                header=head,
+                results=[vision.ObjectHypothesisWithPose(hypothesis=hypothesis)],
+                bbox=vision.BoundingBox2D(center=centre, size_x=length, size_y=width),
+                id=str(number),
+            )
         )
-        self._search = node.every(0.2, self._subscribe_when_published)
-
-    def _subscribe_when_published(self) -> None:
-        if not (publishers := self._node.get_publishers_info_by_topic(self._topic)):
-            return
-        self._search.cancel()
-        kind = publishers[0].topic_type
-        if kind not in _TYPES:
-            raise AquaError(f"{self._topic} carries {kind}, not {' or '.join(_TYPES)}")
-        self.trouble = f"nothing arrives on {self._topic}"
-        self._node.inlet(Topic(self._topic, _TYPES[kind], depth=5), self._take).connect({})
-
-    def _take(self, message: Any) -> None:
-        # Some drivers leave the stamp blank, or never update it.
-        before_s, self._stamp_s = self._stamp_s, stamp_s(message)
-        time_s = self._node.now_s() if self._stamp_s in (0, before_s) else self._stamp_s
-        try:
-            self.put((time_s, image_pixels(message)))
-        except DamagedFrame as error:
-            self.trouble = f"a picture on {self._topic} cannot be read: {error}"
+    return vision.Detection2DArray(header=head, detections=detections)

@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from aqua_sensing.core.arrays import Pixels
 from aqua_sensing.detection.settings import CAMERA_FISH
 from aqua_sensing.nodes.camera import camera_topics
 from aqua_sensing.nodes.camera.monitor import Monitor, MonitorNode
-
-if TYPE_CHECKING:
-    from aqua_sensing.nodes.process import Process
+from aqua_sensing.nodes.runtime.process import Process
 
 
 def camera_monitor(process: Process) -> MonitorNode:
@@ -27,6 +24,7 @@ def camera_monitor(process: Process) -> MonitorNode:
         model=lambda _: CAMERA_FISH,
         topic=camera_topics.FISH,
         message=camera_topics.fish_message,
+        animals=camera_topics.fish_of,
         annotated=lambda view, settings: annotated(view, settings.counting),
         headline=headline,
         stand_in=lambda seed, fps: pond_pictures(seed, fps=fps),
@@ -54,6 +52,7 @@ def shrimp_monitor(process: Process) -> MonitorNode:
         model=lambda simulated: "shrimp-simulated" if simulated else None,
         topic=camera_topics.SHRIMP,
         message=camera_topics.shrimp_message,
+        animals=camera_topics.shrimp_of,
         annotated=lambda view, _: annotated(view),
         headline=headline,
         stand_in=tray,

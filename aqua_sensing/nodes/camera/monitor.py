@@ -12,33 +12,35 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticStatus
 from std_msgs.msg import Header
 
-from aqua_sensing.cameras.loop import CameraJob, results_folder, watch
+from aqua_sensing.cameras.loop import CameraJob, watch
 from aqua_sensing.cameras.sources import camera_site, open_cameras
 from aqua_sensing.cameras.types import Health
 from aqua_sensing.core.arrays import Pixels
 from aqua_sensing.core.errors import AquaError
 from aqua_sensing.core.names import unused
 from aqua_sensing.devices.camera import Connection, Feed, ReconnectingFeed, live_feed
-from aqua_sensing.nodes.camera.camera_topics import TopicFeed, is_topic
-from aqua_sensing.nodes.pond.report import OVERWRITE, VIDEO, announce
+from aqua_sensing.nodes.camera.bag import CameraBag
+from aqua_sensing.nodes.camera.camera_topics import BURST, Animals, detection_array
+from aqua_sensing.nodes.camera.feeds import SwitchedFeed, TopicFeed, is_topic
 from aqua_sensing.nodes.runtime import topics
-from aqua_sensing.nodes.runtime.base import ERROR, OK, WARN, AquaNode
-from aqua_sensing.nodes.runtime.messages import header, image
+from aqua_sensing.nodes.runtime.base import ManagedNode
+from aqua_sensing.nodes.runtime.display import Display
+from aqua_sensing.nodes.runtime.linked_node import ERROR, OK, WARN
+from aqua_sensing.nodes.runtime.messages import header
+from aqua_sensing.nodes.runtime.process import Process
+from aqua_sensing.nodes.runtime.reporting import announce
 from aqua_sensing.nodes.runtime.topics import Topic
+from aqua_sensing.nodes.runtime.vision import vision_types
 from aqua_sensing.report.summary import Summary
 from aqua_sensing.settings import Settings
 from aqua_sensing.settings.cameras import Camera
 from aqua_sensing.settings.site import Site
 
-if TYPE_CHECKING:
-    from aqua_sensing.nodes.process import Process
-
-ANNOTATED_EVERY_S = 0.2
 STAND_INS, STAND_IN_FPS = ("simulated1", "simulated2"), 10.0
 
 
@@ -54,6 +56,7 @@ class Monitor:
     """Its model where the user names none, by whether the cameras are simulated."""
     topic: Topic[Any]
     message: Callable[[Any, Header], Any]
+    animals: Callable[[Any], Animals]
     annotated: Callable[[Any, Settings], Pixels]
     headline: Callable[[Summary], tuple[str, str]]
     stand_in: Callable[[int, float], Iterator[Pixels]]
@@ -61,17 +64,14 @@ class Monitor:
     stand_in_mm_per_px: float | None = None
 
 
-class MonitorNode(AquaNode):
+class MonitorNode(ManagedNode):
     """The job runs in threads of its own, and the node's thread serves the topics."""
 
     def __init__(self, process: Process, monitor: Monitor) -> None:
         super().__init__(monitor.name, process)
         self._monitor, given = monitor, self.run.arguments
-        sources = _split(self.option("cameras", "", "Each [NAME=]SOURCE, with spaces between."))
-        simulated = self.option("sim", False, "Watch two simulated cameras.")
-        self._minutes = self.option("minutes", 0.0, "How long to watch live. 0 has no end.")
-        video = self.option("video", False, VIDEO)
-        overwrite = self.option("overwrite", False, OVERWRITE)
+        options = self.declare_options("cameras", "sim", "minutes", "video", "overwrite", "record")
+        sources, simulated = _split(options.cameras), options.sim
         self._settings = self.settings(*monitor.groups, model=monitor.model(simulated))
         site, feed_of = camera_site(sources, given.site), self._feed
         if simulated:
@@ -81,22 +81,48 @@ class MonitorNode(AquaNode):
             stand_ins = {name: Camera(source=name, mm_per_px=scale) for name in STAND_INS}
             site, feed_of = Site(name="Simulated cameras", cameras=stand_ins), self._stand_in
         self._cameras = open_cameras(
-            sources, site, fps=given.fps, topic=given.topic, feed_of=feed_of
+            sources,
+            site,
+            fps=given.fps,
+            topic=given.topic,
+            feed_of=partial(self._switched, feed_of),
         )
-        self._results, used = self.outlet(monitor.topic), set[str]()
-        self._pictures = {
-            one.name: self.outlet(_annotated_topic(one.name, used)) for one in self._cameras
+        self._results, self._vision, used = (
+            self.outlet(monitor.topic),
+            vision_types(self),
+            set[str](),
+        )
+        prefixes = {one.name: _topic_prefix(one.name, used) for one in self._cameras}
+        self._displays = {
+            name: Display(self, replace(topics.ANNOTATED, name=f"{prefix}/annotated"))
+            for name, prefix in prefixes.items()
         }
-        self._drawn_at = dict.fromkeys(self._pictures, 0.0)
-        self._latest: dict[str, Health | None] = dict.fromkeys(self._pictures)
+        self._detections = {
+            name: self.outlet(
+                Topic(f"{prefix}/detections", self._vision.Detection2DArray, depth=BURST)
+            )
+            for name, prefix in prefixes.items()
+            if self._vision
+        }
+        self._latest: dict[str, Health | None] = dict.fromkeys(prefixes)
         self._frames = Counter[str]()
         self._stop, self._thread = threading.Event(), threading.Thread(target=self._watch)
         self._summary: Summary | None = None
         self._failure: Exception | None = None
-        with ExitStack() as opening:
-            folder = opening.enter_context(results_folder(self.run.out, self._cameras, overwrite))
-            self._job = monitor.job(folder, self._cameras, self._settings, site, video=video)
-            opening.pop_all()
+        self._bag: CameraBag | None = None
+        self._job = monitor.job(
+            self.run.out,
+            self._cameras,
+            self._settings,
+            site,
+            video=options.video,
+            overwrite=options.overwrite,
+        )
+        if options.record:
+            with ExitStack() as failing:
+                failing.enter_context(self._job)
+                self._record(prefixes)
+                failing.pop_all()
 
     def start(self) -> None:
         def start_once_heard() -> None:
@@ -110,12 +136,14 @@ class MonitorNode(AquaNode):
         self._stop.set()
         if self._thread.ident:
             self._thread.join()
-        self._job.folder.abort()
+        if self._bag:
+            self._bag.close()
+        self._job.abort()
         if self._failure:
             raise self._failure
         if self._summary:
             self._results.drain()
-            announce(self, self._monitor.headline(self._summary), self._summary)
+            announce(self, self._monitor.headline(self._summary))
 
     def take_status(self) -> DiagnosticStatus:
         values: dict[str, Any] = {}
@@ -133,6 +161,29 @@ class MonitorNode(AquaNode):
         self.report_health(level, "; ".join(faults) or "watching", **values)
         return super().take_status()
 
+    def _switched(self, feed_of: Callable[[str], Feed | None], source: str) -> Feed | None:
+        feed = feed_of(source)
+        return feed and SwitchedFeed(feed, lambda: self.active)
+
+    def _record(self, prefixes: dict[str, str]) -> None:
+        feeds = {one.name: one.feed for one in self._cameras if isinstance(one.feed, SwitchedFeed)}
+        if not feeds:
+            raise AquaError(
+                "record:=true is for live cameras, and the input is a recording already"
+            )
+        self._bag = bag = CameraBag(self.run.out / "bag")
+        for name, feed in feeds.items():
+            topic = self.resolve_topic_name(f"{prefixes[name]}/image/compressed")
+            feed.on_picture = bag.add_camera(topic, partial(self._frame_id_of, name))
+        self.every(0.5, bag.sync)
+        self.get_logger().info(f"Recording to {self.run.out / 'bag'}")
+
+    def _frame_id_of(self, name: str) -> str:
+        """That of the camera's own driver, if it has one."""
+        feed = next(one.feed for one in self._cameras if one.name == name)
+        source = feed.source if isinstance(feed, SwitchedFeed) else None
+        return (source.frame_id if isinstance(source, TopicFeed) else "") or self.scoped(name)
+
     def _feed(self, source: str) -> Feed | None:
         return live_feed(source) or (TopicFeed(self, source) if is_topic(source) else None)
 
@@ -142,27 +193,33 @@ class MonitorNode(AquaNode):
 
     def _watch(self) -> None:
         try:
-            with self._job.folder:
+            with self._job:
                 self._summary = watch(
-                    self._job, minutes=self._minutes, stop=self._stop, on_result=self._publish
+                    self._job,
+                    minutes=self.options.minutes,
+                    stop=self._stop,
+                    on_result=self._publish,
                 )
         except Exception as error:
             self._failure = error
-        self.soon(self.process.end)
+        self.process.soon(self.process.end)
 
     def _publish(self, result: Any) -> None:
-        info, now = result.info, time.monotonic()
+        info = result.info
         # The input itself says why a camera is offline.
         if info.health not in (self._latest[info.camera] or Health.OK, Health.OFFLINE):
             self.get_logger().warning(f"camera {info.camera} is now {info.health.name.lower()}")
         self._latest[info.camera] = info.health
         self._frames[info.camera] += 1
-        head, pictures = header(info.time_s, self.scoped(info.camera)), self._pictures[info.camera]
+        head = header(info.time_s, self._frame_id_of(info.camera))
         if self._results.wanted:
             self._results.send(self._monitor.message(result, head))
-        if now - self._drawn_at[info.camera] >= ANNOTATED_EVERY_S and pictures.wanted:
-            self._drawn_at[info.camera] = now
-            pictures.send(image(self._monitor.annotated(result, self._settings), head))
+        detections = self._detections.get(info.camera)
+        # An empty array would say that a blind camera saw no animal.
+        if detections and detections.wanted and info.health == Health.OK:
+            detections.send(detection_array(self._vision, self._monitor.animals(result), head))
+        draw = partial(self._monitor.annotated, result, self._settings)
+        self._displays[info.camera].show(info.time_s, head.frame_id, draw)
 
 
 def _split(sources: str) -> list[str]:
@@ -174,11 +231,11 @@ def _split(sources: str) -> list[str]:
         raise AquaError(f"input:= cannot be read: {error}") from None
 
 
-def _annotated_topic(camera: str, used: set[str]) -> Topic[Any]:
+def _topic_prefix(camera: str, used: set[str]) -> str:
     """A ROS name has only letters, digits and single underscores, and starts with a letter."""
     token = "_".join(re.findall(r"[A-Za-z0-9]+", camera))[:60]
     token = unused(token if token[:1].isalpha() else f"camera{token}", used).replace("-", "_")
-    return replace(topics.ANNOTATED, name=f"cameras/{token}/annotated")
+    return f"cameras/{token}"
 
 
 def _paced(pictures: Iterator[Pixels]) -> Connection:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import time
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from rclpy.serialization import deserialize_message
 
@@ -12,44 +12,42 @@ from aqua_sensing import msg
 from aqua_sensing.abundance.jobs.stock import stock
 from aqua_sensing.abundance.report.stock_page import headline
 from aqua_sensing.core.errors import AquaError
-from aqua_sensing.nodes.pond.report import announce
 from aqua_sensing.nodes.runtime import topics
+from aqua_sensing.nodes.runtime.process import Process
 from aqua_sensing.nodes.runtime.recorder import Recorder
+from aqua_sensing.nodes.runtime.reporting import announce
 from aqua_sensing.settings import Settings
 from aqua_sensing.survey.water import Water
-
-if TYPE_CHECKING:
-    from aqua_sensing.nodes.process import Process
 
 ENDED = ("done", "cancelled", "failed")
 # The last dwell and its pings travel on other topics than the news that the survey is over.
 LINGER_S, LONGEST_LINGER_S = 0.5, 10.0
 
 
-class RecorderNode(Recorder):
+class PondRecorderNode(Recorder):
     def __init__(self, process: Process) -> None:
         self._finished_tiers, self._last_tier_end_s = 0, -math.inf
         self._ending: tuple[float, Any] | None = None
         recorded = topics.DWELLS, topics.SURVEY_STATE, topics.RIG_STATE, topics.ESTIMATE
         super().__init__(process, recorded)
 
-    def check(self, settings: Settings) -> None:
+    def check_before_start(self, settings: Settings) -> None:
         run = self.run
         if run.arguments.site is None:
             raise AquaError("give the pond's site file as site:=site.yaml, or try sim:=true")
         Water(run.site)
         run.site.sonar.aperture_deg(run.deployment.sonar.mode)
-        run.describe_detector(settings)
+        run.detector(settings)
 
-    def noticed(self, kind: Any, data: bytes) -> None:
+    def on_recorded(self, kind: Any, data: bytes) -> None:
         if kind is msg.Dwell and (dwell := deserialize_message(data, kind)).status == "finished":
             self._finished_tiers += 1
             self._last_tier_end_s = dwell.end_s
         elif kind is msg.SurveyState and (state := deserialize_message(data, kind)).phase in ENDED:
             self._ending = self._ending or (time.monotonic(), state)
 
-    def tend(self) -> None:
-        super().tend()
+    def check_progress(self) -> None:
+        super().check_progress()
         if self._ending:
             ended_at, state = self._ending
             caught_up = self.frames.latest_s >= self._last_tier_end_s
@@ -66,7 +64,7 @@ class RecorderNode(Recorder):
             raise AquaError(f"{state.message} No tier was finished, so there is no report.".strip())
         notes = [] if state.phase == "done" else [f"The survey ended early. {state.message}"]
         summary = self.report(stock, notes=notes)
-        announce(self, headline(summary), summary)
+        announce(self, headline(summary))
         if state.phase == "failed":
             raise AquaError(f"the survey failed, so the report is of part of it. {state.message}")
         self.process.end()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import time
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from std_srvs.srv import Trigger
 
@@ -14,10 +14,9 @@ from aqua_sensing.devices.rigs.controller import RigController
 from aqua_sensing.devices.rigs.manual import ManualRig
 from aqua_sensing.devices.rigs.topic import TopicRig
 from aqua_sensing.nodes.pond import survey_topics
-from aqua_sensing.nodes.runtime.base import ERROR, OK, AquaNode
-
-if TYPE_CHECKING:
-    from aqua_sensing.nodes.process import Process
+from aqua_sensing.nodes.runtime.base import AquaNode
+from aqua_sensing.nodes.runtime.linked_node import ERROR, OK
+from aqua_sensing.nodes.runtime.process import Process
 
 POLL_S, PUBLISH_S = 0.05, 0.2
 

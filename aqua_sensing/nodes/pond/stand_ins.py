@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from aqua_sensing.core.dwell import Dwell
 from aqua_sensing.devices.rigs.base import RigState
@@ -12,12 +12,10 @@ from aqua_sensing.nodes.pond import survey_topics
 from aqua_sensing.nodes.runtime import topics
 from aqua_sensing.nodes.runtime.base import AquaNode
 from aqua_sensing.nodes.runtime.parameters import declare_group
+from aqua_sensing.nodes.runtime.process import Process
 from aqua_sensing.report.folder import ResultsFolder
-from aqua_sensing.simulation.stand_ins.child import Faults, StandInProcess
+from aqua_sensing.simulation.stand_ins.child import PondFaults, StandInProcess
 from aqua_sensing.simulation.stand_ins.pond import PondSettings
-
-if TYPE_CHECKING:
-    from aqua_sensing.nodes.process import Process
 
 
 class StandInsNode(AquaNode):
@@ -25,8 +23,8 @@ class StandInsNode(AquaNode):
         super().__init__("stand_ins", process)
         pond = declare_group(self, PondSettings())
         self._devices = StandInProcess(self.run.site, self.run.deployment, pond)
-        process.overrides.update(self._devices.overrides)
-        declare_group(self, Faults(), "faults.", self._devices.inject)
+        process.device_ports.update(self._devices.overrides)
+        declare_group(self, PondFaults(), "faults.", self._devices.inject)
         self._truth_written = False
         self.inlet(topics.DWELLS, self._write_truth)
         if self.run.deployment.rig.kind != "grbl":

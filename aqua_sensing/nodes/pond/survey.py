@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import time
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from rclpy.action import ActionServer, CancelResponse, GoalResponse
 from rclpy.task import Future
@@ -20,11 +20,10 @@ from aqua_sensing.devices.survey_controller import SurveyController, SurveyState
 from aqua_sensing.devices.tiers import tier_depths
 from aqua_sensing.nodes.pond import survey_topics
 from aqua_sensing.nodes.runtime import messages, topics
-from aqua_sensing.nodes.runtime.base import ERROR, OK, WARN, AquaNode
+from aqua_sensing.nodes.runtime.base import AquaNode
+from aqua_sensing.nodes.runtime.linked_node import ERROR, OK, WARN
+from aqua_sensing.nodes.runtime.process import Process
 from aqua_sensing.settings.deployment import SurveyPlan
-
-if TYPE_CHECKING:
-    from aqua_sensing.nodes.process import Process
 
 STEP_S, PUBLISH_S = 0.1, 0.5
 _GOAL_FIELDS = ("precision", "time_limit_s", "max_sweeps", "station")

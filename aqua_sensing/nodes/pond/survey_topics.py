@@ -52,7 +52,7 @@ TARGET_DEPTH: Topic[float] = Topic(
     "rig/target_depth", Float64, encode=lambda depth_m, _: Float64(data=float(depth_m))
 )
 MEASURED_DEPTH: Topic[float] = Topic(
-    "rig/measured_depth", Float64, decode=lambda message: float(message.data)
+    "rig/measured_depth", Float64, decode=lambda message: float(message.data), best_effort=True
 )
 START, CONFIRM, STOP = "survey/start", "rig/confirm", "survey/stop"
 """The std_srvs/Trigger services behind the operator's buttons."""

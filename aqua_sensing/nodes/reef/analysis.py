@@ -4,43 +4,43 @@ from __future__ import annotations
 
 import math
 import time
-from collections import deque
-from functools import partial
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterable
+from functools import lru_cache
 
 from aqua_sensing import msg
-from aqua_sensing.core.errors import AquaError
 from aqua_sensing.core.frames import SonarFrame
+from aqua_sensing.detection.runtime import Model
 from aqua_sensing.navigation.local_frame import LocalFrame
-from aqua_sensing.nodes.pond.report import OVERWRITE, VIDEO, announce, at_the_end
-from aqua_sensing.nodes.pond.stages import StageNode
 from aqua_sensing.nodes.reef import reef_topics
 from aqua_sensing.nodes.reef.markers import markers
-from aqua_sensing.nodes.runtime import messages, topics
+from aqua_sensing.nodes.runtime import messages
 from aqua_sensing.nodes.runtime.base import AquaNode
+from aqua_sensing.nodes.runtime.display import Display, Pairs
+from aqua_sensing.nodes.runtime.process import Process
+from aqua_sensing.nodes.runtime.reporting import ReplayReportNode
+from aqua_sensing.nodes.runtime.stage_node import StageNode, Stages
 from aqua_sensing.reef.inventory import Inventory
-from aqua_sensing.reef.job import ReefResults, reef_model, reef_stages
+from aqua_sensing.reef.job import reef_model, reef_stages
 from aqua_sensing.reef.report.page import headline
 from aqua_sensing.reef.report.pings import draw_reef_ping
+from aqua_sensing.reef.report.results import ReefResults
 from aqua_sensing.reef.types import ReefPing
 from aqua_sensing.settings import Settings
-
-if TYPE_CHECKING:
-    from aqua_sensing.nodes.process import Process
+from aqua_sensing.survey.health import SonarHealth
 
 # Listing a large reef takes a while, so it gets at most this share of the time.
 LISTING_S, LISTING_SHARE = 1.0, 0.1
 
 
-def detection(process: Process) -> StageNode:
-    return StageNode(
-        "reef_detection",
-        process,
-        reef_topics.POSED_FRAMES,
-        reef_topics.REEF_PINGS,
-        lambda settings, _: list(reef_stages(reef_model(settings), settings)),
-        "detection",
-    )
+class ReefDetectionNode(StageNode):
+    changeable = ("detection",)
+
+    def __init__(self, process: Process) -> None:
+        source, target = reef_topics.POSED_FRAMES, reef_topics.REEF_PINGS
+        super().__init__("reef_detection", process, source, target)
+
+    def build(self, settings: Settings) -> Stages:
+        return list(reef_stages(_model(settings), settings))
 
 
 class InventoryNode(AquaNode):
@@ -81,71 +81,50 @@ class InventoryNode(AquaNode):
         self._due_at = began + max(LISTING_S, (time.monotonic() - began) / LISTING_SHARE)
 
 
-class _PairingNode(AquaNode):
-    """Takes each ping's results together with its pixels, whichever arrives first."""
-
-    def __init__(self, name: str, process: Process) -> None:
-        super().__init__(name, process)
-        most = None if self.lossless else 10
-        self._frames: deque[SonarFrame] = deque(maxlen=most)
-        self._pings: deque[ReefPing] = deque(maxlen=most)
-        self.inlet(reef_topics.POSED_FRAMES, partial(self._pair, self._frames))
-        self.inlet(reef_topics.REEF_PINGS, partial(self._pair, self._pings))
-
-    def take(self, frame: SonarFrame, ping: ReefPing) -> None:
-        raise NotImplementedError
-
-    def _pair(self, waiting: deque[Any], item: Any) -> None:
-        waiting.append(item)
-        while self._frames and self._pings:
-            frame_s, ping_s = self._frames[0].info.time_s, self._pings[0].info.time_s
-            if frame_s == ping_s:
-                self.take(self._frames.popleft(), self._pings.popleft())
-            else:
-                (self._frames if frame_s < ping_s else self._pings).popleft()
-
-
-class DisplayNode(_PairingNode):
+class ReefDisplayNode(AquaNode):
     def __init__(self, process: Process) -> None:
         super().__init__("reef_display", process)
-        rate_hz = self.option("annotated_hz", 5.0, "The most annotated pictures a second.")
-        self._period_s, self._drawn_at = 1 / max(rate_hz, 0.01), 0.0
-        self._pictures = self.outlet(topics.ANNOTATED)
+        self._display = Display(self)
+        _pair(self, self._show)
 
-    def take(self, frame: SonarFrame, ping: ReefPing) -> None:
-        if self._pictures.wanted and time.monotonic() - self._drawn_at >= self._period_s:
-            self._drawn_at = time.monotonic()
-            head = messages.header(ping.info.time_s, self.frame_id)
-            self._pictures.send(messages.image(draw_reef_ping(frame, ping), head))
+    def _show(self, frame: SonarFrame, ping: ReefPing) -> None:
+        self._display.show(ping.info.time_s, self.frame_id, lambda: draw_reef_ping(frame, ping))
 
 
-class ReportNode(_PairingNode):
-    """Keep it in the process of the source and of navigation, which know what was assumed."""
+class ReefReportNode(ReplayReportNode):
+    """Keep it in the process of navigation too, which knows what was assumed."""
 
     def __init__(self, process: Process) -> None:
         super().__init__("reef_report", process)
-        if not self.lossless:
-            raise AquaError("reef_report needs lockstep; a live run reports from its bag")
         settings = self.settings(*Settings.model_fields)
         self._results = ReefResults(
             self.run.out,
             settings,
             self.run.reef,
-            reef_model(settings).describe(),
+            _model(settings).describe(),
             earlier=self.run.arguments.earlier,
-            video=self.option("video", False, VIDEO),
-            overwrite=self.option("overwrite", False, OVERWRITE),
+            video=self.options.video,
+            overwrite=self.options.overwrite,
         )
-
-    def start(self) -> None:
-        at_the_end(self, self._write)
+        _pair(self, self._results.add)
 
     def close(self) -> None:
         self._results.abort()
 
-    def take(self, frame: SonarFrame, ping: ReefPing) -> None:
-        self._results.add(frame, ping)
+    def write(self, health: SonarHealth) -> Iterable[str]:
+        return headline(self._results.finish((), health))
 
-    def _write(self) -> None:
-        summary = self._results.finish()
-        announce(self, headline(summary), summary)
+
+def _pair(node: AquaNode, take: Callable[[SonarFrame, ReefPing], None]) -> None:
+    pairs = Pairs(take, lossless=node.lossless)
+    node.inlet(reef_topics.POSED_FRAMES, pairs.add_pixels)
+    node.inlet(reef_topics.REEF_PINGS, pairs.add_results)
+
+
+def _model(settings: Settings) -> Model:
+    return _load_model(settings.detection.model)
+
+
+@lru_cache(1)
+def _load_model(name: str) -> Model:
+    return reef_model(Settings().with_model(name))

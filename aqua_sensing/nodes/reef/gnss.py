@@ -7,7 +7,6 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from typing import TYPE_CHECKING
 
 from aqua_sensing import msg
 from aqua_sensing.devices.gnss import SerialNmea, UdpNmea, open_links
@@ -17,10 +16,9 @@ from aqua_sensing.navigation.nmea_log import NmeaStream
 from aqua_sensing.navigation.readings import degrees_of
 from aqua_sensing.nodes.reef import reef_topics
 from aqua_sensing.nodes.runtime import messages
-from aqua_sensing.nodes.runtime.base import ERROR, OK, SILENCE_S, AquaNode
-
-if TYPE_CHECKING:
-    from aqua_sensing.nodes.process import Process
+from aqua_sensing.nodes.runtime.base import AquaNode
+from aqua_sensing.nodes.runtime.linked_node import ERROR, OK, SILENCE_S
+from aqua_sensing.nodes.runtime.process import Process
 
 RETRY_S = 1.0
 
@@ -49,7 +47,7 @@ class GnssNode(AquaNode):
     def start(self) -> None:
         for link in self._links:
             reading = self._readers.submit(self._read, link)
-            reading.add_done_callback(lambda done: self.soon(done.result))
+            reading.add_done_callback(lambda done: self.process.soon(done.result))
 
     def close(self) -> None:
         self._closing.set()
@@ -61,7 +59,7 @@ class GnssNode(AquaNode):
         while not self._closing.is_set():
             try:
                 if lines := link.poll():
-                    self.soon(partial(self._publish, lines, self.now_s()))
+                    self.process.soon(partial(self._publish, lines, self.now_s()))
                 self._faults[link.place] = ""
             except OSError as error:
                 self._faults[link.place] = (

@@ -1,98 +1,63 @@
-"""Gives each ping the sonar's pose, from whatever navigation the graph carries."""
+"""Checks each ping and gives it the sonar's pose, from whatever navigation the graph carries."""
 
 from __future__ import annotations
 
-import pkgutil
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
-
-from rclpy.serialization import deserialize_message
-
 from aqua_sensing.core.frames import SonarFrame
 from aqua_sensing.navigation.navigator import Navigator
-from aqua_sensing.navigation.ros import TYPES, MessageReader
 from aqua_sensing.navigation.stage import NavigationStage
 from aqua_sensing.nodes.reef import reef_topics
 from aqua_sensing.nodes.runtime import topics
-from aqua_sensing.nodes.runtime.base import OK, WARN, AquaNode
-from aqua_sensing.nodes.runtime.links import RESEND_DEPTH
-from aqua_sensing.nodes.runtime.topics import Topic
-
-if TYPE_CHECKING:
-    from aqua_sensing.nodes.process import Process
-
-Listener = Callable[[Topic[Any], str], Callable[[bytes], None]]
-"""Takes a topic and its type's name, and gives what to call with each serialised message."""
+from aqua_sensing.nodes.runtime.linked_node import OK, SILENCE_S, WARN
+from aqua_sensing.nodes.runtime.navigation import LiveNavigation
+from aqua_sensing.nodes.runtime.process import Process
+from aqua_sensing.nodes.runtime.reporting import report_sonar_fault
+from aqua_sensing.nodes.runtime.stage_node import StageNode, Stages
+from aqua_sensing.settings import Settings
+from aqua_sensing.survey.context import ContextStage
 
 
-def follow_navigation(node: AquaNode, listener: Listener) -> None:
-    """Subscribe to each topic of a navigation type, as it appears in the node's namespace."""
-    chosen = {node.resolve_topic_name(name) for name in node.deployment("navigation").topics}
-    # Our own fixes repeat the NMEA sentences, and the origin is no fix at all.
-    taken = {node.resolve_topic_name(each.name) for each in (reef_topics.FIX, reef_topics.ORIGIN)}
-    own = node.get_namespace().rstrip("/") + "/"
-
-    def look() -> None:
-        for name, (kind, *_) in node.get_topic_names_and_types():
-            wanted = name in chosen if chosen else name.startswith(own)
-            if name in taken or kind not in TYPES or not (wanted or name in ("/tf", "/tf_static")):
-                continue
-            taken.add(name)
-            try:
-                message_type = pkgutil.resolve_name(":".join(kind.replace("/", ".").rsplit(".", 1)))
-            except ImportError:
-                node.get_logger().warning(f"{name} is not used, since {kind} is not installed")
-                continue
-            static = name.endswith("tf_static")
-            topic: Topic[Any] = Topic(name, message_type, depth=RESEND_DEPTH, latched=static)
-            node.inlet(topic, listener(topic, kind), raw=True).connect({})
-
-    node.every(0.2, look)
-
-
-class NavigationNode(AquaNode):
-    """It publishes no transform: the vessel's tree is the vessel's."""
+class NavigationNode(StageNode):
+    """It publishes no transform, since the tree is the vessel's."""
 
     def __init__(self, process: Process) -> None:
-        super().__init__("navigation", process)
-        run, live = self.run, self.run.arguments.input is None
-        self._navigator = (
-            Navigator(run.site, self.frame_id, live=True) if live else run.reef.navigator
-        )
-        self._stage = NavigationStage(self._navigator)
-        self._posed = self.outlet(reef_topics.POSED_FRAMES)
+        super().__init__("navigation", process, topics.FRAMES, reef_topics.POSED_FRAMES)
         self._origin = self.outlet(reef_topics.ORIGIN)
-        self._positioned, self._said = 0, set[str]()
-        self.inlet(topics.FRAMES, lambda frame: self._send(self._stage.step(frame)))
-        if live:
-            follow_navigation(self, self._listen)
+        self._live = LiveNavigation(self, self._navigator) if self._navigator.live else None
+        self._positioned = 0
+        self._first_s: float | None = None
 
-    def flush(self) -> None:
-        self._send(self._stage.flush())
+    def build(self, settings: Settings) -> Stages:
+        run = self.run
+        self._navigator = (
+            run.reef.navigator if run.arguments.input else Navigator(run.site, live=True)
+        )
+        self._checker = ContextStage(live=not self.lossless)
+        return [self._checker, NavigationStage(self._navigator)]
 
-    def _listen(self, topic: Topic[Any], kind: str) -> Callable[[bytes], None]:
-        reader = MessageReader(topic.name, kind)
-        self.get_logger().info(f"Navigation from {topic.name}")
+    def step(self, item: SonarFrame) -> None:
+        if self._live:
+            self._live.name_sonar()
+        super().step(item)
+        report_sonar_fault(self, self._checker.health)
 
-        def take(data: bytes) -> None:
-            message = deserialize_message(data, topic.message_type)
-            self._navigator.add(reader.readings(message, self.now_s()))
-
-        return take
-
-    def _send(self, frames: list[SonarFrame]) -> None:
-        if self._navigator.origin and not self._origin.sent:
-            self._origin.send(self._navigator.origin)
-        for frame in frames:
-            known = frame.info.placement.pose is not None
-            self._positioned += known
-            self.report_health(
-                OK if known else WARN,
-                "pings have a position" if known else "no position: units are measured, not mapped",
-                positioned=self._positioned,
-                mounting=self._navigator.mounting.describe(),
-            )
-            self._posed.send(frame)
-        for note in self._navigator.notes.keys() - self._said if not self.lossless else ():
-            self._said.add(note)
-            self.get_logger().warning(note)
+    def send(self, result: SonarFrame) -> None:
+        navigator, known = self._navigator, result.info.placement.pose is not None
+        if navigator.origin and not self._origin.sent:
+            self._origin.send(navigator.origin)
+        self._positioned += known
+        self._first_s = self._first_s or result.info.time_s
+        trouble = [navigator.fault]
+        if not known:
+            advice = self._live.topics.advice() if self._live else ""
+            trouble.append(f"no position: units are measured, not mapped. {advice}".strip())
+        message = "; ".join(filter(None, trouble))
+        self.report_health(
+            WARN if message else OK,
+            message or "pings have a position",
+            positioned=self._positioned,
+            mounting=navigator.mounting.describe(),
+        )
+        # At first the navigation may still be on its way.
+        if self._live and result.info.time_s - self._first_s > SILENCE_S:
+            self._live.warn_once(message, *navigator.mounting.cautions())
+        super().send(result)

@@ -4,27 +4,21 @@ from __future__ import annotations
 
 import shlex
 import time
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from std_srvs.srv import Trigger
 
 from aqua_sensing.core.errors import AquaError
 from aqua_sensing.devices.survey_controller import SurveyState
-from aqua_sensing.formats.bag.message_types import NMEA_SENTENCES
 from aqua_sensing.nodes.pond import survey_topics
-from aqua_sensing.nodes.pond.report import announce
 from aqua_sensing.nodes.reef import reef_topics
-from aqua_sensing.nodes.reef.navigation import follow_navigation
+from aqua_sensing.nodes.runtime.process import Process
 from aqua_sensing.nodes.runtime.recorder import Recorder
-from aqua_sensing.nodes.runtime.topics import Topic
+from aqua_sensing.nodes.runtime.reporting import announce
 from aqua_sensing.reef.job import reef, reef_model
 from aqua_sensing.reef.report.files import StoredSurvey
 from aqua_sensing.reef.report.page import headline
 from aqua_sensing.settings import Settings
-
-if TYPE_CHECKING:
-    from aqua_sensing.nodes.process import Process
 
 
 class ReefRecorderNode(Recorder):
@@ -33,16 +27,16 @@ class ReefRecorderNode(Recorder):
         self._began_at: float | None = None
         self._stopping = False
         self._states = self.outlet(survey_topics.SURVEY_STATE)
-        follow_navigation(self, self._listen)
+        self._navigation = self.record_navigation()
         self.create_service(Trigger, survey_topics.STOP, self._on_stop)
 
-    def check(self, settings: Settings) -> None:
+    def check_before_start(self, settings: Settings) -> None:
         reef_model(settings)
         if self.run.arguments.earlier:
             StoredSurvey(self.run.arguments.earlier)
 
-    def tend(self) -> None:
-        super().tend()
+    def check_progress(self) -> None:
+        super().check_progress()
         if self._stopping:
             self._conclude()
         elif self.frames.received:
@@ -53,10 +47,6 @@ class ReefRecorderNode(Recorder):
 
     def what_is_kept(self) -> str:
         return f"For its report, run: aqua reef {shlex.quote(str(self.folder))}"
-
-    def _listen(self, topic: Topic[Any], kind: str) -> Callable[[bytes], None]:
-        # Both kinds of sentence have one layout, and the bag can define only ours.
-        return self.channel(topic, NMEA_SENTENCES[0] if kind in NMEA_SENTENCES else kind)
 
     def _on_stop(self, _: Any, response: Any) -> Any:
         self._stopping = response.success = True
@@ -71,5 +61,7 @@ class ReefRecorderNode(Recorder):
             raise AquaError("no ping arrived, so there is no report")
         self._say("done", "Making the report from the recording.")
         summary = self.report(reef, earlier=self.run.arguments.earlier)
-        announce(self, headline(summary), summary)
+        if not summary["navigation"]["frames_positioned"] and (advice := self._navigation.advice()):
+            self.get_logger().warning(advice)
+        announce(self, headline(summary))
         self.process.end()

@@ -85,7 +85,7 @@ def _read_sighting(message: Any) -> Sighting:
 
 NMEA: Topic[Any] = Topic("nmea", msg.NmeaSentence, depth=400)
 FIX: Topic[Any] = Topic("gnss/fix", NavSatFix)
-POSED_FRAMES: Topic[SonarFrame] = replace(topics.FRAMES, name="reef/frames")
+POSED_FRAMES: Topic[SonarFrame] = replace(topics.FRAMES, name="reef/frames", numbered=False)
 ORIGIN: Topic[LocalFrame] = Topic(
     "reef/origin",
     NavSatFix,

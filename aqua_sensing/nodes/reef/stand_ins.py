@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from std_srvs.srv import Trigger
 
@@ -11,11 +11,9 @@ from aqua_sensing.nodes.pond.stand_ins import write_truth
 from aqua_sensing.nodes.runtime import topics
 from aqua_sensing.nodes.runtime.base import AquaNode
 from aqua_sensing.nodes.runtime.parameters import declare_group
+from aqua_sensing.nodes.runtime.process import Process
 from aqua_sensing.simulation.stand_ins import reef
 from aqua_sensing.simulation.stand_ins.child import ChildProcess
-
-if TYPE_CHECKING:
-    from aqua_sensing.nodes.process import Process
 
 
 class ReefStandInsNode(AquaNode):
@@ -23,8 +21,8 @@ class ReefStandInsNode(AquaNode):
         super().__init__("stand_ins", process)
         voyage = declare_group(self, reef.VoyageSettings())
         self._devices = ChildProcess(reef.__name__, site=self.run.site, voyage=voyage)
-        process.overrides.update(self._devices.overrides)
-        declare_group(self, reef.Faults(), "faults.", self._devices.inject)
+        process.device_ports.update(self._devices.overrides)
+        declare_group(self, reef.ReefFaults(), "faults.", self._devices.inject)
         self._stop = self.create_client(Trigger, survey_topics.STOP)
         self._end_s: float | None = None
         self._stopped = False

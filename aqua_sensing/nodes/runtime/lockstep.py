@@ -7,7 +7,7 @@ from typing import Any
 
 from aqua_sensing.msg import Progress
 from aqua_sensing.nodes.runtime import topics
-from aqua_sensing.nodes.runtime.base import FIRST_SILENCE_S, AquaNode
+from aqua_sensing.nodes.runtime.linked_node import FIRST_SILENCE_S, LinkedNode
 
 # The source pauses while any subscriber is this many messages behind its publisher.
 WINDOW = 48
@@ -17,16 +17,20 @@ ACKNOWLEDGE_EVERY = 16
 class Lockstep:
     """One for each process. It speaks for that process's nodes, and follows all the others."""
 
-    def __init__(self, nodes: list[AquaNode]) -> None:
+    def __init__(self, nodes: list[LinkedNode]) -> None:
         self._nodes = nodes
         first = nodes[0]
-        self._names = first.run.arguments.lockstep.split()
+        self._names = first.get_parameter("lockstep").value.split()
+        self._awaited = set(first.get_parameter("wait_for").value.split())
         self._outlet = first.outlet(topics.PROGRESS)
         self._ready: set[str] = set()
         self._latest: dict[str, Any] = {}
         self._unacknowledged = 0
         self.watchers: list[Callable[[], None]] = []
         """Called whenever the graph may have moved on."""
+        for node in nodes:
+            for inlet in node.inlets:
+                inlet.acknowledge = self._acknowledge
         first.inlet(topics.PROGRESS, self._hear)
         first.every(0.1, self.announce)
         first.every(FIRST_SILENCE_S, self._say_who_is_awaited)
@@ -50,7 +54,7 @@ class Lockstep:
             for name, received in zip(node.inputs, node.received, strict=True)
         )
 
-    def acknowledge(self) -> None:
+    def _acknowledge(self) -> None:
         self._unacknowledged += 1
         if self._unacknowledged >= ACKNOWLEDGE_EVERY:
             self.announce()
@@ -68,7 +72,7 @@ class Lockstep:
 
     def _say_who_is_awaited(self) -> None:
         first = self._nodes[0]
-        absent = set(first.run.arguments.wait_for.split()) - set(first.get_node_names())
+        absent = self._awaited - set(first.get_node_names())
         absent |= set(self._names) - self._latest.keys()
         if absent and not self.ready:
             first.get_logger().warning(f"still waiting for {', '.join(sorted(absent))}")
@@ -94,7 +98,7 @@ class Lockstep:
                 if inlet.remote and not inlet.ended and final.get(inlet.name) == inlet.received:
                     node.end_input(inlet)
 
-    def _progress(self, node: AquaNode) -> Any:
+    def _progress(self, node: LinkedNode) -> Any:
         """Only topics that leave the process count, so most nodes seldom have news."""
         inlets = [inlet for inlet in node.inlets if inlet.topic.per_frame and inlet.remote]
         outlets = [
@@ -114,10 +118,10 @@ class Lockstep:
             finished=node.finished,
         )
 
-    def _is_connected(self, node: AquaNode) -> bool:
+    def _is_connected(self, node: LinkedNode) -> bool:
         return (
             self._latest.keys() >= set(self._names)
-            and set(node.run.arguments.wait_for.split()) <= set(node.get_node_names())
+            and self._awaited <= set(node.get_node_names())
             and all(outlet.heard_by(self._subscribers(outlet.name)) for outlet in node.outlets)
         )
 

@@ -7,15 +7,17 @@ from __future__ import annotations
 
 import array
 import math
+from collections import OrderedDict
 from typing import Any
 
 import numpy as np
 from builtin_interfaces.msg import Time
+from geometry_msgs.msg import Quaternion, QuaternionStamped
 from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 
 from aqua_sensing import msg
-from aqua_sensing.core.arrays import Pixels
+from aqua_sensing.core.arrays import Floats, Pixels
 from aqua_sensing.core.context import FrameInfo, Placement
 from aqua_sensing.core.detections import Boxes, Crowding, Detections
 from aqua_sensing.core.dwell import Dwell
@@ -26,12 +28,37 @@ from aqua_sensing.core.tracks import Tracks
 from aqua_sensing.formats.bag.ros_messages import ENCODINGS
 
 _LAST_STAMP_S = 2**31 - 1
+_KEPT_STAMPS = 4000
+_exact_stamps: OrderedDict[float, tuple[int, int]] = OrderedDict()
 _ENCODING_OF = {dtype: name for name, dtype in ENCODINGS.items()}
+
+
+def keep_stamp(time_s: float, stamp: Any) -> None:
+    """Have `header` give this very stamp, whose last nanoseconds a float cannot hold."""
+    if math.isclose(stamp.sec + stamp.nanosec * 1e-9, time_s, rel_tol=0, abs_tol=1e-6):
+        _exact_stamps[time_s] = stamp.sec, stamp.nanosec
+        if len(_exact_stamps) > _KEPT_STAMPS:
+            _exact_stamps.popitem(last=False)
 
 
 def header(time_s: float, frame_id: str) -> Header:
     fraction, seconds = math.modf(min(max(time_s, 0.0), _LAST_STAMP_S))
-    return Header(stamp=Time(sec=int(seconds), nanosec=int(fraction * 1e9)), frame_id=frame_id)
+    sec, nanosec = _exact_stamps.get(time_s, (int(seconds), int(fraction * 1e9)))
+    return Header(stamp=Time(sec=sec, nanosec=nanosec), frame_id=frame_id)
+
+
+def rotation(matrix: Floats, head: Header) -> QuaternionStamped:
+    from scipy.spatial.transform import Rotation
+
+    x, y, z, w = Rotation.from_matrix(matrix).as_quat().tolist()
+    return QuaternionStamped(header=head, quaternion=Quaternion(x=x, y=y, z=z, w=w))
+
+
+def read_rotation(message: Any) -> Floats:
+    from scipy.spatial.transform import Rotation
+
+    turn = message.quaternion
+    return Rotation.from_quat([turn.x, turn.y, turn.z, turn.w]).as_matrix()
 
 
 def sonar_frame(frame: SonarFrame, head: Header) -> msg.SonarFrame:
@@ -189,6 +216,8 @@ def _crowding(crowding: Crowding) -> msg.Crowding:
         coverage=float(crowding.coverage),
         probe_size=crowding.probes.shape[1],
         probes=packed("f", crowding.probes),
+        unresolved_fish=int(crowding.unresolved_fish),
+        **floats(crowding, "unresolved_m2", "hidden_fish"),
     )
 
 

@@ -3,67 +3,74 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable
+import math
+import sys
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from functools import cache
 from typing import Any, TypeVar
 
 import yaml
-from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
-from rclpy.node import Node
+from rcl_interfaces.msg import (
+    FloatingPointRange,
+    IntegerRange,
+    ParameterDescriptor,
+    SetParametersResult,
+)
+from rclpy.parameter import Parameter
 
 from aqua_sensing.core.errors import AquaError
 from aqua_sensing.core.settings import Group, validate
 from aqua_sensing.core.yaml_text import Loader
+from aqua_sensing.launching.environment import launch_arguments
+from aqua_sensing.nodes.runtime.linked_node import LinkedNode
 
 G = TypeVar("G", bound=Group)
 
+Type = Parameter.Type
+_TYPES = {"boolean": Type.BOOL, "integer": Type.INTEGER, "number": Type.DOUBLE}
+
 
 def declare_group(
-    node: Node, group: G, prefix: str = "", on_change: Callable[[G], None] | None = None
+    node: LinkedNode,
+    group: G,
+    prefix: str = "",
+    on_change: Callable[[G], None] | None = None,
+    *,
+    only: Collection[str] | None = None,
+    changeable: Collection[str] | None = None,
 ) -> G:
-    """Declare each field with the group's value as its default, and return what was given.
+    """Declare the group's fields, and return it with the values that the node was given.
 
-    An empty string is an unset value, and a list or mapping travels as YAML text. Parameters
-    are read-only without `on_change`, which may refuse a change by raising AquaError.
+    Launch arguments lie under parameters. The `changeable` fields, by default all, may be set at
+    run time if there is an `on_change`, which may refuse by raising AquaError.
     """
-    kind = type(group)
-    values = group.model_dump(mode="json")
-    structured = {key for key, value in values.items() if isinstance(value, dict | list)}
+    fields = {
+        key: each for key, each in _fields(type(group)).items() if only is None or key in only
+    }
+    keys = {prefix + key: key for key in fields}
 
-    def changed(current: G, given: dict[str, Any]) -> G:
+    def with_values(current: G, given: dict[str, Any]) -> G:
         if not given:
             return current
-        merged = current.model_dump()
-        for key, value in given.items():
-            try:
-                text = key in structured and isinstance(value, str)
-                merged[key] = None if value == "" else yaml.load(value, Loader) if text else value
-            except yaml.YAMLError:
-                raise AquaError(f"parameter {prefix}{key} is not valid YAML") from None
-        return validate(kind, merged, f"{prefix[:-1]} parameters".strip())
+        changes = {keys[name]: fields[keys[name]].read(name, given[name]) for name in given}
+        merged = current.model_dump(exclude_unset=True) | changes
+        return validate(type(group), merged, f"{prefix[:-1]} parameters".strip())
 
-    given = {}
-    for key, field in kind.model_fields.items():
-        value = values[key]
-        default = json.dumps(value) if key in structured else "" if value is None else value
-        descriptor = ParameterDescriptor(
-            description=field.description or "",
-            read_only=on_change is None,
-            # The group checks types, and takes 5 or "5" for 5.0.
-            dynamic_typing=True,
+    given = launch_arguments() | node.overrides
+    group = with_values(group, {name: given[name] for name in keys if name in given})
+    values = group.model_dump(mode="json")
+    for name, key in keys.items():
+        fixed = on_change is None or (changeable is not None and key not in changeable)
+        node.declare_typed(
+            fields[key].parameter(name, values[key]), fields[key].descriptor(read_only=fixed)
         )
-        value = node.declare_parameter(prefix + key, default, descriptor).value
-        if value != default:
-            given[key] = value
-    group = changed(group, given)
 
     def on_set(parameters: list[Any]) -> SetParametersResult:
         nonlocal group
-        ours = {prefix + key: key for key in kind.model_fields}
-        given = {ours[each.name]: each.value for each in parameters if each.name in ours}
         try:
-            if given and on_change:
-                wanted = changed(group, given)
-                on_change(wanted)
+            if on_change and (ours := {p.name: p.value for p in parameters if p.name in keys}):
+                on_change(wanted := with_values(group, ours))
                 group = wanted
         except AquaError as error:
             return SetParametersResult(successful=False, reason=str(error))
@@ -72,3 +79,94 @@ def declare_group(
     if on_change:
         node.add_on_set_parameters_callback(on_set)
     return group
+
+
+@dataclass(frozen=True)
+class _Field:
+    """A setting as ROS holds it. ROS has no unset value and no mapping, so both are spelled out."""
+
+    type: Any
+    schema: dict[str, Any]
+    description: str
+    optional: bool
+    as_yaml: bool
+
+    @property
+    def _limits(self) -> tuple[float, float]:
+        schema, choices = self.schema, self.schema.get("enum", ())
+        low = schema.get("minimum", schema.get("exclusiveMinimum", min(choices, default=-math.inf)))
+        high = schema.get("maximum", schema.get("exclusiveMaximum", max(choices, default=math.inf)))
+        return low, high
+
+    @property
+    def _unset(self) -> Any:
+        """Zero where that is no valid value."""
+        if self.type not in (Type.INTEGER, Type.DOUBLE):
+            return False if self.type == Type.BOOL else ""
+        zero_is_free = self._limits[0] > 0 or self.schema.get("exclusiveMinimum") == 0
+        if self.type == Type.INTEGER:
+            return 0 if zero_is_free else -1
+        return 0.0 if zero_is_free else math.nan
+
+    def parameter(self, name: str, value: Any) -> Parameter:
+        if value is None:
+            value = self._unset
+        elif self.as_yaml:
+            value = json.dumps(value)
+        return Parameter(name, self.type, float(value) if self.type == Type.DOUBLE else value)
+
+    def read(self, name: str, value: Any) -> Any:
+        is_nan = isinstance(value, float) and math.isnan(value)
+        is_unset = self.type != Type.BOOL and (is_nan or value == self._unset)
+        if value == "" or (self.optional and is_unset):
+            return None
+        if isinstance(value, str) and (self.as_yaml or self.type == Type.STRING_ARRAY):
+            try:
+                return yaml.load(value, Loader)
+            except yaml.YAMLError:
+                raise AquaError(f"parameter {name} is not valid YAML") from None
+        return list(value) if hasattr(value, "tolist") else value
+
+    def descriptor(self, *, read_only: bool) -> ParameterDescriptor:
+        rules = ["YAML text"] if self.as_yaml else []
+        if choices := self.schema.get("enum"):
+            rules.append(f"one of {', '.join(map(str, choices))}")
+        if self.optional and self.type != Type.BOOL:
+            rules.append(f"{self._unset!r} leaves it unset")
+        descriptor = ParameterDescriptor(
+            description=self.description,
+            additional_constraints="; ".join(rules),
+            read_only=read_only,
+        )
+        if self.type not in (Type.INTEGER, Type.DOUBLE):
+            return descriptor
+        low, high = self._limits
+        if self.optional:
+            # No range holds NaN.
+            low = math.nan if math.isnan(self._unset) else min(low, self._unset)
+        if math.isfinite(low) and self.type == Type.INTEGER:
+            ends = IntegerRange(from_value=int(low), to_value=int(min(high, sys.maxsize)), step=1)
+            descriptor.integer_range = [ends]
+        elif math.isfinite(low):
+            high = min(high, sys.float_info.max)
+            ends = FloatingPointRange(from_value=float(low), to_value=float(high))
+            descriptor.floating_point_range = [ends]
+        return descriptor
+
+
+@cache
+def _fields(kind: type[Group]) -> dict[str, _Field]:
+    fields = {}
+    for key, whole in kind.model_json_schema()["properties"].items():
+        choices = whole.get("anyOf", [whole])
+        schema, *others = (each for each in choices if each.get("type") != "null")
+        named = "mixed" if others else schema.get("type")
+        texts = named == "array" and schema.get("items", {}).get("type") == "string"
+        fields[key] = _Field(
+            Type.STRING_ARRAY if texts else _TYPES.get(named, Type.STRING),
+            schema,
+            kind.model_fields[key].description or "",
+            optional=len(choices) > 1 + len(others),
+            as_yaml=not texts and named not in (*_TYPES, "string"),
+        )
+    return fields

@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import yaml
 
@@ -14,44 +14,52 @@ from aqua_sensing import __version__, msg
 from aqua_sensing.core.errors import FileError
 from aqua_sensing.core.progress import Progress
 from aqua_sensing.core.settings import Group
+from aqua_sensing.formats.bag.message_types import NMEA_SENTENCES
 from aqua_sensing.formats.bag.ros_messages import BAG_FORMAT_VERSION
 from aqua_sensing.formats.bag.writer import BagWriter
 from aqua_sensing.launching.share import share_folder
-from aqua_sensing.nodes.pond.report import VIDEO
 from aqua_sensing.nodes.runtime import messages, topics
-from aqua_sensing.nodes.runtime.base import ERROR, OK, WARN, AquaNode
-from aqua_sensing.nodes.runtime.links import RESEND_DEPTH
-from aqua_sensing.nodes.source import LOG_EVERY_S
+from aqua_sensing.nodes.runtime.base import AquaNode
+from aqua_sensing.nodes.runtime.linked_node import ERROR, OK, WARN
+from aqua_sensing.nodes.runtime.links import RESEND_DEPTH, type_name
+from aqua_sensing.nodes.runtime.navigation import NavigationTopics
+from aqua_sensing.nodes.runtime.process import Process
 from aqua_sensing.report.folder import SUMMARY, ResultsFolder
 from aqua_sensing.report.summary import Summary
 from aqua_sensing.settings import Settings
 
-if TYPE_CHECKING:
-    from aqua_sensing.nodes.process import Process
-
 LOW_DISK_BYTES = 10**9
+LOG_EVERY_S = 10.0
 
 
 class Recorder(AquaNode):
     """Records the site and settings, the frames, the diagnostics and the topics in `also`."""
 
+    makes_report = True
+
     def __init__(self, process: Process, also: Iterable[topics.Topic[Any]]) -> None:
         super().__init__("recorder", process)
-        self.video = self.option("video", False, VIDEO)
+        self.declare_options("video")
         self._site_settings = self._checked_settings()
         self.folder = self.run.out / "bag"
         self._bag: BagWriter | None = BagWriter(self.folder, share_folder() / "msg")
-        for topic in (topics.SITE_SETTINGS, topics.FRAMES, *also, topics.DIAGNOSTICS):
+        for topic in (
+            topics.SITE_SETTINGS,
+            topics.FAN_AXES,
+            topics.FRAMES,
+            *also,
+            topics.DIAGNOSTICS,
+        ):
             inlet = self.inlet(topic, self.channel(topic), depth=RESEND_DEPTH, raw=True)
             if topic is topics.FRAMES:
                 self.frames = inlet
         self._settings_outlet = self.outlet(topics.SITE_SETTINGS)
-        self.every(0.5, self.tend)
+        self.every(0.5, self.check_progress)
 
-    def check(self, settings: Settings) -> None:
+    def check_before_start(self, settings: Settings) -> None:
         """Refuse whatever would spoil the report now, and not after an hour's survey."""
 
-    def noticed(self, kind: Any, data: bytes) -> None:
+    def on_recorded(self, kind: Any, data: bytes) -> None:
         """Called with each message that was recorded."""
 
     def what_is_kept(self) -> str:
@@ -68,19 +76,32 @@ class Recorder(AquaNode):
                 self.run.out.rmdir()
         elif self._bag:
             self._close_bag()
-            self.get_logger().warning(f"the survey was cut short. {self.what_is_kept()}")
+            self.say_stopped()
+
+    def say_stopped(self) -> None:
+        self.get_logger().warning(f"the survey was cut short. {self.what_is_kept()}")
+
+    def record_navigation(self) -> NavigationTopics:
+        """As it came, so that a wrong mounting can be put right afterwards."""
+
+        def listen(topic: topics.Topic[Any], kind: str) -> Callable[[bytes], None]:
+            # Both kinds of sentence have one layout, and the bag can define only ours.
+            return self.channel(topic, NMEA_SENTENCES[0] if kind in NMEA_SENTENCES else kind)
+
+        return NavigationTopics(self, listen)
 
     def channel(self, topic: topics.Topic[Any], typename: str = "") -> Callable[[bytes], None]:
         """Add a topic to the bag, and give what records its serialised messages."""
         kind = topic.message_type
-        typename = typename or f"{kind.__module__.split('.')[0]}/msg/{kind.__name__}"
+        typename = typename or type_name(kind)
         assert self._bag
         with self._writing():
             name = self.resolve_topic_name(topic.name)
             number = self._bag.add_topic(name, typename, depth=topic.depth, latched=topic.latched)
         return partial(self._record, number, kind)
 
-    def tend(self) -> None:
+    def check_progress(self) -> None:
+        """Called twice a second, which is also how much a crash can lose."""
         assert self._bag
         with self._writing():
             self._bag.sync()
@@ -99,17 +120,20 @@ class Recorder(AquaNode):
         try:
             with self.process.long_work():
                 out = self.run.out
-                return job(self.folder, out, video=self.video, progress=self._log(), **options)
+                return job(
+                    self.folder, out, video=self.options.video, progress=self._log(), **options
+                )
         except KeyboardInterrupt:
             self.get_logger().warning(f"no report was made. {self.what_is_kept()}")
             raise
 
     def _checked_settings(self) -> Any:
         run, settings = self.run, self.settings(*Settings.model_fields)
-        self.check(settings)
+        self.check_before_start(settings)
         if (run.out / "bag").exists() or (run.out / SUMMARY).exists():
             raise FileError(run.out, "already holds a survey or results: choose another out:=")
-        ResultsFolder(run.out).abort()
+        if self.makes_report:
+            ResultsFolder(run.out).abort()
         return msg.SiteSettings(
             header=messages.header(self.now_s(), self.frame_id),
             format_version=BAG_FORMAT_VERSION,
@@ -124,7 +148,7 @@ class Recorder(AquaNode):
             return
         with self._writing():
             self._bag.write(channel, self.get_clock().now().nanoseconds, data)
-        self.noticed(kind, data)
+        self.on_recorded(kind, data)
 
     def _log(self) -> Progress:
         logger = self.get_logger()

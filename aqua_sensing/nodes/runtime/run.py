@@ -1,77 +1,40 @@
-"""The parameters that all nodes of a run share, and the files they name."""
+"""The files and settings that the arguments of a run name."""
 
 from __future__ import annotations
 
-import datetime
-import json
+import difflib
+import itertools
+import logging
+import os
 import shlex
 from functools import cache, cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
-
-from pydantic import AfterValidator, Field
+from typing import TYPE_CHECKING, Any
 
 from aqua_sensing.core.errors import AquaError
-from aqua_sensing.core.settings import Group, load
+from aqua_sensing.core.settings import load
+from aqua_sensing.detection.model_card import bundled_names
+from aqua_sensing.detection.settings import ECHO
+from aqua_sensing.launching.claims import claim
+from aqua_sensing.launching.environment import LAUNCH_NAME, NO_PARENT, launch_arguments
+from aqua_sensing.launching.siblings import agree_on
+from aqua_sensing.nodes.runtime.arguments import RunArguments
 from aqua_sensing.settings import Settings
 from aqua_sensing.settings.deployment import Deployment, SonarLink
 from aqua_sensing.settings.site import Site, Sonar, load_site
 
 if TYPE_CHECKING:
     from aqua_sensing.abundance.calibration import Calibration
+    from aqua_sensing.counting.series import Series
+    from aqua_sensing.counting.transect.motion import VehicleMotion
+    from aqua_sensing.detection.stage import DetectionStage
     from aqua_sensing.inputs.sonar import SonarInput
     from aqua_sensing.reef.source import ReefInput
     from aqua_sensing.survey.source import Survey
 
-# A shell leaves the ~ of out:=~/pond alone.
-GivenPath = Annotated[Path, AfterValidator(Path.expanduser)]
-
-
 # Where the deployment is silent, a reef needs more range than a pond, and lies in the sea.
 REEF_SONAR = {"range_m": 40.0, "salinity_ppt": 35.0}
-
-
-class RunArguments(Group):
-    job: Literal["fish", "reef"] = "fish"
-    """What the sonar is looking for."""
-    input: GivenPath | None = None
-    """A recording or a survey to replay."""
-    topic: str | None = None
-    """The topic to read, if that is a bag with several."""
-    out: GivenPath | None = None
-    """The folder for the results."""
-    site: GivenPath | None = None
-    """A site.yaml. Unset: the input's own."""
-    settings: GivenPath | None = None
-    """A YAML file of algorithm settings."""
-    deployment: GivenPath | None = None
-    """A YAML file of equipment settings."""
-    set: str = ""
-    """Changes to either file, as group.key=value with spaces between them."""
-    model: str | None = None
-    """The detector: an ONNX file or a bundled name."""
-    calibration: GivenPath | None = None
-    """A file from `aqua calibrate`."""
-    nav: GivenPath | None = None
-    """An NMEA log or a bag, for the replay of a reef survey."""
-    start: datetime.datetime | None = None
-    """When a replayed video began, in UTC."""
-    earlier: GivenPath | None = None
-    """An earlier reef survey's results, to list what changed."""
-    range_m: float | None = None
-    """Far range of fan pictures."""
-    near_m: float | None = None
-    """Near range of fan pictures."""
-    fov_deg: float | None = None
-    """Opening of fan pictures."""
-    fps: float | None = None
-    """Frame rate of an image folder."""
-    frame_id: str = Field(default="sonar_fan", min_length=1)
-    """The tf frame of the results: x forward and y to port, in the plane of the fan."""
-    lockstep: str = ""
-    """For a lossless replay, the names of all its nodes. Empty in a live graph."""
-    wait_for: str = ""
-    """Names of nodes that must be there before the first frame is sent."""
+_ROBOT_DESCRIPTIONS = (".urdf", ".xacro", ".sdf", ".xml", ".world")
 
 
 class Run:
@@ -79,12 +42,21 @@ class Run:
 
     def __init__(self, arguments: RunArguments) -> None:
         self.arguments = arguments
+        self._detector: tuple[Any, DetectionStage] | None = None
 
-    @property
+    @cached_property
     def out(self) -> Path:
-        if self.arguments.out is None:
+        """By default a folder that no other run has used or is about to."""
+        if self.arguments.out:
+            return self.arguments.out
+        if not (name := os.environ.get(LAUNCH_NAME)):
             raise AquaError("give a folder for the results, as out:=DIR")
-        return self.arguments.out
+        for number in itertools.count(1):
+            folder = Path("results", name if number == 1 else f"{name}-{number}")
+            self._reservation = None if folder.exists() else claim(str(folder.absolute()))
+            if self._reservation:
+                break
+        return agree_on("out", folder)
 
     @property
     def input(self) -> Path:
@@ -110,22 +82,32 @@ class Run:
         return ReefInput(self.input, nav, given.site, given.topic, given.start, **self._sonar)
 
     @cached_property
-    def source(self) -> SonarInput:
-        from aqua_sensing.inputs.sonar import SonarInput, open_sonar
+    def series(self) -> Series:
+        """The input, as `aqua count` opens it."""
+        from aqua_sensing.counting.series import Series
 
-        given = self.arguments
-        if given.job == "reef":
-            reef = self.reef
-            return SonarInput(
-                reef.site, reef.frames, reef.frame_count, reef.inputs, reef.recordings
-            )
-        if self.survey is None:
-            return open_sonar(self.input, given.site, given.topic, **self._sonar)
-        if self._sonar:
-            raise AquaError(f"a survey takes {', '.join(self._sonar)} from its site.yaml")
-        survey = self.survey
-        recordings = [recording for recording, _ in survey.recordings]
-        return SonarInput(survey.site, survey.frames, survey.frame_count, survey.inputs, recordings)
+        return Series([self.input], self.arguments.site, self.arguments.topic, **self._sonar)
+
+    @cached_property
+    def source(self) -> SonarInput:
+        from aqua_sensing.inputs.sonar import SonarInput
+
+        if survey := self.survey:
+            if self._sonar:
+                raise AquaError(f"a survey takes {', '.join(self._sonar)} from its site.yaml")
+            logs = [recording for recording, _ in survey.recordings]
+            return SonarInput(survey.site, survey.frames, survey.frame_count, survey.inputs, logs)
+        read = self.reef if self.arguments.job == "reef" else self.series
+        return SonarInput(read.site, read.frames, read.frame_count, read.inputs, read.recordings)
+
+    @cached_property
+    def recorded_motion(self) -> VehicleMotion | None:
+        """The vehicle's, if the input is a bag of fish pings with navigation."""
+        if self.survey or self.arguments.job == "reef":
+            return None
+        from aqua_sensing.counting.transect.motion import recorded_motion
+
+        return recorded_motion(self.source.recordings, self.site)
 
     @cached_property
     def site(self) -> Site:
@@ -140,27 +122,27 @@ class Run:
         from aqua_sensing.abundance.calibration import load_calibration
 
         if self.survey:
-            from aqua_sensing.abundance.jobs.stock import calibration_of
+            from aqua_sensing.abundance.jobs.recalibrate import calibration_of
 
             return calibration_of(self.survey, self.arguments.calibration)
         return load_calibration(self.arguments.calibration) if self.arguments.calibration else None
 
-    def describe_detector(self, settings: Settings) -> dict[str, Any]:
+    def detector(self, settings: Settings) -> DetectionStage:
+        """The sonar's fish detector, loaded once for all the nodes that have these settings."""
         from aqua_sensing.detection.stage import DetectionStage
 
-        return DetectionStage(settings, self.site).describe()
+        key = settings.detection.model_dump(), settings.tracking.model_dump()
+        if self._detector is None or self._detector[0] != key:
+            self._detector = key, DetectionStage(settings, self.site, threads=None)
+        return self._detector[1]
 
     @cached_property
     def settings(self) -> Settings:
-        """As with `aqua stock`, a live run's bag brings its own unless others are given."""
+        """As with the commands, those that were chosen lie over those of a live run's bag."""
         changes = [change for change in self._changes if not _is_equipment(change)]
-        if self.arguments.model:
-            changes.append(f"detection.model={json.dumps(self.arguments.model)}")
-        if self.arguments.input and not (changes or self.arguments.settings):
-            stored = self.reef if self.arguments.job == "reef" else self.survey
-            if stored and stored.settings:
-                return stored.settings
-        return load(Settings, self.arguments.settings, changes)
+        chosen = load(Settings, self.arguments.settings, changes).with_model(self._model)
+        stored = self.reef if self.arguments.input and self.arguments.job == "reef" else self.survey
+        return stored.settings.overridden_by(chosen) if stored and stored.settings else chosen
 
     @cached_property
     def deployment(self) -> Deployment:
@@ -170,6 +152,16 @@ class Run:
             return given
         stated = given.sonar.model_dump(exclude_unset=True)
         return given.model_copy(update={"sonar": SonarLink(**REEF_SONAR | stated)})
+
+    @property
+    def _model(self) -> str | None:
+        """An included file sees its parent's arguments, where `model` often names the robot."""
+        model = self.arguments.model
+        inherited = model == launch_arguments().get("model") and NO_PARENT not in os.environ
+        if model and inherited and _names_a_robot(model):
+            logging.getLogger(__name__).warning("model:=%s is no detector, and is ignored", model)
+            return None
+        return model
 
     @property
     def _sonar(self) -> dict[str, float]:
@@ -185,6 +177,14 @@ class Run:
 
 def _is_equipment(change: str) -> bool:
     return change.partition(".")[0] in Deployment.model_fields
+
+
+def _names_a_robot(model: str) -> bool:
+    """A robot description, or a bare word that is not even a misspelt detector."""
+    path = Path(model)
+    if path.suffix or path.name != model or path.exists():
+        return path.suffix.lower() in _ROBOT_DESCRIPTIONS
+    return not difflib.get_close_matches(model.lower(), [ECHO, *bundled_names()], cutoff=0.5)
 
 
 open_run = cache(Run)

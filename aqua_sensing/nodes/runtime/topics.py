@@ -7,9 +7,11 @@ from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from diagnostic_msgs.msg import DiagnosticArray
-from sensor_msgs.msg import Image, PointCloud2
+from geometry_msgs.msg import QuaternionStamped
+from sensor_msgs.msg import Image
 
 from aqua_sensing import msg
+from aqua_sensing.core.arrays import Floats
 from aqua_sensing.core.detections import Detections
 from aqua_sensing.core.dwell import Dwell
 from aqua_sensing.core.estimate import StockEstimate
@@ -35,7 +37,13 @@ class Topic(Generic[T]):
     latched: bool = False
     """A late subscriber still gets the last `depth` messages."""
     per_frame: bool = False
-    """It has a numbered message for each frame, which nodes of one process hand on directly."""
+    """It has a message for each frame, which nodes of one process hand on directly."""
+    numbered: bool = False
+    """No frame is left out on purpose, so a gap in `sequence` is a lost one."""
+    in_order: bool = False
+    """Within a process it is handed on directly too, so that it keeps its place among frames."""
+    best_effort: bool = False
+    """Only the latest message matters, so a subscriber suits a publisher of either reliability."""
 
 
 # Messages without pixels come in bursts, when a stage flushes, and cost little to hold.
@@ -44,12 +52,26 @@ _BURST = 1000
 _PINGS = 40
 
 PINGS: Topic[SonarFrame] = Topic(
-    "sonar/pings", msg.SonarFrame, encode.sonar_frame, decode.sonar_frame, _PINGS, per_frame=True
+    "sonar/pings",
+    msg.SonarFrame,
+    encode.sonar_frame,
+    decode.sonar_frame,
+    _PINGS,
+    per_frame=True,
+    numbered=True,
 )
 FRAMES: Topic[SonarFrame] = Topic(
-    "frames", msg.SonarFrame, encode.sonar_frame, decode.sonar_frame, _PINGS, per_frame=True
+    "frames",
+    msg.SonarFrame,
+    encode.sonar_frame,
+    decode.sonar_frame,
+    _PINGS,
+    per_frame=True,
+    numbered=True,
 )
-STAMPS: Topic[Any] = Topic("frame_stamps", msg.FrameStamp, depth=_BURST, per_frame=True)
+STAMPS: Topic[Any] = Topic(
+    "frame_stamps", msg.FrameStamp, depth=_BURST, per_frame=True, numbered=True
+)
 FAN_IMAGES: Topic[FanImage] = Topic(
     "fan_images", msg.FanImage, encode.fan_image, decode.fan_image, per_frame=True
 )
@@ -66,8 +88,18 @@ ESTIMATE: Topic[StockEstimate] = Topic(
     "estimate", msg.StockEstimate, encode.stock_estimate, decode.stock_estimate, 1, latched=True
 )
 
+FAN_AXES: Topic[Floats] = Topic(
+    "sonar/axes",
+    QuaternionStamped,
+    encode.rotation,
+    encode.read_rotation,
+    1,
+    latched=True,
+    in_order=True,
+)
+"""The 3 x 3 rotation that takes points of the fan to the tf frame that the pings name."""
+
 ANNOTATED: Topic[Any] = Topic("annotated", Image, depth=1)
-FISH: Topic[Any] = Topic("fish", PointCloud2)
 
 DWELLS: Topic[Dwell] = Topic(
     "survey/dwells", msg.Dwell, encode.dwell, decode.dwell, 100, latched=True

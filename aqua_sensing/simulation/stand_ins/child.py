@@ -26,7 +26,7 @@ from aqua_sensing.simulation.stand_ins.pond import PondSettings, SimulatedPond
 _SONAR_LINK = {"address", "port", "status_port", "listen_address", "discover"}
 
 
-class Faults(Group):
+class PondFaults(Group):
     sonar_unplugged: bool = False
     """The sonar's cable is out."""
     rig_alarm: bool = False
@@ -102,7 +102,7 @@ def _serve(given: dict[str, Any]) -> None:
         for message in map(json.loads, sys.stdin):
             told["depth_m"] = message.get("depth_m", told["depth_m"])
             if "faults" in message:
-                faults = Faults(**message["faults"])
+                faults = PondFaults(**message["faults"])
                 sonar.unplugged = faults.sonar_unplugged
                 if faults.rig_alarm:
                     winch.alarm()

@@ -31,7 +31,7 @@ class VoyageSettings(Group):
     """Chooses the reef."""
 
 
-class Faults(Group):
+class ReefFaults(Group):
     sonar_unplugged: bool = False
     """The sonar's cable is out."""
     gnss_unplugged: bool = False
@@ -83,7 +83,7 @@ def _serve(given: dict[str, Any]) -> None:
             if "sail" in message:
                 vessel.sailed_at = time.monotonic()
             if "faults" in message:
-                faults = Faults(**message["faults"])
+                faults = ReefFaults(**message["faults"])
                 sonar.unplugged, vessel.unplugged = faults.sonar_unplugged, faults.gnss_unplugged
 
 

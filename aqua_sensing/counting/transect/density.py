@@ -1,0 +1,144 @@
+"""Fish to a square metre, on a grid over the ground that the fan has passed."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from aqua_sensing.core.arrays import Floats
+from aqua_sensing.core.geometry import FanGeometry
+from aqua_sensing.core.tracks import Tracks
+from aqua_sensing.counting.transect.motion import VehicleMotion
+from aqua_sensing.navigation import rigid
+
+CELL_SIZES_M = (0.25, 0.5, 1.0, 2.0, 5.0, 10.0, 20.0, 50.0)
+CELLS_ALONG_RANGE = 4
+# A fan that is steeper than 60 degrees shows a wall of water, not an area of ground.
+MIN_LEVELNESS = 0.5
+# A cell that the fan's edge only grazed gives no density.
+MIN_WHOLE_VIEWS = 3.0
+_SAMPLES = 24
+
+Key = tuple[int, int]
+
+
+@dataclass
+class Cell:
+    exposure_m2: float = 0.0
+    """Its area in view, summed over the pings."""
+    sightings: int = 0
+    """Its fish in view, summed over the pings."""
+    at_least: bool = False
+    to_earth: Floats | None = None
+    """From the grid's frame to east and north of the navigator's origin, when last seen."""
+
+
+@dataclass
+class FollowedFish:
+    time_s: float
+    to_earth: Floats | None
+    sightings: int = 0
+    sums: Floats = field(default_factory=lambda: np.zeros(4))
+    """Of x, y, z and length."""
+
+
+class Transect:
+    """A cell's density is its mean fish in view over its mean area in view.
+
+    That rests on no track identity, so a vehicle may hover or come back without counting twice.
+    """
+
+    def __init__(self, motion: VehicleMotion) -> None:
+        self.motion = motion
+        self.frame: str | None = None
+        """The grid's tf frame, or empty for east and north of the first fix."""
+        self.cell_m = self.distance_m = 0.0
+        self.cells: dict[Key, Cell] = {}
+        self.fish: dict[int, FollowedFish] = {}
+        self.path: list[Floats] = []
+        """The sonar's position every half cell."""
+        self.pings = Counter[str]()
+        self.first_to_earth: Floats | None = None
+
+    def add(self, tracks: Tracks) -> None:
+        fan, to_earth = self._locate(tracks.info.time_s)
+        if fan is None:
+            self.pings["without_position"] += 1
+            return
+        geometry = tracks.info.geometry
+        fitting = [size for size in CELL_SIZES_M if size <= geometry.far_m / CELLS_ALONG_RANGE]
+        self.cell_m = self.cell_m or max(fitting, default=CELL_SIZES_M[0])
+        self._extend_path(fan[:3, 3])
+        self._follow(tracks.followed(), fan, to_earth)
+        if abs(fan[2, 2]) < MIN_LEVELNESS:
+            self.pings["too_steep"] += 1
+            return
+        self.pings["mapped"] += 1
+        points = _even_samples(geometry)
+        share_m2 = geometry.area_m2 * abs(fan[2, 2]) / len(points)
+        for key, samples in self._by_cell(points, fan).items():
+            cell = self.cells.setdefault(key, Cell())
+            cell.exposure_m2 += samples * share_m2
+            cell.to_earth = cell.to_earth if to_earth is None else to_earth
+        for key, fish in self._by_cell(tracks.fish().boxes.xylwa[:, :2], fan).items():
+            cell = self.cells.setdefault(key, Cell())
+            cell.sightings += fish
+            cell.at_least |= tracks.at_least
+
+    def densities(self) -> dict[Key, float]:
+        """Fish to a square metre, in the cells that were seen for long enough."""
+        least_m2 = MIN_WHOLE_VIEWS * self.cell_m**2
+        seen = ((key, cell) for key, cell in self.cells.items() if cell.exposure_m2 >= least_m2)
+        return {key: cell.sightings / cell.exposure_m2 for key, cell in sorted(seen)}
+
+    def _locate(self, ping_s: float) -> tuple[Floats | None, Floats | None]:
+        """The fan in the grid's frame, and that frame on the earth."""
+        navigator = self.motion.navigator
+        pose = navigator.pose_at(ping_s)
+        on_earth = rigid.from_pose(pose) if pose and navigator.origin else None
+        frame = self.motion.odom_frame if self.frame is None else self.frame
+        fan = self.motion.fan_in(frame, ping_s) if frame else on_earth
+        if fan is None:
+            return None, None
+        self.frame = frame
+        to_earth = (
+            None if on_earth is None else _level(on_earth @ np.linalg.inv(fan), fan, on_earth)
+        )
+        if self.first_to_earth is None:
+            self.first_to_earth = to_earth
+        return fan, to_earth
+
+    def _extend_path(self, position: Floats) -> None:
+        step_m = math.dist(self.path[-1][:2], position[:2]) if self.path else 0.0
+        if not self.path or step_m >= self.cell_m / 2:
+            self.path.append(position)
+            self.distance_m += step_m
+
+    def _follow(self, tracks: Tracks, fan: Floats, to_earth: Floats | None) -> None:
+        boxes = tracks.boxes.xylwa
+        rows = np.column_stack([boxes[:, :2] @ fan[:3, :2].T + fan[:3, 3], boxes[:, 2]])
+        for number, row in zip(tracks.ids.tolist(), rows, strict=True):
+            fish = self.fish.setdefault(number, FollowedFish(tracks.info.time_s, to_earth))
+            fish.sightings += 1
+            fish.sums += row
+
+    def _by_cell(self, points: Floats, fan: Floats) -> Counter[Key]:
+        cells = np.floor((points @ fan[:2, :2].T + fan[:2, 3]) / self.cell_m).astype(int)
+        return Counter(map(tuple, cells.tolist()))
+
+
+def _level(tie: Floats, fan: Floats, on_earth: Floats) -> Floats:
+    """A 2 x 3 map between the two plans that keeps the sonar in place, whatever its depth."""
+    return np.column_stack([tie[:2, :2], on_earth[:2, 3] - tie[:2, :2] @ fan[:2, 3]])
+
+
+def _even_samples(fan: FanGeometry) -> Floats:
+    """Points that each stand for the same share of the fan's area, on a golden-ratio lattice."""
+    numbers = np.arange(_SAMPLES**2) + 0.5
+    ranges_m = np.sqrt(fan.near_m**2 + numbers / _SAMPLES**2 * (fan.far_m**2 - fan.near_m**2))
+    first, last = fan.bearings_rad[[0, -1]]
+    bearings = first + (numbers * (math.sqrt(5) - 1) / 2 % 1) * (last - first)
+    return np.column_stack([ranges_m * np.cos(bearings), ranges_m * np.sin(bearings)])

@@ -1,0 +1,1 @@
+"""Nodes that find and follow fish in sonar, for a vehicle, a pond survey or a replay."""

@@ -1,0 +1,120 @@
+"""The `nodes` executable: runs the named nodes in one process."""
+
+from __future__ import annotations
+
+import logging
+import os
+import pkgutil
+import re
+import signal
+from pathlib import Path
+
+import rclpy
+from rclpy.logging import get_logger
+from rclpy.signals import SignalHandlerOptions
+from rclpy.utilities import remove_ros_args
+
+from aqua_sensing.core.errors import AquaError, FileError
+from aqua_sensing.core.failures import describe
+from aqua_sensing.launching.environment import (
+    PARAMS_FILE,
+    SUPERVISOR,
+    dds_environment,
+    launch_arguments,
+)
+from aqua_sensing.launching.respawn import REFUSED, is_watched
+from aqua_sensing.nodes.runtime.misspellings import refuse_unknown_nodes
+from aqua_sensing.nodes.runtime.process import Process
+
+# Each name's `module:class` in this package. The class is called with the process.
+NODES = {
+    "source": "source:SourceNode",
+    "sonar_driver": "sonar_driver:SonarDriverNode",
+    "sonar_bridge": "sonar_bridge:SonarBridgeNode",
+    "context": "context:ContextNode",
+    "operator": "operator:OperatorNode",
+    "odometry": "fish.vehicle:OdometryNode",
+    "preprocessing": "fish.stages:PreprocessingNode",
+    "detection": "fish.stages:DetectionNode",
+    "tracking": "fish.stages:TrackingNode",
+    "clutter": "fish.stages:ClutterNode",
+    "display": "fish.display:FishDisplayNode",
+    "fish_detections": "fish.outputs:FishDetectionsNode",
+    "fish_cloud": "fish.outputs:FishCloudNode",
+    "transect": "fish.transect:TransectNode",
+    "fish_recorder": "fish.vehicle:FishRecorderNode",
+    "report": "fish.report:FishReportNode",
+    "stand_ins": "pond.stand_ins:StandInsNode",
+    "rig": "pond.rig:RigNode",
+    "survey": "pond.survey:SurveyNode",
+    "abundance": "pond.abundance:AbundanceNode",
+    "recorder": "pond.recorder:PondRecorderNode",
+    "reef_stand_ins": "reef.stand_ins:ReefStandInsNode",
+    "gnss": "reef.gnss:GnssNode",
+    "navigation": "reef.navigation:NavigationNode",
+    "reef_detection": "reef.analysis:ReefDetectionNode",
+    "reef_inventory": "reef.analysis:InventoryNode",
+    "reef_display": "reef.analysis:ReefDisplayNode",
+    "reef_report": "reef.analysis:ReefReportNode",
+    "reef_recorder": "reef.recorder:ReefRecorderNode",
+    "reef_operator": "operator:ReefOperatorNode",
+    "camera_monitor": "camera.jobs:camera_monitor",
+    "shrimp_monitor": "camera.jobs:shrimp_monitor",
+}
+
+
+def main(argv: list[str]) -> int:
+    names = " ".join(remove_ros_args(argv)[1:]).split()
+    # The slow imports come first, while a signal still ends the process at once.
+    kinds = [
+        pkgutil.resolve_name(f"{__package__}.{NODES[name]}") for name in names if name in NODES
+    ]
+    process = Process()
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, process.interrupt)
+    os.environ.update(dds_environment(os.environ))
+    logging.getLogger("aqua_sensing").addHandler(_ToRosLog(logging.WARNING))
+    try:
+        if not names or len(kinds) < len(names):
+            raise AquaError(f"name the nodes to run, from: {', '.join(NODES)}")
+        _start_ros(argv)
+        process.run(kinds)
+    except (AquaError, OSError) as error:
+        get_logger("aqua_sensing").fatal(_in_launch_terms(describe(error)))
+        return REFUSED if is_watched() else 1
+    except KeyboardInterrupt:
+        pass
+    finally:
+        process.end()
+        for node in process.nodes:
+            node.destroy_node()
+        rclpy.try_shutdown()
+    # `ros2 launch` ends every run with a signal, and would call any other status a crash.
+    return 128 + signal.SIGINT if process.interrupted and SUPERVISOR in os.environ else 0
+
+
+def _start_ros(argv: list[str]) -> None:
+    if given := os.environ.get(PARAMS_FILE):
+        file = Path(given).expanduser()
+        refuse_unknown_nodes(file, NODES)
+        argv = [*argv, "--ros-args", "--params-file", str(file)]
+    try:
+        # rclpy's own handlers would close the topics before the nodes had said goodbye.
+        rclpy.init(args=argv, signal_handler_options=SignalHandlerOptions.NO)
+    except RuntimeError as error:
+        cause = re.sub(r", at \S+:\d+", "", str(error))
+        raise FileError(given, cause) if given else AquaError(cause) from None
+
+
+def _in_launch_terms(message: str) -> str:
+    """The library's advice names the commands' options."""
+    message = re.sub(r"(?<!\S)--overwrite\b", "overwrite:=true", message)
+    if "input" not in launch_arguments():
+        message = re.sub(r"--nav FILE.*", "the graph's namespace, or navigation.topics.", message)
+    options = r"(?<!\S)--(out|set|site|model|topic|fps|range-m|near-m|fov-deg|nav|start)\b"
+    return re.sub(options, lambda option: f"{option[1].replace('-', '_')}:=", message)
+
+
+class _ToRosLog(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        get_logger("aqua_sensing").warning(_in_launch_terms(record.getMessage()))

@@ -1,0 +1,9 @@
+std_msgs/Header header
+PingInfo ping_info
+float32 sample_rate
+uint32 samples_per_beam
+uint32 sample0
+float32[] tx_delays
+float32[] tx_angles
+float32[] rx_angles
+SonarImageData image

@@ -1,0 +1,10 @@
+std_msgs/Header header
+OculusFire fire_msg
+uint32 ping_id
+uint16 part_number
+uint32 start_time
+int16[] bearings
+float64 range_resolution
+uint32 num_ranges
+uint32 num_beams
+sensor_msgs/Image ping

@@ -1,0 +1,2 @@
+vision_msgs/Point2D position
+float64 theta
