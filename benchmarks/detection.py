@@ -17,7 +17,7 @@ from aqua_sensing.detection.onnx_session import usable_threads
 from aqua_sensing.detection.stage import DetectionStage
 from aqua_sensing.imaging.preprocess import Preprocessor
 from aqua_sensing.settings import Settings
-from aqua_sensing.settings.site import Site, Stock
+from aqua_sensing.settings.site import Site
 from aqua_sensing.simulation.pond.random_echo import pond_echo
 from aqua_sensing.simulation.presets import load_scene
 from aqua_sensing.simulation.simulation import Simulation
@@ -38,7 +38,7 @@ def pond(seed):
     changes = [f"plan.tiers=[{random.uniform(0.2, 1.8)}]", "fish.layer_depth_m="]
     scene = load_scene("pond", changes)
     scenery = scene.scenery.model_copy(update={"fixtures": scene.scenery.fixtures[:1]})
-    return scene.model_copy(update={"echo": pond_echo(seed), "scenery": scenery}), 0.152
+    return scene.model_copy(update={"echo": pond_echo(seed), "scenery": scenery})
 
 
 def anywhere(seed):
@@ -48,9 +48,9 @@ def anywhere(seed):
 
 def scored_frames(family, wanted, seeds):
     for seed in seeds:
-        scene, length_m = family(seed)
+        scene = family(seed)
         simulation = Simulation(stocked(scene, wanted, seed), seed)
-        preprocessor = Preprocessor(Settings().imaging, Site(stock=Stock(length_m=length_m)))
+        preprocessor = Preprocessor(Settings().imaging, Site())
         pings = itertools.islice(simulation.frames(), SCORED_PINGS[-1] + 1)
         for index, (frame, truth) in enumerate(pings):
             (image,) = preprocessor.step(frame)

@@ -27,7 +27,7 @@ from aqua_sensing.training.sonar_fish.__main__ import BATCH
 from aqua_sensing.training.sonar_fish.batches import CROP_PX, random_crop
 from aqua_sensing.training.sonar_fish.examples import training_examples
 
-SIZE = 224
+SIZE = 288
 ZOOM = SIZE / CROP_PX
 CROPS = 30_000
 

@@ -31,7 +31,7 @@ class Sightings:
         pass
 
     def add_tracks(self, tracks):
-        fish = tracks.fish()
+        fish = tracks.followed()
         places = tracks.info.geometry.picture.to_pixels(*fish.boxes.xylwa[:, :2].T)
         for track, u, v in zip(fish.ids, *places, strict=True):
             self.tracks[track].append((tracks.info.sequence, u, v))

@@ -45,12 +45,18 @@ class Boxes:
 
 @dataclass(frozen=True, eq=False)
 class Crowding:
-    """How hard a frame is to count. Measured at detection, read by the stock estimate."""
+    """How hard a frame is to count. It is measured at detection."""
 
     coverage: float = 0.0
     """The share of the fan's area that fish-like echoes cover."""
     probes: Floats = field(default_factory=lambda: np.zeros((0, 4), np.float32))
     """K x 4 for test echoes added to this frame: x, y, detections gained, own area in m2."""
+    unresolved_m2: float = 0.0
+    """The area in which fish lie too close to be told apart."""
+    unresolved_fish: int = 0
+    """The detections within that area."""
+    hidden_fish: float = 0.0
+    """How many more fish its coverage and echo strength suggest."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,18 +11,23 @@ from aqua_sensing.core.arrays import Flags, Floats, Ints
 from aqua_sensing.core.context import FrameInfo
 from aqua_sensing.core.detections import Boxes, Crowding
 
+UNRESOLVED_SHARE = 0.2
+
 
 class Verdict(IntEnum):
     """What a target is taken to be. Bags store these numbers."""
 
     PROVISIONAL = 0
     FISH = 1
+    """A fish that is followed from frame to frame."""
     BRIEF = 2
-    """Nothing speaks against it, but it was seen too briefly to be confirmed."""
+    """A fish that could not be followed. It is counted, but has no track."""
     STATIC = 3
     BUBBLES = 4
     WRONG_SIZE = 5
     OUTSIDE_WATER = 6
+    NOISE = 7
+    """A weak echo that flashed once or twice, far from any fish."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,4 +60,16 @@ class Tracks:
         )
 
     def fish(self) -> Tracks:
+        """The fish present, whether or not they can be followed."""
+        return self[(self.verdicts == Verdict.FISH) | (self.verdicts == Verdict.BRIEF)]
+
+    def followed(self) -> Tracks:
+        """The fish whose ids and velocities mean something."""
         return self[self.verdicts == Verdict.FISH]
+
+    @property
+    def at_least(self) -> bool:
+        """Whether so many of the fish are in an unresolved mass that their count is too low."""
+        crowding = self.crowding
+        in_mass = crowding.unresolved_fish + crowding.hidden_fish
+        return in_mass > UNRESOLVED_SHARE * (len(self.fish()) + crowding.hidden_fish)

@@ -37,9 +37,11 @@ def imaging_stage(settings: Settings, site: Site) -> Stage[SonarFrame, FanImage]
     return PerSegment(Preprocessor(settings.imaging, site))
 
 
-def detection_stage(settings: Settings, site: Site) -> Stage[FanImage, Detections]:
+def detection_stage(
+    settings: Settings, site: Site, loaded: DetectionStage | None = None
+) -> Stage[FanImage, Detections]:
     """Answers each frame before it takes the next, as a live graph must."""
-    return _probing(DetectionStage(settings, site, threads=None), settings)
+    return _probing(loaded or DetectionStage(settings, site, threads=None), settings)
 
 
 def detect_side_by_side(

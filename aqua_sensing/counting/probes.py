@@ -60,7 +60,7 @@ class ProbingStage(Stage[FanImage, Detections]):
             return found
         excess = cv2.subtract(item.image, item.background)
         covered_m2 = np.count_nonzero(excess >= COVERED_LEVEL) / item.grid.v_per_m**2
-        crowding = Crowding(float(covered_m2 / item.info.geometry.area_m2))
+        crowding = replace(found.crowding, coverage=float(covered_m2 / item.info.geometry.area_m2))
         if len(found.boxes) and item.info.sequence % self._every == 0:
             crowding = replace(crowding, probes=self._probe(item, found.boxes))
         return replace(found, crowding=crowding)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from aqua_sensing.core.detections import Boxes
@@ -10,10 +10,12 @@ from aqua_sensing.core.errors import AquaError
 from aqua_sensing.core.progress import Progress, reported
 from aqua_sensing.formats.mot import MotFile
 from aqua_sensing.report.box_tracks import BoxTracks
-from aqua_sensing.report.folder import ResultsFolder
-from aqua_sensing.report.summary import Summary, write_summary
+from aqua_sensing.report.results import JobResults
+from aqua_sensing.report.summary import Summary
 from aqua_sensing.settings import Settings
+from aqua_sensing.tracking.engine import MAX_MISSES
 from aqua_sensing.tracking.follower import Follower
+from aqua_sensing.tracking.targets import Targets
 
 FPS_RANGE = (0.001, 10_000)
 
@@ -31,31 +33,35 @@ def track(
     if not FPS_RANGE[0] <= fps <= FPS_RANGE[1]:
         raise AquaError(f"--fps must be from {FPS_RANGE[0]} to {FPS_RANGE[1]:,}, not {fps:g}")
     settings = settings or Settings()
-    with ResultsFolder(out, overwrite=overwrite) as folder:
-        source = MotFile(Path(detections))
-        follower = Follower(settings.tracking)
+    source = MotFile(Path(detections))
+    used = {"tracking": settings.tracking, "counting": settings.counting}
+    job = JobResults("track", out, used, inputs=[detections], model=None, overwrite=overwrite)
+    with job, job.folder as folder:
         results = BoxTracks(folder, settings.counting, first_number=source.first)
-        for frame, boxes in enumerate(reported(_every_frame(source), source.frames, progress)):
-            results.add(follower.step(frame / fps, boxes))
-        results.add(follower.flush())
-        summary = write_summary(
-            folder,
-            "track",
-            frames=source.frames,
-            inputs=[detections],
-            model=None,
-            settings={"tracking": settings.tracking, "counting": settings.counting},
-            fps=fps,
-            detections=source.boxes,
-            **results.finish(),
+        frames = _frames_to_follow(source)
+        for fish in _followed(reported(frames, source.frames, progress), settings, fps):
+            results.add_frame(round(fish.time_s * fps), fish.time_s, fish)
+        results.counts.unlisted_frames = source.frames - results.counts.timeline.frames
+        summary = job.write_summary(
+            source.frames, fps=fps, detections=source.boxes, **results.finish()
         )
         results.page(summary).write(folder)
     return summary
 
 
-def _every_frame(source: MotFile) -> Iterator[Boxes]:
+def _followed(
+    frames: Iterable[tuple[int, Boxes]], settings: Settings, fps: float
+) -> Iterator[Targets]:
+    follower = Follower(settings.tracking)
+    for frame, boxes in frames:
+        yield from follower.step(frame / fps, boxes)
+    yield from follower.flush()
+
+
+def _frames_to_follow(source: MotFile) -> Iterator[tuple[int, Boxes]]:
+    """Empty frames too, for as long as a track could outlive them."""
     following, nothing = 0, Boxes.empty()
     for frame, boxes in source:
-        yield from (nothing for _ in range(frame - following))
-        yield boxes
+        yield from ((empty, nothing) for empty in range(following, frame)[:MAX_MISSES])
+        yield frame, boxes
         following = frame + 1

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Protocol
+from abc import ABC, abstractmethod
 
 import numpy as np
 
@@ -12,14 +12,18 @@ from aqua_sensing.core.frames import FanImage
 from aqua_sensing.core.geometry import PictureMap
 
 
-class Detector(Protocol):
+class Detector(ABC):
     def detect(self, image: FanImage) -> Boxes:
         """Oriented boxes in metres, long side first. Depends on nothing but `image`."""
-        ...
+        return self.search(image)[0]
 
+    @abstractmethod
+    def search(self, image: FanImage) -> tuple[Boxes, Boxes]:
+        """The boxes, and all candidates for one, whose scores add up to the expected count."""
+
+    @abstractmethod
     def describe(self) -> dict[str, str]:
         """`name`, `trained_on`, and a `sha256` or `version` that changes with the behaviour."""
-        ...
 
 
 def boxes_in_metres(uvlwa: Floats, scores: Floats, grid: PictureMap) -> Boxes:

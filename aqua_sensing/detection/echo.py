@@ -9,10 +9,10 @@ from aqua_sensing.core.arrays import Floats, Ints, Pixels
 from aqua_sensing.core.detections import Boxes
 from aqua_sensing.core.frames import FanImage
 from aqua_sensing.core.geometry import PictureMap
-from aqua_sensing.detection.detector import boxes_in_metres
+from aqua_sensing.detection.detector import Detector, boxes_in_metres
 from aqua_sensing.imaging.denoise import close_and_open
 
-VERSION = "2"
+VERSION = "3"
 DEFAULT_MIN_SCORE = 0.5
 MIN_LEVELS = 8.0
 NOISE_MULTIPLE = 3.85
@@ -31,7 +31,7 @@ _TIP_STEPS = 12
 _NEARBY = np.ones((7, 7), np.uint8)
 
 
-class EchoDetector:
+class EchoDetector(Detector):
     """Crossing fish merge into one echo here; the bundled network tells them apart."""
 
     def __init__(self, min_score: float | None = None) -> None:
@@ -40,7 +40,7 @@ class EchoDetector:
     def describe(self) -> dict[str, str]:
         return {"name": "echo", "version": VERSION, "trained_on": "nothing: it has no weights"}
 
-    def detect(self, image: FanImage) -> Boxes:
+    def search(self, image: FanImage) -> tuple[Boxes, Boxes]:
         # Speckle would break a thresholded echo into pieces.
         whole = cv2.copyTo(close_and_open(image.image), image.image)
         excess = cv2.subtract(whole, image.background)
@@ -50,7 +50,7 @@ class EchoDetector:
         count, labels = cv2.connectedComponents(echoes.view(np.uint8))
         pixels = np.flatnonzero(echoes)
         if not len(pixels):
-            return Boxes.empty()
+            return Boxes.empty(), Boxes.empty()
         owner = labels.ravel()[pixels].astype(np.intp) - 1
         area = np.bincount(owner, minlength=count - 1)
         levels = excess.ravel()[pixels]
@@ -66,7 +66,8 @@ class EchoDetector:
         uvlwa = uvlwa[fish]
         if len(uvlwa):
             uvlwa[:, 2] = _tip_to_tip(excess, image.grid, uvlwa, TIP_SHARE * contrast[fish])
-        return boxes_in_metres(uvlwa, scores[fish], image.grid)
+        boxes = boxes_in_metres(uvlwa, scores[fish], image.grid)
+        return boxes, boxes
 
 
 def _thresholds(shortfall: Pixels) -> Pixels:

@@ -47,8 +47,8 @@ class ModelCard(Group):
     """The grey level of that padding."""
     length_px: float | None = Field(default=None, gt=0)
     """The typical length of a target in the training pictures."""
-    output: Literal["yolo", "slots", "heatmap"] = "yolo"
-    """The layout of the first output; see `decoding`, `slots` and `heatmap`."""
+    output: Literal["yolo", "slots"] = "yolo"
+    """The layout of the output; see `decoding` and `slots`."""
     min_score: float = Field(default=0.25, ge=0, le=1)
     """The score that a detection must pass, unless the caller chooses another."""
     max_overlap: float = Field(default=0.7, gt=0, le=1)

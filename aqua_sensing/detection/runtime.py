@@ -13,12 +13,10 @@ import numpy as np
 from aqua_sensing.core.arrays import Floats, Pixels
 from aqua_sensing.core.detections import Boxes
 from aqua_sensing.core.errors import AquaError, FileError
-from aqua_sensing.detection import decoding
-from aqua_sensing.detection.heatmap import decode_heatmap
+from aqua_sensing.detection import decoding, slots
 from aqua_sensing.detection.letterbox import Letterbox
 from aqua_sensing.detection.model_card import TASK_OUTPUTS, Sensor, Task, find_model, read_card
 from aqua_sensing.detection.onnx_session import open_session
-from aqua_sensing.detection.slots import decode_slots
 from aqua_sensing.imaging.illumination import level
 
 _INPUT_TYPES = {
@@ -26,7 +24,6 @@ _INPUT_TYPES = {
     "tensor(float16)": np.float16,
     "tensor(uint8)": np.uint8,
 }
-_GRID_DECODERS = {"slots": decode_slots, "heatmap": decode_heatmap}
 
 
 class Model:
@@ -91,6 +88,17 @@ class Model:
         (0.5, 0.5). `zoom` replaces the card's scaling, unless the network takes one size only.
         `moved` is the picture's map from `imaging.foreground`, for a model whose card has `motion`.
         """
+        return self.search(picture, min_score, zoom=zoom, moved=moved)[0]
+
+    def search(
+        self,
+        picture: Pixels,
+        min_score: float | None = None,
+        *,
+        zoom: float | None = None,
+        moved: Pixels | None = None,
+    ) -> tuple[Boxes, Boxes]:
+        """As `detect`, and also the candidates, whose scores add up to the expected count."""
         letterbox = Letterbox.plan(picture, self.card, self._fixed, zoom)
         if self.card.levelled:
             picture = level(picture, letterbox.scaled)
@@ -98,14 +106,17 @@ class Model:
         if self.card.motion:
             moved = np.zeros(letterbox.scaled, np.uint8) if moved is None else moved
             extra.append(letterbox.apply(moved, 0))
-        output = self._run(letterbox.apply(picture, self.card.padding), *extra)
+        outputs = self._run(letterbox.apply(picture, self.card.padding), *extra)
         threshold = self.card.min_score if min_score is None else min_score
-        boxes = self._decode(output, threshold, letterbox)
-        if self.card.task == "obb":
-            return decoding.long_side_first(letterbox.undo(boxes, clip=False))
-        return letterbox.undo(boxes, clip=True)
+        if self.card.output == "slots":
+            candidates = letterbox.undo(slots.candidates(outputs, letterbox.padded[1]), clip=False)
+            return decoding.long_side_first(slots.merge(candidates, threshold)), candidates
+        oriented = self.card.task == "obb"
+        boxes = letterbox.undo(self._decode(outputs[0], threshold), clip=not oriented)
+        boxes = decoding.long_side_first(boxes) if oriented else boxes
+        return boxes, boxes
 
-    def _run(self, picture: Pixels, *extra: Pixels) -> Floats:
+    def _run(self, picture: Pixels, *extra: Pixels) -> list[Floats]:
         picture = np.atleast_3d(picture)
         given, wanted = picture.shape[2], (self._channels or 3) - len(extra)
         if (given, wanted) == (3, 1):
@@ -118,12 +129,10 @@ class Model:
             planes = np.stack([*picture.transpose(2, 0, 1)[::-1], *extra])
             picture = np.divide(planes, 255, dtype=self._type)
         batch = picture[None] if self._batch <= 1 else np.stack([picture] * self._batch)
-        output: Floats = self._session.run(None, {self._input: batch})[0][0]
-        return output.astype(np.float32, copy=False)
+        outputs = self._session.run(None, {self._input: batch})
+        return [output[0].astype(np.float32, copy=False) for output in outputs]
 
-    def _decode(self, output: Floats, min_score: float, letterbox: Letterbox) -> Boxes:
-        if decode := _GRID_DECODERS.get(self.card.output):
-            return decode(output, letterbox.padded[1] / output.shape[2], min_score)
+    def _decode(self, output: Floats, min_score: float) -> Boxes:
         if decoding.is_anchor_layout(output, self.card):
             return decoding.decode_anchors(output, self.card, min_score)
         if not decoding.is_final_layout(output, self.card):

@@ -1,58 +1,73 @@
-"""The output of slot networks, read as boxes in the network's input pixels."""
+"""The output of slot networks, read as boxes in the network's input pixels.
+
+Each cell of an output has a few slots, and each fish takes one slot, so fish that lie on each
+other take several. A slot has seven planes: the logit of the probability that it holds a fish;
+x and y from the cell's centre and the logarithms of length and width, all in half cells; and the
+cosine and sine of twice the angle. A second, coarser output holds the large fish.
+"""
 
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 from scipy.spatial import cKDTree
+from scipy.special import expit, logit
 
 from aqua_sensing.core.arrays import Floats, Ints
 from aqua_sensing.core.detections import Boxes
 
 PLANES = 7
-UNIT_PX = 2
+# Less probable slots are left out of the candidates, and of the boxes.
+LEAST_CANDIDATE, LEAST_IN_BOX = 0.02, 0.045
 # Networks are too sure which slot holds a fish that lies between two; softer logits mend that.
 TEMPERATURE = 1.4
-FAINTEST = 0.1
-# Slots this near, in body lengths, and as parallel, may be sharing one fish.
-SAME_ALONG, SAME_ACROSS, SAME_TURN_RAD = 0.45, 0.2, 0.7
-# Chances that add up to more are those of two fish.
+# Slots this near, in body lengths, as parallel and as alike in log length may share one fish.
+SAME_ALONG, SAME_ACROSS, SAME_TURN_RAD, SAME_LENGTH = 0.45, 0.2, 0.7, 0.9
+# Probabilities that add up to more are those of two fish.
 ONE_FISH = 1.5
 
 
-def decode_slots(output: Floats, cell_px: float, min_score: float) -> Boxes:
-    """Boxes from 7 planes for each of a cell's slots, strongest first.
+def candidates(outputs: Sequence[Floats], width_px: int) -> Boxes:
+    """A box for each slot that may hold a fish. The scores add up to the expected count."""
+    rows = []
+    for output in outputs:
+        cell_px, planes = width_px / output.shape[2], output.reshape(PLANES, -1)
+        at = np.flatnonzero(planes[0] > math.log(LEAST_CANDIDATE / (1 - LEAST_CANDIDATE)))
+        _, row, column = np.unravel_index(at, (len(output) // PLANES, *output.shape[1:]))
+        odds, x, y, length, width, cos, sin = planes[:, at]
+        halves = np.array([x + 2 * column + 1, y + 2 * row + 1, np.exp(length), np.exp(width)])
+        rows.append(np.vstack([halves * cell_px / 2, np.arctan2(sin, cos) / 2, expit(odds)]))
+    found = np.hstack(rows).T.astype(np.float32)
+    return Boxes(found[:, :5], found[:, 5])
 
-    The planes: the logit of the chance that the slot holds a fish; x and y from the cell's
-    centre and the logarithms of length and width, in units of 2 px; the cosine and sine of
-    twice the angle. Each fish is worth one slot, so fish that lie on each other take several.
-    """
-    planes = output.reshape(PLANES, -1)
-    at = np.flatnonzero(planes[0] > TEMPERATURE * math.log(FAINTEST / (1 - FAINTEST)))
-    _, row, column = np.unravel_index(at, (len(output) // PLANES, *output.shape[1:]))
-    slots = planes[:, at].astype(float)
-    slots[1:3] = slots[1:3] * UNIT_PX + (np.array([column, row]) + 0.5) * cell_px
-    chance = 1 / (1 + np.exp(-slots[0] / TEMPERATURE))
-    fish = _owners(_shapes(slots[1:]), chance)
-    total = np.bincount(fish, chance)
+
+def merge(slots: Boxes, min_score: float) -> Boxes:
+    """One box for each set of slots that share a fish, strongest first."""
+    slots = slots[slots.scores > LEAST_IN_BOX]
+    xylwa = slots.xylwa.astype(float)
+    probability = expit(logit(slots.scores.astype(float)) / TEMPERATURE)
+    fish = _owners(xylwa, probability)
+    total = np.bincount(fish, probability)
     kept = np.flatnonzero(total > min_score)
     kept = kept[np.argsort(-total[kept], kind="stable")]
-    means = np.array([np.bincount(fish, chance * plane)[kept] for plane in slots[1:]]) / total[kept]
+
+    def mean(values: Floats) -> Floats:
+        return np.bincount(fish, probability * values)[kept] / total[kept]
+
+    x, y, length, width, angle = xylwa.T
+    sides = np.exp(mean(np.log(length))), np.exp(mean(np.log(width)))
+    angle = np.arctan2(mean(np.sin(2 * angle)), mean(np.cos(2 * angle))) / 2
+    boxes = np.column_stack([mean(x), mean(y), *sides, angle]).astype(np.float32)
     scores = np.minimum(total[kept], 1).astype(np.float32)
-    return Boxes(_shapes(means).astype(np.float32), scores, np.zeros(len(kept), np.int64))
+    return Boxes(boxes, scores, np.zeros(len(kept), np.int64))
 
 
-def _shapes(planes: Floats) -> Floats:
-    x, y, length, width, cos, sin = planes
-    sides = UNIT_PX * np.exp(length), UNIT_PX * np.exp(width)
-    return np.column_stack([x, y, *sides, np.arctan2(sin, cos) / 2])
-
-
-def _owners(xylwa: Floats, chance: Floats) -> Ints:
+def _owners(xylwa: Floats, probability: Floats) -> Ints:
     """Joins the most alike slots first, for as long as together they make one fish."""
-    owner, total = list(range(len(chance))), chance.tolist()
-    for one, other in _alike(xylwa, chance).tolist():
+    owner, total = list(range(len(probability))), probability.tolist()
+    for one, other in _alike(xylwa).tolist():
         while owner[one] != one:
             one = owner[one]
         while owner[other] != other:
@@ -66,17 +81,22 @@ def _owners(xylwa: Floats, chance: Floats) -> Ints:
     return heads
 
 
-def _alike(xylwa: Floats, chance: Floats) -> Ints:
+def _alike(xylwa: Floats) -> Ints:
     if len(xylwa) < 2:
         return np.empty((0, 2), np.int64)
-    reach = SAME_ALONG * min(xylwa[:, 2].max(), 3 * xylwa[chance.argmax(), 2])
-    pairs: Ints = cKDTree(xylwa[:, :2]).query_pairs(reach, output_type="ndarray")
+    # A few large fish must not widen the search among a school of small ones.
+    usual = min(xylwa[:, 2].max(), 1.3 * float(np.median(xylwa[:, 2])))
+    pairs: Ints = cKDTree(xylwa[:, :2]).query_pairs(SAME_ALONG * usual, output_type="ndarray")
+    if len(large := np.flatnonzero(xylwa[:, 2] > usual)) > 1:
+        reach = SAME_ALONG * xylwa[:, 2].max()
+        more = cKDTree(xylwa[large, :2]).query_pairs(reach, output_type="ndarray")
+        pairs = np.vstack([pairs, large[more]])
     one, other = xylwa[pairs.T]
     dx, dy, _, _, turn = (other - one).T
     turn = (turn + np.pi / 2) % np.pi - np.pi / 2
     # The two halves of a bent body lie along their mean direction.
     offset = (dx + 1j * dy) * np.exp(-1j * (one[:, 4] + turn / 2)) * 2 / (one + other)[:, 2]
     unlike = (offset.real / SAME_ALONG) ** 2 + (offset.imag / SAME_ACROSS) ** 2
-    unlike += (turn / SAME_TURN_RAD) ** 2
+    unlike += (turn / SAME_TURN_RAD) ** 2 + (np.log(one[:, 2] / other[:, 2]) / SAME_LENGTH) ** 2
     near = np.flatnonzero(unlike < 1)
     return pairs[near[np.argsort(unlike[near], kind="stable")]]

@@ -7,13 +7,13 @@ from dataclasses import replace
 from aqua_sensing.core.detections import Boxes
 from aqua_sensing.core.frames import FanImage
 from aqua_sensing.detection.decoding import long_side_first
-from aqua_sensing.detection.detector import boxes_in_metres
+from aqua_sensing.detection.detector import Detector, boxes_in_metres
 from aqua_sensing.detection.runtime import Model
 from aqua_sensing.detection.temporal import temporal_picture
 from aqua_sensing.imaging.fan import BODY_PX
 
 
-class NetworkDetector:
+class NetworkDetector(Detector):
     def __init__(
         self, model: str, min_score: float | None = None, threads: int | None = None
     ) -> None:
@@ -23,14 +23,18 @@ class NetworkDetector:
     def describe(self) -> dict[str, str]:
         return self._model.describe()
 
-    def detect(self, image: FanImage) -> Boxes:
+    def search(self, image: FanImage) -> tuple[Boxes, Boxes]:
         card = self._model.card
         picture = temporal_picture(image) if card.recipe == "temporal" else image.image
         zoom = card.length_px / BODY_PX if card.length_px and not card.size else None
-        found = self._model.detect(picture, self._min_score, zoom=zoom)
+        found, candidates = self._model.search(picture, self._min_score, zoom=zoom)
         if card.task != "obb":
             found = long_side_first(found)
-        # The runtime measures from the picture's corner, the grid from its first pixel's centre.
-        boxes = boxes_in_metres(found.xylwa - (0.5, 0.5, 0, 0, 0), found.scores, image.grid)
-        boxes = replace(boxes, classes=found.classes)
-        return boxes[image.info.geometry.contains(boxes.xylwa[:, 0], boxes.xylwa[:, 1])]
+        return _within_fan(found, image), _within_fan(candidates, image)
+
+
+def _within_fan(found: Boxes, image: FanImage) -> Boxes:
+    # The runtime measures from the picture's corner, the grid from its first pixel's centre.
+    boxes = boxes_in_metres(found.xylwa - (0.5, 0.5, 0, 0, 0), found.scores, image.grid)
+    boxes = replace(boxes, classes=found.classes)
+    return boxes[image.info.geometry.contains(boxes.xylwa[:, 0], boxes.xylwa[:, 1])]

@@ -14,6 +14,7 @@ from aqua_sensing.detection.detector import Detector, boxes_in_pixels
 from aqua_sensing.detection.echo import EchoDetector
 from aqua_sensing.detection.settings import ECHO
 from aqua_sensing.detection.sonar_network import NetworkDetector
+from aqua_sensing.detection.unresolved import unresolved_masses
 from aqua_sensing.settings import Settings
 from aqua_sensing.settings.site import Site
 
@@ -33,9 +34,10 @@ class DetectionStage(Stage[FanImage, Detections]):
         return self.detector.describe()
 
     def step(self, item: FanImage) -> list[Detections]:
-        boxes = self.detector.detect(item)
+        boxes, candidates = self.detector.search(item)
+        crowding = unresolved_masses(candidates, boxes)
         if self._appearance.wanted:
             on_grid = boxes_in_pixels(boxes.xylwa, item.grid).astype(np.float32)
             described = self._appearance.describe(item.image, replace(boxes, xylwa=on_grid))
             boxes = replace(boxes, appearance=described.appearance)
-        return [Detections(item.info, boxes, item.ground_motion)]
+        return [Detections(item.info, boxes, item.ground_motion, crowding)]

@@ -8,7 +8,6 @@ import numpy as np
 from aqua_sensing.core.arrays import Pixels
 from aqua_sensing.core.frames import FanImage
 from aqua_sensing.imaging.background import Background
-from aqua_sensing.imaging.fan import BODY_PX
 
 EXCESS_ZERO = 64
 CHANGE_ZERO = 128
@@ -25,7 +24,7 @@ def temporal_picture(fan: FanImage) -> Pixels:
 
 def still_picture(grey: Pixels) -> Pixels:
     """A single picture, shown as the first frame of a segment would be."""
-    background = Background(np.full_like(grey, 255), BODY_PX, memory_s=1.0)
+    background = Background(np.full_like(grey, 255), memory_s=1.0)
     return _stack(grey, background.update(grey, 0.0, None), grey)
 
 

@@ -29,9 +29,8 @@ STILL_SHARE = 0.3
 MOVED_SHARE_PER_S = 0.1
 MAX_MOVED_SHARE = 0.25
 FIXTURE_AFTER_S = 0.9
-GROUND_BODIES = 4.0
-FIXTURE_BODIES = 2.8
-FLOOR_BODIES = 2.4
+# The window that ground must fill, the length of a fixture, and a width that no fish reaches.
+GROUND_PX, FIXTURE_PX, FLOOR_PX = 85, 58, 50
 _BLOCK_PX = 4
 
 
@@ -50,9 +49,9 @@ class _Snapshot:
 class Background:
     """Learns from a few snapshots: every frame at first, then spread over `memory_s`."""
 
-    def __init__(self, inside: Pixels, body_px: float, memory_s: float) -> None:
+    def __init__(self, inside: Pixels, memory_s: float) -> None:
         self._inside, self._outside = inside, cv2.bitwise_not(inside)
-        self._body_px, self._memory_s = body_px, memory_s
+        self._memory_s = memory_s
         self._snapshots: list[_Snapshot] = []
         self._learned: _Snapshot | None = None
         self._start_s = 0.0
@@ -106,7 +105,7 @@ class Background:
         return follow_ground(snapshot.image, snapshot.to_now, self._inside, unseen)
 
     def _ground(self, image: Pixels, still: Pixels, floor: Pixels, age_s: float) -> Flags:
-        window = (round(GROUND_BODIES * self._body_px) | 1,) * 2
+        window = GROUND_PX, GROUND_PX
 
         def share(mask: Pixels) -> Pixels:
             return cv2.blur(mask, window, borderType=cv2.BORDER_CONSTANT)
@@ -128,7 +127,7 @@ class Background:
     def _long_structures(self, structure: Pixels) -> Flags:
         _, labels, stats, _ = cv2.connectedComponentsWithStats(structure)
         extent = np.hypot(stats[:, cv2.CC_STAT_WIDTH], stats[:, cv2.CC_STAT_HEIGHT])
-        long = (extent > FIXTURE_BODIES * self._body_px).astype(np.uint8)
+        long = (extent > FIXTURE_PX).astype(np.uint8)
         long[0] = 0
         return cv2.dilate(np.take(long, np.asarray(labels, np.int32)), _square(7)) > 0
 
@@ -139,7 +138,7 @@ class Background:
         outside = cv2.resize(self._outside, blocks, interpolation=cv2.INTER_AREA) > 0
         means: Pixels = cv2.resize(still, blocks, interpolation=cv2.INTER_AREA)
         means[outside] = 255
-        window = _square(FLOOR_BODIES * self._body_px / _BLOCK_PX)
+        window = _square(FLOOR_PX / _BLOCK_PX)
         lowest: Pixels = cv2.erode(means, window)
         lowest[outside] = 0
         opened = cv2.dilate(lowest, window).astype(np.float32)

@@ -1,4 +1,4 @@
-"""From a ping's polar grid to a picture seen from above, scaled to the fish."""
+"""From a ping's polar grid to a picture seen from above."""
 
 from __future__ import annotations
 
@@ -11,39 +11,28 @@ from aqua_sensing.core.arrays import Floats, Pixels
 from aqua_sensing.core.geometry import FanGeometry, PictureMap
 
 BODY_PX = 15.0
-"""A fish of the stock's length is drawn this long, which is what the detectors expect."""
+"""The length of a typical fish in a prepared picture."""
 MAX_PIXELS = 600_000
-UNKNOWN_STOCK_MAX_PIXELS = 160_000
-UNKNOWN_STOCK_MIN_WIDTH_PX = 278
-# Finer than this, a picture only magnifies the speckle.
-MAX_PIXELS_PER_SAMPLE = 2.0
-SIDE_MULTIPLE = 8
+# Pixels from the sonar to the far edge, by the fan's opening in degrees. A narrow fan has finer
+# beams, and each is drawn about two pixels wide.
+OPENINGS_DEG, RANGE_PX = (30, 60, 80), (640, 260, 197)
+SIDE_MULTIPLE = 16
 MAX_DRIFT_PX = 0.25
 _BEAM_AVERAGES = np.array([1, 3, 5, 9, 17, 33])
 
 
-def plan_grid(
-    fan: FanGeometry, fish_length_m: float | None, pixels_per_m: float | None = None
-) -> PictureMap:
+def usual_scale(fan: FanGeometry) -> float:
+    """Pixels a metre. It follows from the fan alone, so no typed figure can change a count."""
+    return float(np.interp(math.degrees(fan.fov_rad), OPENINGS_DEG, RANGE_PX)) / fan.far_m
+
+
+def plan_grid(fan: FanGeometry, pixels_per_m: float | None = None) -> PictureMap:
     """The smallest picture that holds the fan, with square pixels."""
     edges = np.array([[fan.near_m], [fan.far_m]])
     x_m, y_m = edges * np.cos(fan.bearings_rad), edges * np.sin(fan.bearings_rad)
     ahead_m = fan.far_m - float(x_m.min())
     across_m = max(float(np.ptp(y_m)), ahead_m / 100)
-
-    def scale_for(pixels: int) -> float:
-        return math.sqrt(pixels / (ahead_m * across_m))
-
-    if fish_length_m:
-        scale = BODY_PX / fish_length_m
-    else:
-        # People set a longer range to look at larger fish: 15 cm at 2 m, half a metre at 20 m.
-        likely_length_m = 0.15 * (fan.far_m / 2) ** 0.55
-        # A narrow fan has fine beams, and is used on fish that are small for its range.
-        scale = max(BODY_PX / likely_length_m, UNKNOWN_STOCK_MIN_WIDTH_PX / across_m)
-        scale = min(scale, scale_for(UNKNOWN_STOCK_MAX_PIXELS))
-    scale = pixels_per_m or min(scale, MAX_PIXELS_PER_SAMPLE / fan.step_m)
-    scale = min(scale, scale_for(MAX_PIXELS))
+    scale = min(pixels_per_m or usual_scale(fan), math.sqrt(MAX_PIXELS / (ahead_m * across_m)))
     width, height = (
         SIDE_MULTIPLE * math.ceil((side_m * scale + 2) / SIDE_MULTIPLE)
         for side_m in (across_m, ahead_m)
@@ -59,9 +48,10 @@ class FanResampler:
     def __init__(self, fan: FanGeometry, grid: PictureMap) -> None:
         self.fan, self.grid = fan, grid
         pixel_m = 1 / grid.u_per_m
-        self._rows_merged = int(np.clip(pixel_m / fan.step_m + 0.3, 1, fan.samples))
-        self._rows = fan.samples // self._rows_merged
-        row_m = fan.step_m * self._rows_merged
+        self.rows_merged = int(np.clip(pixel_m / fan.step_m + 0.3, 1, fan.samples))
+        """How many of a ping's rows one pixel averages."""
+        self._rows = fan.samples // self.rows_merged
+        row_m = fan.step_m * self.rows_merged
 
         u, v = np.meshgrid(np.arange(grid.width, dtype=float), np.arange(grid.height, dtype=float))
         x_m, y_m = grid.to_metres(u, v)
@@ -76,7 +66,7 @@ class FanResampler:
         beams_per_pixel = pixel_m * fan.beams / (ranges_m * fan.fov_rad)
         widths = _BEAM_AVERAGES[np.searchsorted(_BEAM_AVERAGES[:-1] * 1.3, beams_per_pixel)]
         self._bands = [
-            (np.full((1, width), 1 / (width * self._rows_merged), np.float32), slice(at, at + rows))
+            (np.full((1, width), 1 / (width * self.rows_merged), np.float32), slice(at, at + rows))
             for width, at, rows in zip(
                 *np.unique(widths, return_index=True, return_counts=True), strict=True
             )
@@ -90,12 +80,12 @@ class FanResampler:
 
     def draw(self, echo: Pixels) -> Floats:
         """The ping as float32. The fan's edge runs on outside it, so that filters do not dim it."""
-        needed = self._rows * self._rows_merged
+        needed = self._rows * self.rows_merged
         if len(echo) < needed:
             echo = np.pad(echo, ((0, needed - len(echo)), (0, 0)), mode="edge")
-        rows: Pixels = echo[: needed : self._rows_merged].astype(np.float32)
-        for first in range(1, self._rows_merged):
-            cv2.accumulate(echo[first : needed : self._rows_merged], rows)
+        rows: Pixels = echo[: needed : self.rows_merged].astype(np.float32)
+        for first in range(1, self.rows_merged):
+            cv2.accumulate(echo[first : needed : self.rows_merged], rows)
         for kernel, band in self._bands:
             rows[band] = cv2.filter2D(rows[band], -1, kernel)
         picture: Pixels = cv2.remap(

@@ -6,9 +6,10 @@ import math
 
 import cv2
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from aqua_sensing.core.arrays import Floats, Pixels
-from aqua_sensing.core.context import FrameInfo
+from aqua_sensing.core.context import FrameInfo, Pose
 from aqua_sensing.core.geometry import PictureMap
 from aqua_sensing.imaging.registration import (
     WEAK_CORRELATION,
@@ -37,6 +38,9 @@ TRUSTED_KEYS = 2
 
 class SceneMotion:
     """Follows the background of a video, in pixels. None while it is still."""
+
+    _least_match = (0.0, 0.0)
+    """The correlations that start a move and that keep it going."""
 
     def __init__(self, *, rigid: bool = False) -> None:
         """With `rigid` the scene can turn and shift, but not come nearer."""
@@ -110,7 +114,11 @@ class SceneMotion:
         if guess is not None and (guess[:2, 2].any() or not self._rigid):
             motion = refine(key, texture, guess, rigid=self._rigid)
         shift = np.inf if motion is None else self._shift(motion)
-        if motion is not None and shift > STILL_PX and is_ground(key, texture, motion):
+        if (
+            motion is not None
+            and shift > STILL_PX
+            and is_ground(key, texture, motion, self._least_match[0])
+        ):
             self._keys_of_ground = 0
             share = (time_s - self._time_s) / max(time_s - key_s, 1e-9)
             self._step, self._fit_s = np.eye(3) + share * (motion - np.eye(3)), time_s
@@ -127,7 +135,9 @@ class SceneMotion:
         shift = 0.0 if motion is None else self._shift(motion)
         stale = shift > KEY_SHIFT_PX or time_s - self._key_s > KEY_AGE_S
         doubted = shift > KEY_SHIFT_PX and self._keys_of_ground < TRUSTED_KEYS
-        if motion is None or (doubted and not is_ground(key, texture, motion)):
+        if motion is None or (
+            doubted and not is_ground(key, texture, motion, self._least_match[1])
+        ):
             coast_s = COAST_S * (1 + 2 * self._keys_of_ground)
             self._step = last_step if time_s - self._fit_s <= coast_s else None
             self._pause_s = self._look_s = 0.0
@@ -148,6 +158,9 @@ class SceneMotion:
 
 class _FanMotion(SceneMotion):
     """Leaves out what is fixed to the sonar: the fan's edge, its rings and its beams."""
+
+    # Taking a school for the ground would lose all of it. Real schools have matched at 0.62.
+    _least_match = (0.75, 0.6)
 
     def __init__(self, grid: PictureMap, info: FrameInfo) -> None:
         super().__init__(rigid=True)
@@ -181,14 +194,18 @@ class _FanMotion(SceneMotion):
 
 
 class GroundMotion:
-    """Follows the seabed under a sonar, in metres."""
+    """Follows the seabed under a sonar, in metres: by navigation if there is any, else by eye."""
 
     def __init__(self) -> None:
-        self._scene: _FanMotion | None = None
+        self.reset()
 
     def step(self, image: Pixels, grid: PictureMap, info: FrameInfo) -> Floats | None:
         """The map that takes a ground point from the preceding ping to this one. None if still."""
-        if info.placement.in_tier:
+        placement = info.placement
+        if placement.pose is not None:
+            return self._navigated(placement.pose, grid)
+        # A rig moves the sonar only up and down.
+        if placement.tier is not None or not placement.settled:
             return None
         if self._scene is None or self._scene.grid != grid:
             self._scene = _FanMotion(grid, info)
@@ -200,7 +217,25 @@ class GroundMotion:
         return metres
 
     def reset(self) -> None:
-        self._scene = None
+        self._scene: _FanMotion | None = None
+        self._pose: Pose | None = None
+
+    def _navigated(self, pose: Pose, grid: PictureMap) -> Floats | None:
+        """A move too small to show in the picture is saved up until it does."""
+        before = self._pose or pose
+        to_view = _rotation(pose).T
+        turned = to_view @ _rotation(before)
+        shift = to_view @ (before.x_m - pose.x_m, before.y_m - pose.y_m, before.z_m - pose.z_m)
+        turn = math.atan2(turned[1, 0], turned[0, 0])
+        moves = math.hypot(*shift[:2]) * grid.u_per_m + abs(turn) * grid.apex_v > STILL_PX
+        self._pose = pose if moves else before
+        cos, sin = math.cos(turn), math.sin(turn)
+        return np.array([[cos, -sin, shift[0]], [sin, cos, shift[1]]]) if moves else None
+
+
+def _rotation(pose: Pose) -> Floats:
+    angles = pose.roll_rad, pose.pitch_rad, pose.yaw_rad
+    return Rotation.from_euler("xyz", angles).as_matrix()
 
 
 def picture_motion(motion: Floats, grid: PictureMap) -> Floats:

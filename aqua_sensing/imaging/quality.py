@@ -11,7 +11,6 @@ from aqua_sensing.core.arrays import Flags, Floats, Pixels
 from aqua_sensing.core.frames import SonarFrame
 from aqua_sensing.imaging.denoise import Denoiser
 from aqua_sensing.imaging.settings import ImagingSettings
-from aqua_sensing.settings.site import Site
 
 _SSIM_CONSTANTS = ((0.01 * 255) ** 2, (0.03 * 255) ** 2)
 _MIN_ERROR = 1 / 12  # That of rounding to grey levels.
@@ -39,9 +38,9 @@ def quality_figures(raw: Pixels, denoised: Pixels, inside: Flags) -> dict[str, f
 class QualityMeter:
     """Averages the figures over the frames that pass it, if the settings ask for them."""
 
-    def __init__(self, settings: ImagingSettings, site: Site) -> None:
+    def __init__(self, settings: ImagingSettings, site: object = None) -> None:
         self._wanted = settings.quality_figures
-        self._denoiser = Denoiser(settings, site.stock.length_m)
+        self._denoiser = Denoiser(settings)
         self._sums: dict[str, float] = {}
         self._frames = 0
 

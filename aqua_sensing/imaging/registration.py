@@ -25,7 +25,8 @@ PATCH_PX = (13, 13)
 MIN_EVENNESS = 0.3
 # How well streaks must lie along their path, up to 1, and what share of them must.
 HEAD_FIRST, LENGTHWISE_SHARE = 0.3, 0.68
-# Or how alike they must lie, and within what angle of the path.
+# Or how alike they must lie, and within what angle of the path. Wide beams smear a bed into
+# streaks that lie square to it.
 ALIKE, ASKEW_RAD = 0.42, 1.0
 # In points of every third row and column, of which a streak covers about ten.
 MANY_STREAKS = 100
@@ -100,9 +101,14 @@ def refine(
     return motion if bright > least else None
 
 
-def is_ground(before: Texture, after: Texture, motion: Floats) -> bool:
-    """Whether the motion is that of the whole scene, and not of some fish in it."""
+def is_ground(before: Texture, after: Texture, motion: Floats, least: float = 0.0) -> bool:
+    """Whether the motion is that of the whole scene, and not of some fish in it.
+
+    Ground keeps its shape and a school does not, so the pictures must correlate by `least`.
+    """
     moved = before.moved(motion)
+    if least and _correlation(_warp(before.detail, motion), after.detail, after.inside) < least:
+        return False
     seen = cv2.bitwise_and(after.inside, _warp(after.inside, motion)) == 255
     # How much better than standing still it fits, patch by patch. Ground gains everywhere.
     gain = cv2.blur((moved - before.clipped) * after.clipped * seen, PATCH_PX)[seen]

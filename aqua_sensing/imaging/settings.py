@@ -11,9 +11,9 @@ class ImagingSettings(Group):
     """The bundled network was trained with and without the Gaussian and the morphology."""
 
     pixels_per_m: float | None = Field(None, gt=0, le=5000)
-    """Higher shows smaller fish and runs slower. Unset: from the stock's length or the range."""
+    """Higher shows smaller fish and runs slower. Unset: from the fan and its echoes."""
     median_samples: Literal[1, 3, 5] = 3
-    """Side of the median filter; 1 is off. Higher removes more spikes, and thin fish too."""
+    """Side of the median filter; 1 is off. It acts only on samples finer than a pixel."""
     gaussian_px: float = Field(0.6, ge=0, le=5)
     """Sigma of the Gaussian filter. Higher calms speckle but merges neighbouring fish."""
     morphology: bool = False

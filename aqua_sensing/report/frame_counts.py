@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+import datetime
+from collections.abc import Sequence
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
 from aqua_sensing.report import style
+from aqua_sensing.report.crossings import CrossingTables, crossing_sentences
 from aqua_sensing.report.folder import TextFiles
 from aqua_sensing.report.page import Page
 from aqua_sensing.report.timeline import Timeline
 from aqua_sensing.settings.counting import CountingSettings
-from aqua_sensing.tracking.counting import Counter, FrameCount
+from aqua_sensing.tracking.counting import Counter, Crossings, FrameCount
+from aqua_sensing.tracking.targets import Followed
 
 
 class FrameCounts:
@@ -23,28 +28,42 @@ class FrameCounts:
         counting: CountingSettings,
         *,
         pixels: bool = False,
+        extra_columns: Sequence[str] = (),
     ) -> None:
+        self._counting = counting
         self._counter = Counter(counting, pixels=pixels)
         self._regions = list(counting.regions)
-        self._crossed = dict.fromkeys(counting.lines, (0, 0))
-        columns = [f"in_region_{name}" for name in self._regions]
+        self._crossed = dict.fromkeys(counting.lines, Crossings())
+        columns = [f"in_region_{name}" for name in self._regions] + list(extra_columns)
         self._table = folder.table("per_frame.csv", ["frame", "time_s", "in_view", *columns])
-        if counting.lines:
-            header = ["frame", "time_s", "line", "forward", "backward", "net"]
-            self._crossings = folder.table("crossings.csv", header)
+        self._crossings = (
+            CrossingTables(folder, counting, pixels=pixels) if counting.lines else None
+        )
         self.timeline = Timeline(1 + len(self._regions) + len(self._crossed), capacity=512)
         self._frames_with_fish = 0
+        self.unlisted_frames = 0
+        """Frames known to be empty that were never added. They count in the means."""
         self._fullest: tuple[int, int | None, float | None] = (0, None, None)
 
-    def add(self, frame: int, time_s: float, fish: Any) -> FrameCount:
-        """`fish` is one frame's confirmed `Tracks`, or a camera's `Targets`."""
-        count = self._counter.add(time_s, fish)
+    def add(
+        self,
+        frame: int,
+        time_s: float,
+        fish: Followed,
+        *,
+        followed: Followed | None = None,
+        extra: Sequence[Any] = (),
+        utc: datetime.datetime | None = None,
+        file: str = "",
+    ) -> FrameCount:
+        """`followed` is as for `Counter`. `utc` and `file` go in the rows of passages."""
+        count = self._counter.add(time_s, fish, followed)
         present = [count.in_view, *count.regions.values()]
-        self._table.add_row(frame, time_s, *present)
-        for name, line in count.lines.items():
-            if (line.forward, line.backward) != self._crossed[name]:
-                self._crossed[name] = line.forward, line.backward
-                self._crossings.add_row(frame, time_s, name, line.forward, line.backward, line.net)
+        self._table.add_row(frame, time_s, *present, *extra)
+        self._crossed = count.lines
+        if self._crossings:
+            for passage in count.passages:
+                self._crossings.add(frame, time_s, passage, utc, file)
         self.timeline.add(time_s, [*present, *(line.net for line in count.lines.values())])
         self._frames_with_fish += count.in_view > 0
         if count.in_view > self._fullest[0]:
@@ -55,8 +74,12 @@ class FrameCounts:
         """A frame that says nothing: its counts are blank, and enter no mean."""
         self._table.add_row(frame, time_s, *[None] * (1 + len(self._regions)))
 
+    def finish(self) -> None:
+        if self._crossings:
+            self._crossings.finish()
+
     def summary(self) -> dict[str, Any]:
-        frames = self.timeline.frames
+        frames = self.timeline.frames + self.unlisted_frames
         means, peaks = self.timeline.sums.sum(axis=0), self.timeline.peaks.max(axis=0, initial=0)
         levels = [
             {"mean": round(total / frames, 4) if frames else None, "max": int(peak)}
@@ -71,8 +94,12 @@ class FrameCounts:
             },
             "regions": dict(zip(self._regions, levels[1:], strict=False)),
             "lines": {
-                name: {"forward": forward, "backward": backward, "net": forward - backward}
-                for name, (forward, backward) in self._crossed.items()
+                name: {
+                    **asdict(line),
+                    "net": line.net,
+                    "directions": list(self._counting.directions_of(name)),
+                }
+                for name, line in self._crossed.items()
             },
         }
 
@@ -88,7 +115,7 @@ class FrameCounts:
             self._draw(axes, "Fish in view", ["Whole view", *self._regions], first=0)
             peaks, edges, _ = self.timeline.steps(self.timeline.peaks[:, 0])
             axes.stairs(peaks, edges, color=style.BLUE, fill=True, alpha=0.15)
-            axes.set_ylim(0, 1.08 * max(np.nanmax(peaks), 1))
+            axes.set_ylim(0, 1.08 * max(float(np.nanmax(peaks)), 1))
 
     def show_zones(self, page: Page) -> None:
         """The sections on regions and lines, where there are any."""
@@ -97,15 +124,13 @@ class FrameCounts:
             page.heading("Regions")
             rows = [(name, *level.values()) for name, level in summary["regions"].items()]
             page.table(["Region", "Fish on average", "Most at once"], rows)
-        if self._crossed:
+        if self._crossings:
             page.heading("Line crossings")
-            page.table(
-                ["Line", "Forward", "Back", "Net"],
-                [(name, *line.values()) for name, line in summary["lines"].items()],
-            )
-            page.text("Forward is the way that the line's arrow points in the frames below.")
+            page.bullets(crossing_sentences(summary["lines"]))
+            page.text("The first direction is the way that the line's arrow points in the frames.")
+            self._crossings.show(page)
         if self._crossed and self.timeline.frames > 1:
-            with page.plot("Forward minus back, added up.", wide=True) as axes:
+            with page.plot("The first direction minus the second, added up.", wide=True) as axes:
                 self._draw(axes, "Net crossings", list(self._crossed), 1 + len(self._regions))
 
     def _draw(self, axes: Any, quantity: str, names: list[str], first: int) -> None:

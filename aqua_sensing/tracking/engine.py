@@ -11,7 +11,7 @@ from aqua_sensing.core.detections import Boxes
 from aqua_sensing.tracking import kalman
 from aqua_sensing.tracking.assignment import assign, pairs_within
 from aqua_sensing.tracking.kalman import ANGLE, LAST_SURPRISE, LENGTH, RATE, VALUE, VALUE_VAR
-from aqua_sensing.tracking.methods import RECIPES, Pairs
+from aqua_sensing.tracking.methods import RECIPES, Pairs, could_have_swum
 from aqua_sensing.tracking.settings import TrackingSettings
 from aqua_sensing.tracking.targets import Targets
 
@@ -31,11 +31,10 @@ RARE_ARRIVALS, NEWCOMER_REACH = 0.002, 4.0
 class Tracker:
     """Gives every detection an id at once. Ids start at 1 and are never reused."""
 
-    def __init__(self, settings: TrackingSettings, body_length: float | None = None) -> None:
-        """`body_length` is the targets' usual length in the boxes' unit, where it is known."""
-        self._settings = settings
+    def __init__(self, settings: TrackingSettings, *, head_first: bool = False) -> None:
+        """`head_first` boxes lie along a fish seen from above, so its path can be checked."""
+        self._settings, self._head_first = settings, head_first
         self._recipe = RECIPES[settings.method]
-        self._body_length = body_length
         self._next_id = 1
         self.reset()
 
@@ -101,6 +100,8 @@ class Tracker:
         axes = kalman.body_axes(self._state, self._facts[SCALE])
         pairs, columns = self._candidates(measured, axes, looks)
         gains = self._recipe.gain(pairs)
+        if self._head_first:
+            gains = np.where(could_have_swum(pairs, self._settings.max_gap_s), gains, 0)
         weak = scores[columns] < self._settings.strong_score
         if self._recipe.two_stage:
             chosen = assign(pairs.rows, columns, gains * ~weak)
@@ -125,7 +126,7 @@ class Tracker:
         state[:, LAST_SURPRISE] = surprise
         facts[SIGHTINGS] += 1
         facts[MISSES:SCALE] = 0
-        facts[SCALE] += 0.3 * (self._scale(state[:, VALUE]) - facts[SCALE])
+        facts[SCALE] += 0.3 * (_diagonal(state[:, VALUE]) - facts[SCALE])
         self._state[:, :, rows], self._facts[:, rows] = state, facts
         if pairs.unlikeness is not None and looks is not None and len(rows):
             self._remember(rows, looks[columns], pairs.unlikeness[chosen])
@@ -183,15 +184,13 @@ class Tracker:
         if self._recipe.two_stage:
             new = new[scores[new] >= self._settings.strong_score]
         values, facts = measured.take(new, axis=1), np.zeros((5, len(new)))
-        facts[ID], facts[SIGHTINGS], facts[SCALE] = ids[new], 1, self._scale(values)
+        facts[ID], facts[SIGHTINGS], facts[SCALE] = ids[new], 1, _diagonal(values)
         self._state = np.concatenate([self._state, kalman.start(values, self._noise)], axis=2)
         self._facts = np.concatenate([self._facts, facts], axis=1)
         if self._looks is not None:
             blank = np.zeros((len(new), self._looks.shape[1]), np.float32)
             self._looks = np.concatenate([self._looks, blank if looks is None else looks[new]])
 
-    def _scale(self, values: Floats) -> Floats | float:
-        if self._body_length:
-            return self._body_length
-        diagonal: Floats = np.hypot(*np.exp(values[LENGTH:ANGLE]))
-        return diagonal
+
+def _diagonal(values: Floats) -> Floats:
+    return np.hypot(*np.exp(values[LENGTH:ANGLE]))

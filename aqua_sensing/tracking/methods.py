@@ -8,7 +8,8 @@ from functools import reduce
 
 import numpy as np
 
-from aqua_sensing.core.arrays import Floats, Ints
+from aqua_sensing.core.arrays import Flags, Floats, Ints
+from aqua_sensing.core.overlap import upright_iou
 from aqua_sensing.tracking import kalman
 from aqua_sensing.tracking.kalman import ANGLE, LENGTH, RATE, VALUE
 from aqua_sensing.tracking.settings import Method
@@ -21,6 +22,11 @@ SHAPE_DOUBT = np.exp(2.0)
 MISS_DOUBT = 3
 NEWCOMER_DOUBT = 1.0
 CHI_SQUARED_95 = 9.4877
+# In body lengths a second.
+TOP_SPEED = 12.0
+# After a gap, each of these alone is all the doubt that a link may carry: the distance from the
+# predicted place along and across the body, in its lengths, and the turn.
+MAX_SURGE, MAX_SIDESTEP, MAX_TURN_RAD = 2.0, 0.9, 1.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +72,18 @@ def likelihood(pairs: Pairs) -> Floats:
     if pairs.unlikeness is not None:
         odds += likeness(pairs.unlikeness, pairs.usual_unlikeness)
     return odds
+
+
+def could_have_swum(pairs: Pairs, max_gap_s: float) -> Flags:
+    """The longer a fish went unseen, the nearer to its course it must be found again.
+
+    A track would otherwise pass from a fish that leaves to one that enters, or to a stone.
+    """
+    along, across, _, _, turn = np.abs(pairs.miss)
+    gap = pairs.unseen_s * pairs.misses / (pairs.misses + 1) / max(max_gap_s, 1e-9)
+    doubt = gap + along / MAX_SURGE + across / MAX_SIDESTEP + turn / MAX_TURN_RAD
+    within_reach = np.hypot(along, across) < 1 + TOP_SPEED * pairs.unseen_s
+    return np.where(pairs.misses > 0, doubt < 1, within_reach)
 
 
 def _power(values: Floats, exponent: int) -> Floats:
@@ -129,12 +147,9 @@ RECIPES: dict[Method, Recipe] = {
 
 def overlap(first: Floats, second: Floats) -> Floats:
     """The IoU of each box with the one in the same row, upright or oriented."""
-    if first[:, ANGLE].any() or second[:, ANGLE].any():
-        shared = _shared_oriented(first, second)
-    else:
-        halves = (first[:, 2:4] + second[:, 2:4]) / 2
-        sides = np.minimum(first[:, 2:4], second[:, 2:4])
-        shared = np.clip(halves - np.abs(first[:, :2] - second[:, :2]), 0, sides).prod(axis=1)
+    if not (first[:, ANGLE].any() or second[:, ANGLE].any()):
+        return upright_iou(first, second)
+    shared = _shared_oriented(first, second)
     iou: Floats = shared / (first[:, 2] * first[:, 3] + second[:, 2] * second[:, 3] - shared)
     return iou
 

@@ -16,7 +16,7 @@ class TrackingStage(Stage[Detections, Tracks]):
     """Gives provisional tracks at once: every detection, as detected, with an id."""
 
     def __init__(self, settings: TrackingSettings, site: Site) -> None:
-        self._tracker = Tracker(settings, site.stock.length_m)
+        self._tracker = Tracker(settings, head_first=True)
 
     def step(self, item: Detections) -> list[Tracks]:
         targets = self._tracker.update(item.info.time_s, item.boxes, item.ground_motion)

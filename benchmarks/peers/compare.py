@@ -36,7 +36,7 @@ def write_logs(folder, first_seed):
     for number, coverage in enumerate(COVERAGES, 1):
         seed = first_seed + number
         frames, truth = zip(
-            *Simulation(stocked(pond(seed)[0], coverage, seed), seed).frames(), strict=True
+            *Simulation(stocked(pond(seed), coverage, seed), seed).frames(), strict=True
         )
         write_oculus_log(folder / f"{number}.oculus", frames)
         truths.append(truth)

@@ -12,7 +12,7 @@ from aqua_sensing.simulation.pond.view import FishTruth
 from aqua_sensing.training.sonar_fish.examples import clip_examples
 from aqua_sensing.training.sonar_fish.scoring import Score
 
-HEATMAP = Path(__file__).parent / "stored" / "heatmap-0.2.onnx"
+STORED = Path(__file__).parent / "stored" / "sonar-fish-0.4.0.onnx"
 
 
 def share_found(boxes, fish):
@@ -56,19 +56,18 @@ def test_fine_tuning_starts_from_the_bundled_weights_and_learns_new_labels(tmp_p
     assert np.median(after.xylwa[:, 2]) > 1.2 * np.median(before.xylwa[:, 2])
 
 
-def test_a_stored_heatmap_model_still_runs():
+def test_a_model_of_release_0_4_still_runs():
     picture, fish = list(clip_examples(1))[-1]
-    assert share_found(Model(HEATMAP).detect(picture), fish) > 0.4  # Many are very faint.
+    assert share_found(Model(STORED).detect(picture), fish) > 0.4  # Many are very faint.
 
 
-def test_a_stored_heatmap_model_can_be_tuned_further(tmp_path):
+def test_a_model_of_release_0_4_can_be_tuned_further(tmp_path):
     pytest.importorskip("torch")
     from aqua_sensing.training.sonar_fish.tune import fine_tune
 
-    examples, stored = list(clip_examples(1))[-2:], Model(HEATMAP)
-    tuned = Model(fine_tune(HEATMAP, examples, 20, stored.card, tmp_path, 0))
+    examples, stored = list(clip_examples(1))[-2:], Model(STORED)
+    tuned = Model(fine_tune(STORED, examples, 20, stored.card, tmp_path, 0))
     picture, fish = examples[-1]
-    assert tuned.card.output == "slots"
     assert share_found(tuned.detect(picture), fish) > 0.6
     assert len(tuned.detect(picture)) < 1.2 * len(fish)
     with pytest.raises(FileError, match="start the run anew"):
@@ -85,7 +84,7 @@ def test_the_loss_asks_for_one_slot_a_fish(wanted, taken):
     fish = torch.tensor([(0, 10, 10, 15, 3, 0, each) for each in wanted], dtype=torch.float32).view(
         -1, 7
     )
-    slot_loss(output, torch.tensor([8.0]), fish).backward()
+    slot_loss([output], torch.tensor([8.0]), fish).backward()
     targets = output[0, :4].sigmoid() - output.grad[0, :4]
     assert targets.max() <= 1
     assert float(targets.detach().sum()) == pytest.approx(taken, abs=0.65 if 0 in wanted else 0.02)

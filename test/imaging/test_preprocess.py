@@ -53,7 +53,7 @@ def test_the_grid_holds_while_the_row_count_drifts(pond):
 def test_a_new_range_restarts_the_background(pond):
     longer = FrameInfo(1.0, replace(pond.fan, step_m=0.01))
     first, second = pond.prepare([pond.ping(), SonarFrame(longer, pond.ping().echo)])
-    assert second.age_s == 0 and second.grid.height > first.grid.height
+    assert second.age_s == 0 and second.grid.u_per_m < first.grid.u_per_m
 
 
 def test_a_segment_does_not_depend_on_the_one_before(pond):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
-from aqua_sensing.core.arrays import Flags, Floats, Ints
+from aqua_sensing.core.arrays import Flags, Floats
 from aqua_sensing.tracking.sightings import Points
 
 MAX_CELLS = 300
@@ -22,10 +22,13 @@ class Density:
         self._cells = rows * self._shape[1] + columns
         self.area = 9 * cell * cell
 
-    def around(self, rows: Ints, weights: Floats | Flags) -> Floats:
-        """For the points in `rows`, the sum of their neighbours' weights and their own."""
+    def squares(self, weights: Floats | Flags) -> Floats:
+        """For each cell, the sum of the points' weights in the square around it."""
         grid = np.bincount(self._cells, weights, self._shape[0] * self._shape[1])
-        sums = cv2.boxFilter(
+        sums: Floats = cv2.boxFilter(
             grid.reshape(self._shape), -1, (3, 3), normalize=False, borderType=cv2.BORDER_CONSTANT
         )
-        return sums.ravel()[self._cells[rows]]
+        return sums
+
+    def at_points(self, cells: Floats) -> Floats:
+        return cells.ravel()[self._cells]

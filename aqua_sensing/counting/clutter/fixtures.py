@@ -20,8 +20,8 @@ SEARCH = 0.6
 MIN_ECHOES = 3
 # A fixture is seen over at least this long, or most of a shorter window.
 MIN_STAY_S = 2.0
-# In any crowd, echoes in this share of the frames are enough: of a shorter window, and a longer.
-CROWDED_SHARE = (0.75, 0.5)
+# It has this many times the echoes that a crowd would put there by chance.
+OVER_CHANCE = 2.5
 # In body lengths a second. No jitter makes a fixture seem this fast.
 PLAIN_DRIFT = 0.3
 # A real drift passes a chi-squared of two degrees of freedom: the first if it covers this share
@@ -50,11 +50,9 @@ def fixtures(
     place, rows = places.settle(*places.near(np.arange(len(seeds)), evidence))
     count = places.sum(place)
     # In a school some echoes fall on any place by chance.
-    others = density.around(seeds, paths.seen) / stride - count
+    others = density.at_points(density.squares(paths.seen))[seeds] / stride - count
     chance = others * STRAY_ALONG * STRAY_ACROSS * np.pi * places.size**2 / density.area
-    crowded_share = CROWDED_SHARE[bool(paths.times_s[-1] > MIN_STAY_S)]
-    enough = max(crowded_share * len(paths.times_s) / stride, MIN_ECHOES)
-    often = count >= np.clip(MIN_ECHOES + 2.5 * chance, MIN_ECHOES, enough)
+    often = count >= MIN_ECHOES + OVER_CHANCE * chance
     kept = often[place]
     found = (often & places.stay(place[kept], rows[kept], still_m_s)).nonzero()[0]
     if len(found):

@@ -17,10 +17,10 @@ class ClutterSettings(Group):
     lag_s: float = Field(3.0, ge=1, le=30)
     """How long a verdict waits for later frames. More tells slower drifts from fixtures."""
     min_sightings: int = Field(4, ge=2, le=20)
-    """Detections that confirm a fish. More drops false tracks and brief visits."""
+    """Detections that make a track. More drops false tracks and those of brief visits."""
     still_m_s: float = Field(0.008, ge=0, le=1)
     """Slower echoes are fixtures. More drops swaying ropes, and resting fish with them."""
     shortest: float = Field(0.4, ge=0, lt=1)
-    """The least length of a fish, as a share of the stock's. More drops small fish."""
+    """The least length of a fish, as a share of the mean, under the `relative` rules."""
     longest: float = Field(3.0, gt=1)
-    """The greatest length, as a multiple of the stock's. Less drops fish whose echoes merge."""
+    """The greatest length, as a multiple of the mean, under the `relative` rules."""

@@ -12,7 +12,6 @@ from aqua_sensing.core.arrays import Flags, Floats
 from aqua_sensing.core.context import FrameInfo
 from aqua_sensing.core.stage import Stage
 from aqua_sensing.core.tracks import Tracks, Verdict
-from aqua_sensing.counting.clutter.gaps import believable_gaps
 from aqua_sensing.counting.clutter.settings import ClutterSettings
 from aqua_sensing.counting.clutter.traits import Traits
 from aqua_sensing.counting.clutter.verdicts import by_places, by_relative_rules
@@ -59,15 +58,14 @@ class ClutterFilter(Stage[Tracks, Tracks]):
             return [tracks[at] for at in due]
         sightings, info = Sightings(frames, motions), tracks[due.start].info
         paths = Paths(sightings, sightings.ids, due)
-        traits = Traits(paths, info.geometry, self._site.stock.length_m)
+        traits = Traits(paths, info.geometry)
         if self._settings.rules == "places":
-            verdicts = by_places(paths, traits, self._settings, self._site.stock.length_m)
+            verdicts = by_places(paths, traits, self._settings)
         else:
             verdicts = by_relative_rules(paths, self._settings)
         rows = paths.due.nonzero()[0]
         verdicts[rows[~self._in_water(paths.view(rows), info)]] = Verdict.OUTSIDE_WATER
-        bridged = (verdicts == Verdict.FISH) & believable_gaps(paths, traits.body)
-        published = paths.publish(paths.seen | bridged, traits.length)
+        published = paths.publish(paths.seen | (verdicts == Verdict.FISH), traits.length)
         return [
             replace(
                 tracks[at],

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from functools import cached_property
-
 import numpy as np
 
 from aqua_sensing.core.arrays import Flags, Floats, Ints
@@ -14,7 +12,6 @@ from aqua_sensing.tracking.paths import Paths
 # From one sighting to the next, a fish's echo seldom turns or hops more than this.
 JERK_RAD, JERK_LENGTHS = 0.4, 0.25
 JERKY_SHARE = 0.3
-TREMBLE_LENGTHS = 0.08
 BUBBLE_S = 2.0
 # How much of the spread of a short path a straight line must explain.
 DIRECTED_SHARE = 0.7
@@ -25,13 +22,12 @@ LEAST_SPREAD = (0.08, 0.7)
 class Traits:
     """Every attribute has one value for each track."""
 
-    def __init__(self, paths: Paths, fan: FanGeometry, stock_m: float | None) -> None:
+    def __init__(self, paths: Paths, fan: FanGeometry) -> None:
         self._paths, self.fan = paths, fan
         rows = paths.seen.nonzero()[0]
         self._track = track = paths.track[rows]
         self.sightings = np.bincount(track)
         self._first = self.sightings.cumsum() - self.sightings
-        self._seen_share = self.sightings / (paths.last + 1 - paths.first)
         self._centre, self._time_s = paths.centre[rows], paths.time_s[rows]
         length = paths.length[rows]
 
@@ -44,9 +40,6 @@ class Traits:
         """It was seen clear of the fan's edge, which cuts an echo short."""
         used = clear | ~self.whole[track]
         self.length = _medians(length[used], track[used])
-        self.width = self._mean(paths.width[rows])
-        self.body = np.full(len(self.length), stock_m) if stock_m else self.length
-        """The length that distances are measured in."""
         self.long: Flags = self.sightings * paths.interval_s > BUBBLE_S
 
         centre, time_s = self._centre, self._time_s
@@ -57,7 +50,7 @@ class Traits:
         self._hop = np.zeros(len(rows))
         self._hop[1:-1] = np.abs(centre[1:-1] - centre[:-2] - share * (centre[2:] - centre[:-2]))
         self._hop[1:-1] *= track[2:] == track[:-2]
-        jerks = self._hop > JERK_LENGTHS * self.body[track]
+        jerks = self._hop > JERK_LENGTHS * self.length[track]
         turned = np.abs(np.sin(np.diff(paths.angle[rows]), dtype=np.float32)) > JERK_RAD
         jerks[1:] |= turned & (track[1:] == track[:-1])
         self.steady: Flags = self._mean(jerks) < JERKY_SHARE
@@ -81,30 +74,11 @@ class Traits:
         travels: Flags = (
             (self._spread > jitter * (1.3 + 12 / count))
             & (self._spread - jitter > least**2 * spread_s / 4)
-            & (self._spread > np.where(directed, *LEAST_SPREAD) ** 2 * self.body**2)
+            & (self._spread > np.where(directed, *LEAST_SPREAD) ** 2 * self.length**2)
             # Ground that sweeps through the fan's edge leaves echoes that stay on that edge.
             & (self.whole | (ground_m_s == 0))
         )
         return travels
-
-    def swims(self, lengths: float) -> Flags:
-        """It goes so many of its lengths, head first."""
-        return self._head_first & (12 * self._spread > (lengths * self.body) ** 2)
-
-    @cached_property
-    def _head_first(self) -> Flags:
-        paths = self._paths
-        return paths.total(paths.ahead**2) > 0.6 * paths.total(np.abs(paths.velocity) ** 2)
-
-    def calm(self) -> Flags:
-        """Its echo is seldom missing and hardly trembles."""
-        trembles = self._mean(self._hop > TREMBLE_LENGTHS * self.body[self._track])
-        return (trembles < JERKY_SHARE) & (self._seen_share > 0.8)
-
-    def ranges(self) -> Flags:
-        """It goes further than a bubble stream is wide, and is seen on most of the way."""
-        ranges: Flags = (self._spread > self.body**2) & (self._seen_share > 0.5)
-        return ranges
 
 
 def _medians(values: Floats, groups: Ints) -> Floats:

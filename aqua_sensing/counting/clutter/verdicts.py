@@ -3,58 +3,69 @@
 from __future__ import annotations
 
 import numpy as np
+from scipy.spatial import cKDTree
 
 from aqua_sensing.core.arrays import Flags, Floats, Ints
 from aqua_sensing.core.tracks import Verdict
+from aqua_sensing.counting.clutter.bubbles import bubble_streams
 from aqua_sensing.counting.clutter.density import Density
 from aqua_sensing.counting.clutter.fixtures import PARALLAX, fixtures
 from aqua_sensing.counting.clutter.passing import may_be_ground
 from aqua_sensing.counting.clutter.settings import ClutterSettings
-from aqua_sensing.counting.clutter.streams import STREAM_SIDE, streams
 from aqua_sensing.counting.clutter.traits import Traits
 from aqua_sensing.tracking.paths import Paths
 
-# In body lengths a second. Anything slower is looked at more closely, not rejected.
-SWIMMING = 0.35
-STRIDE_S = 0.4
-MIN_ELONGATION = 1.6
+# In body lengths a second, over this long on either side. Anything slower gets a closer look.
+SWIMMING, STRIDE_S = 0.35, 0.4
+# Places are squares of this many body lengths, and at least as wide as an air stone's plume.
+PLACE_BODIES, PLACE_M = 2.4, 0.36
+# An echo without a track is a fish if the detector is this sure of it, or if it has this many
+# others within so many body lengths.
+SURE_SCORE, COMPANIONS, COMPANY_BODIES = 0.9, 3, 5.0
 # The published filter's constants.
 SLOW_SHARE, SLOW_FRAMES = 0.5, 10
 
 
-def by_places(
-    paths: Paths, traits: Traits, settings: ClutterSettings, stock_m: float | None
-) -> Ints:
-    """A verdict for each row. Only those of due rows are complete."""
-    track, length, body = paths.track, traits.length, traits.body
-    often = traits.sightings >= settings.min_sightings
-    confirmed = often & traits.travels(settings.still_m_s)
-    swimming = _swimming(paths, body[track]) & confirmed[track]
-    wrong_size = np.zeros(len(length), bool)
-    fish_shaped = length >= MIN_ELONGATION * traits.width
-    if stock_m:
-        wrong_size = traits.whole & (length < settings.shortest * stock_m)
-        wrong_size |= length > settings.longest * stock_m
-        fish_shaped &= ~wrong_size
-    sound = often & fish_shaped & traits.steady
-    density = Density(paths.centre, STREAM_SIDE * (stock_m or float(paths.length.mean())))
+def by_places(paths: Paths, traits: Traits, settings: ClutterSettings) -> Ints:
+    """Every echo is a fish, unless it shows itself to be something else.
 
-    verdicts = np.full(len(track), Verdict.BRIEF, np.uint8)
-    verdicts[confirmed[track] & ~may_be_ground(paths, body[track], traits.fan.far_m)] = Verdict.FISH
-    verdicts[wrong_size[track]] = Verdict.WRONG_SIZE
-    verdicts[streams(paths, traits, sound, confirmed, swimming, density)] = Verdict.BUBBLES
-    fixed = fixtures(paths, paths.seen & ~swimming, body[track], density, settings.still_m_s)
+    There is a verdict for each row, but only those of due rows are complete.
+    """
+    track, body = paths.track, traits.length[paths.track]
+    often = traits.sightings >= settings.min_sightings
+    followed = (often & traits.travels(settings.still_m_s))[track]
+    swimming = followed & _brisk(paths, body)
+    usual_m = float(np.median(paths.length))
+    density = Density(paths.centre, max(PLACE_BODIES * usual_m, PLACE_M))
+    verdicts = np.where(followed, Verdict.FISH, Verdict.BRIEF).astype(np.uint8)
+
+    verdicts[may_be_ground(paths, body, traits.fan.far_m)] = Verdict.NOISE
+    stray = ~(often & traits.steady)[track] | ~(swimming | traits.long[track])
+    verdicts[stray & bubble_streams(paths, stray & paths.seen, density)] = Verdict.BUBBLES
+    fixed = fixtures(paths, paths.seen & ~swimming, body, density, settings.still_m_s)
     mostly_fixed = 2 * paths.total(fixed) > paths.total(paths.due)
     verdicts[fixed | (mostly_fixed[track] & ~swimming)] = Verdict.STATIC
+    verdicts[_lone_flashes(paths, verdicts, usual_m)] = Verdict.NOISE
     return _into_gaps(paths, verdicts)
 
 
-def _swimming(paths: Paths, body: Floats) -> Flags:
+def _brisk(paths: Paths, body: Floats) -> Flags:
     """Which rows move briskly, and in much the same direction before and after."""
     travel, span_s = paths.travel(max(round(STRIDE_S / paths.interval_s), 2))
     speed = SWIMMING * body + PARALLAX * paths.ground_speed(paths.smooth)
-    swimming: Flags = travel > speed * np.maximum(span_s, 1.5 * STRIDE_S)
-    return swimming
+    return travel > speed * np.maximum(span_s, 1.5 * STRIDE_S)
+
+
+def _lone_flashes(paths: Paths, verdicts: Ints, usual_m: float) -> Ints:
+    """The due rows that have no track, no sure detection and no company to speak for them."""
+    present = np.flatnonzero(paths.due & paths.seen & (verdicts <= Verdict.BRIEF))
+    scores = paths.sightings.column("scores")[paths.source[present]]
+    doubted = (verdicts[present] == Verdict.BRIEF) & (scores < SURE_SCORE)
+    places = paths.centre[present] / (COMPANY_BODIES * usual_m)
+    # Frames lie further apart than company reaches.
+    points = np.column_stack([places.real, places.imag, 2 * paths.frame[present]])
+    near = cKDTree(points).query_ball_point(points[doubted], 1, return_length=True)
+    return present[doubted][near <= COMPANIONS]
 
 
 def by_relative_rules(paths: Paths, settings: ClutterSettings) -> Ints:

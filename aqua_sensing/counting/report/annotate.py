@@ -27,8 +27,12 @@ MOST_LABELS = 30
 BOX_PADDING_PX = 2
 # Fish lie in the lower half of the grey scale, which would look dim.
 _CONTRAST = np.interp(np.arange(256), (0, 24, 48, 128, 255), (0, 10, 36, 205, 255)).astype(np.uint8)
-_COLOURS = {Verdict.FISH: drawing.GREEN, Verdict.PROVISIONAL: drawing.AMBER}
-LEGEND = "Green boxes are confirmed fish; grey ones are clutter, or too brief to confirm."
+_COLOURS = {
+    Verdict.FISH: drawing.GREEN,
+    Verdict.BRIEF: drawing.SKY,
+    Verdict.PROVISIONAL: drawing.AMBER,
+}
+LEGEND = "Green fish are followed, blue ones only counted, and grey boxes are clutter."
 
 
 def annotate(
@@ -42,7 +46,7 @@ def annotate(
 ) -> Pixels:
     """The grey `image` on `grid` as a BGR picture. `label` goes in the top right corner.
 
-    Confirmed fish are green, provisional targets amber and the rest grey.
+    The colours are those of `LEGEND`, and amber for targets that await their verdict.
     """
     # The stretch leaves headroom that fish seldom use, and they would look faint.
     canvas, view = _canvas(cv2.addWeighted(image, 2, image, 0, -40), grid)
@@ -50,11 +54,12 @@ def annotate(
     if counting:
         _draw_zones(canvas, view, counting, count)
     _draw_targets(canvas, view, tracks)
-    fish, waiting = (int(np.sum(tracks.verdicts == verdict)) for verdict in _COLOURS)
+    fish, waiting = len(tracks.fish()), int(np.sum(tracks.verdicts == Verdict.PROVISIONAL))
     if waiting and not fish:
         draw_text(canvas, f"{waiting} targets in view", (14, 38), drawing.AMBER, 1.0)
     else:
-        draw_text(canvas, f"{fish} fish in view", (14, 38), drawing.GREEN, 1.0)
+        text = f"{'At least ' * tracks.at_least}{fish} fish in view"
+        draw_text(canvas, text, (14, 38), drawing.GREEN, 1.0)
     right = canvas.shape[1] - 14 - drawing.text_width(label, 0.7)
     draw_text(canvas, label, (right, 34), size=0.7)
     return canvas
@@ -120,7 +125,7 @@ def _draw_targets(canvas: Pixels, view: PictureMap, tracks: Tracks) -> None:
     for verdict, colour in _COLOURS.items():
         rows = tracks.verdicts == verdict
         draw_lines(canvas, corners[rows], colour, closed=True)
-        if not crowded:
+        if not crowded and verdict != Verdict.BRIEF:
             for track_id, box in zip(tracks.ids[rows], corners[rows], strict=True):
                 draw_text(canvas, str(track_id), box[box[:, 1].argmin()] + (2, -5), colour, 0.5)
 
@@ -150,5 +155,9 @@ def draw_zones(
         arrow = middle + np.array([7 * along, 13 * forward, -7 * along])
         draw_lines(bgr, arrow[None], drawing.PINK, thickness=2)
         crossed = count and count.lines[name]
-        text = f"{name}: {crossed.forward} forward, {crossed.backward} back" if crossed else name
+        text = (
+            f"{name}: {crossed.forward} with the arrow, {crossed.backward} back"
+            if crossed
+            else name
+        )
         draw_text(bgr, text, ends[ends[:, 1].argmin()] + np.array((6, -8)), drawing.PINK, 0.65)

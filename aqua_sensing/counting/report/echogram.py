@@ -7,14 +7,11 @@ import numpy as np
 
 from aqua_sensing.core.arrays import Pixels
 from aqua_sensing.core.frames import FanImage
-from aqua_sensing.report.chart import Axis, Chart
-from aqua_sensing.report.page import Page, picture_url
+from aqua_sensing.report.page import Page
 from aqua_sensing.report.timeline import Timeline
 
 ROWS = 256
 BEARINGS = 192
-# BGR, from no echo to the strongest.
-_SHADES = np.array([(255, 251, 247), (214, 174, 107), (178, 114, 0), (80, 35, 8)])
 
 
 class Echogram:
@@ -49,11 +46,12 @@ class Echogram:
             "streak, rising as it swims away; things that stay still fade out."
         )
         ceiling = max(float(np.percentile(levels, 99.8)), floor + 30)
-        stops = np.linspace(floor, ceiling, len(_SHADES))
-        bgr = np.dstack([np.interp(columns.T[::-1], stops, shades) for shades in _SHADES.T])
-        chart = Chart(Axis(label, edges[0], edges[-1]), Axis("Range (m)", 0, self.far_m))
-        chart.backdrop = picture_url(np.nan_to_num(bgr, nan=255).astype(np.uint8))
-        page.chart(chart, caption, wide=True)
+        extent = edges[0], edges[-1], 0, self.far_m
+        with page.plot(caption, wide=True) as axes:
+            shown = {"origin": "lower", "aspect": "auto", "cmap": "Blues", "extent": extent}
+            axes.imshow(columns.T, vmin=floor, vmax=ceiling, **shown)
+            axes.set(xlabel=label, ylabel="Range (m)")
+            axes.grid(False)
 
     def _aim(self, image: FanImage) -> None:
         fan = image.info.geometry

@@ -7,7 +7,6 @@ from numpy.typing import ArrayLike
 
 from aqua_sensing.core.arrays import Floats
 from aqua_sensing.report import style
-from aqua_sensing.report.chart import Axis, Chart
 from aqua_sensing.report.page import Page
 
 STEP_M = 0.001
@@ -17,10 +16,9 @@ _MOST_BARS = 24
 
 
 class LengthDistribution:
-    """Weights by millimetre.
+    """Sightings by millimetre, which describe the fish in view at any moment.
 
-    Weighting each track by its sightings describes the fish in view at any moment. Counting
-    tracks instead would favour fast fish, and those whose tracks break.
+    Counting tracks instead would favour fast fish, and those whose tracks break.
     """
 
     def __init__(self) -> None:
@@ -61,10 +59,5 @@ class LengthDistribution:
             f"Length as the sonar sees it. Eight in ten sightings are of fish between "
             f"{style.number(p10)} and {style.number(p90, 'cm')}; the line is the median."
         )
-        chart = Chart(
-            Axis("Length (cm)", edges[0], edges[-1]),
-            Axis("Share of sightings (%)", 0, 108 * shares.max()),
-        )
-        chart.bars(edges, 100 * shares, style.BLUE)
-        chart.mark(median, style.ORANGE)
-        page.chart(chart, caption, wide=wide)
+        labels = "Length (cm)", "Share of sightings (%)"
+        page.histogram(edges, 100 * shares, caption, mark=median, labels=labels, wide=wide)

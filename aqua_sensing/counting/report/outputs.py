@@ -10,12 +10,22 @@ import numpy as np
 from aqua_sensing.core.frames import FanImage
 from aqua_sensing.core.geometry import PictureMap
 from aqua_sensing.core.tracks import Tracks, Verdict
-from aqua_sensing.counting.report.scenes import MOST_WAITING, Counted, Gallery, Scene, SceneMatcher
-from aqua_sensing.counting.report.track_tables import DetectionsCsv, FishCsv, TracksCsv
+from aqua_sensing.counting.report import masses
+from aqua_sensing.counting.report.detections import DetectionsCsv
+from aqua_sensing.counting.report.lengths import LengthDistribution
+from aqua_sensing.counting.report.scenes import (
+    MOST_WAITING,
+    Counted,
+    CountedPicture,
+    Gallery,
+    SceneMatcher,
+)
 from aqua_sensing.formats.mot import boxes_in_picture, mot_lines
 from aqua_sensing.report.folder import ResultsFolder
 from aqua_sensing.report.frame_counts import FrameCounts
 from aqua_sensing.report.page import Page
+from aqua_sensing.report.style import utc_time
+from aqua_sensing.report.track_tables import TrackTables
 from aqua_sensing.report.video import VIDEO, VideoWriter
 from aqua_sensing.settings.counting import CountingSettings
 
@@ -39,7 +49,7 @@ class SonarOutputs:
         detections: bool = False,
     ) -> None:
         self._counting = counting
-        self._tracks = TracksCsv(folder)
+        self._tracks = TrackTables(folder, "m")
         self._detections = DetectionsCsv(folder) if detections else None
         self._mot = _MotExport(folder) if mot else None
         self._video = VideoWriter(folder.path(VIDEO)) if video else None
@@ -47,9 +57,11 @@ class SonarOutputs:
             folder.open_files.callback(self._video.close)
         self._matcher = SceneMatcher(1 if video else GALLERY_STRIDE)
         self._verdicts = np.zeros(len(Verdict), int)
-        self._last_sequence = -1
-        self.fish = FishCsv(folder)
-        self.counts = FrameCounts(folder, counting)
+        self._masses = masses.MassTally()
+        self._last_sequence = self._segment = -1
+        self._speed_sum, self._speeds = 0.0, 0
+        self.lengths = LengthDistribution()
+        self.counts = FrameCounts(folder, counting, extra_columns=masses.COLUMNS)
         self.gallery = Gallery()
         self.start_time_s: float | None = None
 
@@ -62,34 +74,60 @@ class SonarOutputs:
             self._mot.add_image(image)
         self._show(self._matcher.add_image(image))
 
-    def add_tracks(self, tracks: Tracks) -> None:
+    def add_tracks(self, tracks: Tracks, file: str = "") -> None:
+        info = tracks.info
         if self.start_time_s is None:
-            self.start_time_s = tracks.info.time_s
-        time_s = tracks.info.time_s - self.start_time_s
-        self._last_sequence = tracks.info.sequence
+            self.start_time_s = info.time_s
+        time_s = info.time_s - self.start_time_s
+        self._last_sequence = info.sequence
         self._verdicts += np.bincount(tracks.verdicts[tracks.observed], minlength=len(Verdict))
-        fish = tracks.fish()
-        self._tracks.add(fish, time_s)
-        self.fish.add(fish, time_s)
-        count = self.counts.add(tracks.info.sequence, time_s, fish)
+        fish, followed = tracks.fish(), tracks.followed()
+        self.lengths.add(fish.boxes.xylwa[fish.observed, 2])
+        self._add_followed(followed, time_s)
+        count = self.counts.add(
+            info.sequence,
+            time_s,
+            fish,
+            followed=followed,
+            extra=self._masses.add(tracks, len(fish)),
+            utc=utc_time(info.time_s),
+            file=file,
+        )
         if self._detections:
             self._detections.add(tracks, time_s)
+        self._show(self._matcher.add_counted(Counted(tracks, count, time_s)))
+
+    def _add_followed(self, fish: Tracks, time_s: float) -> None:
+        if fish.info.segment != self._segment:
+            self._segment = fish.info.segment
+            self._tracks.end_tracks()
+        pixels = {}
+        if picture := fish.info.geometry.picture:
+            u, v = np.round(picture.to_pixels(*fish.boxes.xylwa.T[:2]), 1)
+            pixels = {"u_px": u, "v_px": v}
+        self._tracks.add(fish.info.sequence, time_s, fish, **pixels)
+        self._speed_sum += float(np.hypot(*fish.velocities[fish.observed].T).sum())
+        self._speeds += int(fish.observed.sum())
         if self._mot:
             self._mot.add_fish(fish)
-        self._show(self._matcher.add_counted(Counted(tracks, count, time_s)))
 
     def finish(self) -> dict[str, Any]:
         """Complete the tables, and return this run's entries for `summary.json`."""
         self._tracks.finish()
-        self.fish.finish()
+        self.counts.finish()
+        counts = self.counts.summary()
+        counts["in_view"]["at_least"] = self._masses.at_least
         return {
             "frames_missed": max(self._last_sequence + 1 - self.frames, 0),
             "start_time_s": self.start_time_s,
             "duration_s": round(self.counts.timeline.clock.elapsed_s, 3),
-            **self.counts.summary(),
-            "length_m": self.fish.lengths.summary(),
-            "speed_m_s": {"mean": self.fish.mean_speed_m_s},
-            "tracks": self.fish.tracks,
+            **counts,
+            "unresolved": self._masses.summary(),
+            "length_m": self.lengths.summary(),
+            "speed_m_s": {
+                "mean": round(self._speed_sum / self._speeds, 4) if self._speeds else None
+            },
+            "tracks": self._tracks.tracks,
             "detections": {
                 verdict.name.lower(): self._verdicts[verdict]
                 for verdict in Verdict
@@ -100,7 +138,7 @@ class SonarOutputs:
     def show_frames(self, page: Page) -> None:
         self.gallery.show(page, self._counting)
 
-    def _show(self, scene: Scene | None) -> None:
+    def _show(self, scene: CountedPicture | None) -> None:
         if scene:
             self.gallery.add(scene)
             if self._video:
@@ -116,7 +154,7 @@ class _MotExport:
         self._waiting: deque[Tracks] = deque(maxlen=MOST_WAITING)
 
     def add_image(self, image: FanImage) -> None:
-        self._grids[image.info.segment] = image.grid
+        self._grids.setdefault(image.info.segment, image.grid)
         self._write()
 
     def add_fish(self, fish: Tracks) -> None:

@@ -6,13 +6,18 @@ from pathlib import Path
 
 from aqua_sensing.counting.report.echogram import Echogram
 from aqua_sensing.counting.report.outputs import SonarOutputs
+from aqua_sensing.counting.transect.density import Transect
+from aqua_sensing.counting.transect.report import add_transect
+from aqua_sensing.report.crossings import crossing_sentences
 from aqua_sensing.report.page import Page
 from aqua_sensing.report.style import duration, number, utc_time
 from aqua_sensing.report.summary import Summary
 
+MOST_UNFOLLOWED, FEW_SIGHTINGS = 0.2, 20
 _VERDICTS = {
-    "fish": "Counted as fish",
-    "brief": "Seen too briefly to confirm",
+    "fish": "Fish, followed from frame to frame",
+    "brief": "Fish, counted but not followed",
+    "noise": "Weak flashes far from any fish",
     "static": "Fixed in place, like a pipe or a stone",
     "bubbles": "Bubbles",
     "wrong_size": "Too small or too large",
@@ -28,41 +33,68 @@ _QUALITY = {
 
 
 def headline(summary: Summary) -> tuple[str, str]:
-    """The answer, and a sentence that qualifies it."""
+    """The answer, and the sentences that qualify it."""
     in_view = summary["in_view"]
     span = f"{summary['frames']:,} frame{'s' * (summary['frames'] != 1)}"
     span += f" ({duration(summary['duration_s'])})"
     if not in_view["max"]:
-        brief = summary["detections"]["brief"]
-        echoes = "1 echo was" if brief == 1 else f"{brief:,} echoes were"
-        unsure = f"; {echoes} seen too briefly to confirm" if brief else ""
-        return "No fish were confirmed.", f"None in {span}{unsure}."
-    mean = number(in_view["mean"], digits=2)
-    return (
-        f"{mean} fish in view on average.",
-        f"At most {in_view['max']:,} at once, over {span}.",
-    )
+        return "No fish were seen.", f"None in {span}."
+    answer = f"{number(in_view['mean'], digits=2)} fish in view on average."
+    detail = [f"The fullest frame has {in_view['max']:,}, of {span}."]
+    if in_view["at_least"]:
+        masses = summary["unresolved"]
+        answer = f"At least {answer}"
+        detail.insert(
+            0,
+            f"Over {number(masses['mean_m2'], 'm²', 2)} on average, the fish lie too close to be "
+            "told apart, so this is a lower bound. Coverage and echo strength suggest about "
+            f"{number(masses['estimate_in_view'], digits=2)}, and more may be hidden behind them.",
+        )
+    return answer, " ".join(detail + crossing_sentences(summary["lines"]))
 
 
-def count_page(summary: Summary, outputs: SonarOutputs, echogram: Echogram) -> Page:
+def cautions(results: Summary) -> list[str]:
+    notes = []
+    if missed := results["frames_missed"]:
+        notes.append(f"{missed:,} frames were dropped on the way and are not counted.")
+    if (frames := results["unresolved"]["frames"]) and not results["in_view"]["at_least"]:
+        notes.append(
+            f"In {frames:,} of the frames some fish lie too close to be told apart. Their counts "
+            "are lower bounds, and are marked at_least in per_frame.csv."
+        )
+    followed, unfollowed = (results["detections"][verdict] for verdict in ("fish", "brief"))
+    if unfollowed > MOST_UNFOLLOWED * (followed + unfollowed) + FEW_SIGHTINGS:
+        notes.append(
+            f"{unfollowed / (followed + unfollowed):.0%} of the fish could not be followed from "
+            "frame to frame. They are counted in view and in regions, but tracks, speeds and line "
+            "crossings leave them out. A higher ping rate helps."
+        )
+    return notes
+
+
+def count_page(
+    summary: Summary, outputs: SonarOutputs, echogram: Echogram, transect: Transect | None
+) -> Page:
     page = Page("Fish count", _subtitle(summary))
     answer, detail = headline(summary)
     if summary["in_view"]["max"]:
         detail += " These are the fish in the sonar's beam, not the whole stock."
-    page.answer(answer.rstrip("."), detail, "good" if summary["in_view"]["max"] else "caution")
+    sure = summary["in_view"]["max"] and not summary["in_view"]["at_least"]
+    page.answer(answer.rstrip("."), detail, "good" if sure else "caution")
     for note in summary["notes"]:
         page.note(note)
     if summary["in_view"]["max"]:
         page.tiles(_key_figures(summary))
-
+    if transect:
+        add_transect(page, transect, summary["transect"])
     if outputs.frames > 1:
         page.heading("Over time")
         outputs.counts.plot(page)
         echogram.plot(page)
     outputs.counts.show_zones(page)
-    if summary["tracks"]:
+    if summary["in_view"]["max"]:
         page.heading("Size")
-        outputs.fish.lengths.plot(page, wide=True)
+        outputs.lengths.plot(page, wide=True)
     outputs.show_frames(page)
     _show_verdicts(page, summary)
     if quality := summary.get("image_quality"):
@@ -86,7 +118,7 @@ def _key_figures(summary: Summary) -> dict[str, str]:
         "Most at once": number(in_view["max"], "fish"),
         "Frames with fish": number(100 * in_view["frames_with_fish"] / summary["frames"], "%", 2),
         "Mean length": number(100 * (summary["length_m"]["mean"] or 0) or None, "cm"),
-        "Mean speed": number(100 * (summary["speed_m_s"]["mean"] or 0), "cm/s", 2),
+        "Mean speed": number(100 * (summary["speed_m_s"]["mean"] or 0) or None, "cm/s", 2),
     }
 
 
@@ -103,7 +135,8 @@ def _show_verdicts(page: Page, summary: Summary) -> None:
     page.table(["Over all frames", "Echoes", "Share"], rows)
     if tracks := summary["tracks"]:
         page.text(
-            f"The fish echoes form {tracks:,} track{'s' * (tracks != 1)}, listed in fish.csv. "
+            f"The fish that were followed form {tracks:,} track{'s' * (tracks != 1)}, listed in "
+            "fish.csv. "
             "That is not a number of fish: one that leaves the beam and comes back starts a new "
             "track. For the whole pond or cage, run a survey and use aqua stock."
         )

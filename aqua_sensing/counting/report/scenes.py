@@ -32,7 +32,7 @@ class Counted:
 
 
 @dataclass(frozen=True)
-class Scene:
+class CountedPicture:
     jpeg: Pixels
     """Compressed, since seconds of pictures wait for their clutter verdicts."""
     grid: PictureMap
@@ -62,7 +62,7 @@ class SceneMatcher:
         self._pictures: dict[int, tuple[Pixels, PictureMap]] = {}
         self._counted: dict[int, Counted] = {}
 
-    def add_image(self, image: FanImage) -> Scene | None:
+    def add_image(self, image: FanImage) -> CountedPicture | None:
         sequence = image.info.sequence
         if not self._wanted(sequence):
             return None
@@ -70,7 +70,7 @@ class SceneMatcher:
         self._pictures[sequence] = jpeg, image.grid
         return self._match(sequence)
 
-    def add_counted(self, counted: Counted) -> Scene | None:
+    def add_counted(self, counted: Counted) -> CountedPicture | None:
         sequence = counted.tracks.info.sequence
         if not self._wanted(sequence):
             return None
@@ -80,9 +80,9 @@ class SceneMatcher:
     def _wanted(self, sequence: int) -> bool:
         return sequence % self._stride == 0 or sequence < self._stride
 
-    def _match(self, sequence: int) -> Scene | None:
+    def _match(self, sequence: int) -> CountedPicture | None:
         if sequence in self._pictures and sequence in self._counted:
-            return Scene(*self._pictures.pop(sequence), self._counted.pop(sequence))
+            return CountedPicture(*self._pictures.pop(sequence), self._counted.pop(sequence))
         for waiting in (self._pictures, self._counted):
             if len(waiting) > MOST_WAITING:
                 del waiting[next(iter(waiting))]
@@ -95,10 +95,10 @@ class Gallery:
     def __init__(self, shown: int = 4) -> None:
         self._shown = shown
         self._span = 1
-        self._by_time: dict[int, Scene] = {}
-        self._by_depth: dict[int, Scene] = {}
+        self._by_time: dict[int, CountedPicture] = {}
+        self._by_depth: dict[int, CountedPicture] = {}
 
-    def add(self, scene: Scene) -> None:
+    def add(self, scene: CountedPicture) -> None:
         info = scene.counted.tracks.info
         if info.placement.in_tier:
             _keep_fuller(self._by_depth, round(10 * (info.placement.depth_m or 0)), scene)
@@ -110,7 +110,7 @@ class Gallery:
                 _keep_fuller(self._by_time, stretch // 2, kept)
         _keep_fuller(self._by_time, info.sequence // self._span, scene)
 
-    def scenes(self) -> list[Scene]:
+    def scenes(self) -> list[CountedPicture]:
         kept = [scene for _, scene in sorted((self._by_depth or self._by_time).items())]
         parts = np.array_split(np.arange(len(kept)), self._shown)
         return [max((kept[i] for i in part), key=_fullness) for part in parts if len(part)]
@@ -127,14 +127,15 @@ class Gallery:
         for scene in scenes:
             info = scene.counted.tracks.info
             depth = f", {info.placement.depth_m:.2f} m deep" if self._by_depth else ""
-            caption = f"Frame {info.sequence:,}{depth}: {scene.counted.count.in_view} fish."
+            least = "at least " * scene.counted.tracks.at_least
+            caption = f"Frame {info.sequence:,}{depth}: {least}{scene.counted.count.in_view} fish."
             page.picture(scene.draw(counting), caption)
 
 
-def _fullness(scene: Scene) -> tuple[int, int]:
+def _fullness(scene: CountedPicture) -> tuple[int, int]:
     # Of equals the later one, whose background has been learned.
     return scene.counted.count.in_view, scene.counted.tracks.info.sequence
 
 
-def _keep_fuller(kept: dict[int, Scene], key: int, scene: Scene) -> None:
+def _keep_fuller(kept: dict[int, CountedPicture], key: int, scene: CountedPicture) -> None:
     kept[key] = max(kept.get(key, scene), scene, key=_fullness)

@@ -10,7 +10,7 @@ import numpy as np
 from aqua_sensing.core.arrays import Floats
 from aqua_sensing.settings.site import Enclosure
 from aqua_sensing.simulation.pond.basin import Basin, Points
-from aqua_sensing.simulation.pond.canvas import Bodies, Canvas, Outline
+from aqua_sensing.simulation.pond.canvas import Bodies, BodyShape, PolarCanvas
 from aqua_sensing.simulation.pond.echo import Echo, power
 from aqua_sensing.simulation.pond.scenery import Bed, Scenery
 from aqua_sensing.simulation.pond.view import Viewpoint, apparent
@@ -26,7 +26,7 @@ class Backdrop:
 
     def __init__(
         self,
-        canvas: Canvas,
+        canvas: PolarCanvas,
         echo: Echo,
         aperture_rad: float,
         enclosure: Enclosure | None,
@@ -118,7 +118,7 @@ class Backdrop:
         level = power(level_db) * self._echo.pattern(elevation, self._aperture_rad)
         heading, plain = np.radians(heading_deg) - view.heading_rad, np.zeros(len(x))
         bodies = Bodies(x, y, heading, length, width, level, plain, plain)
-        self._canvas.paint(field, self._canvas.prepare(bodies, Outline()), Outline())
+        self._canvas.paint(field, self._canvas.prepare(bodies, BodyShape()), BodyShape())
 
 
 def _bed_map(bed: Bed, rng: np.random.Generator) -> Floats:

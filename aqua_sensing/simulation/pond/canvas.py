@@ -32,7 +32,7 @@ class Bodies(NamedTuple):
     """The phase of the brightness along the body."""
 
 
-class Outline(NamedTuple):
+class BodyShape(NamedTuple):
     """As the `Echo` settings of the same names. The default is a stiff, even rod."""
 
     taper: float = 0.1
@@ -50,7 +50,7 @@ class Strokes(NamedTuple):
     bodies: Floats
 
 
-class Canvas:
+class PolarCanvas:
     """A ping's rows, and only as many columns as the beam's blur leaves worth computing."""
 
     def __init__(self, fan: FanGeometry, echo: Echo) -> None:
@@ -95,7 +95,7 @@ class Canvas:
     def to_beams(self, field: Floats) -> Floats:
         return np.asarray(cv2.resize(field, (self.fan.beams, self.fan.samples)))
 
-    def prepare(self, bodies: Bodies, outline: Outline) -> Strokes:
+    def prepare(self, bodies: Bodies, outline: BodyShape) -> Strokes:
         x, y, heading, length, width, power, beat, marking = np.array(bodies, np.float32)
         cos, sin = np.cos(heading), np.sin(heading)
         # A body thinner than a cell is widened and dimmed, or it could fall between cells.
@@ -113,7 +113,7 @@ class Canvas:
         return Strokes(boxes, np.array([x, y, *axes, swing, power, beat, marking]))
 
     def paint(
-        self, field: Floats, strokes: Strokes, outline: Outline, rows: slice = slice(None)
+        self, field: Floats, strokes: Strokes, outline: BodyShape, rows: slice = slice(None)
     ) -> None:
         """Add the bodies' power to `field`, all in one pass over the cells around them."""
         top, left, heights, widths = strokes.boxes[:, rows]

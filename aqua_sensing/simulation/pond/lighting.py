@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from aqua_sensing.core.arrays import Floats, Ints
-from aqua_sensing.simulation.pond.canvas import Canvas
+from aqua_sensing.simulation.pond.canvas import PolarCanvas
 from aqua_sensing.simulation.pond.echo import Echo, power
 from aqua_sensing.simulation.pond.view import FishTruth, Passage, apparent
 
@@ -39,7 +39,7 @@ class Lit(NamedTuple):
 class Lighting:
     def __init__(
         self,
-        canvas: Canvas,
+        canvas: PolarCanvas,
         echo: Echo,
         aperture_rad: float,
         gain: Floats,

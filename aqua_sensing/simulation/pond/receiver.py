@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from aqua_sensing.core.arrays import Floats, Pixels
-from aqua_sensing.simulation.pond.canvas import Canvas
+from aqua_sensing.simulation.pond.canvas import PolarCanvas
 from aqua_sensing.simulation.pond.echo import Echo, power
 from aqua_sensing.simulation.pond.view import Viewpoint
 from aqua_sensing.simulation.speckle import SpeckleBank
@@ -20,7 +20,7 @@ SIDE_LOBE_BEAMS = 10
 
 
 class Receiver:
-    def __init__(self, canvas: Canvas, echo: Echo, rng: np.random.Generator) -> None:
+    def __init__(self, canvas: PolarCanvas, echo: Echo, rng: np.random.Generator) -> None:
         self._canvas, self._echo, self._rng = canvas, echo, rng
         outward = canvas.ranges_m / np.float32(canvas.fan.far_m)
         sideways = canvas.bearings_rad / np.abs(canvas.bearings_rad).max()

@@ -12,7 +12,7 @@ from aqua_sensing.core.arrays import Floats, Pixels
 from aqua_sensing.core.geometry import FanGeometry
 from aqua_sensing.settings.site import Enclosure
 from aqua_sensing.simulation.pond.backdrop import Backdrop
-from aqua_sensing.simulation.pond.canvas import Bodies, Canvas, Outline
+from aqua_sensing.simulation.pond.canvas import Bodies, BodyShape, PolarCanvas
 from aqua_sensing.simulation.pond.echo import Echo
 from aqua_sensing.simulation.pond.lighting import Lighting, Lit
 from aqua_sensing.simulation.pond.moving_echoes import bubble_echoes, fish_echoes
@@ -45,7 +45,7 @@ class Renderer:
         widest = min(float(np.abs(fan.bearings_rad).max()), math.pi / 2)
         self.reach = Reach(fan.far_m, widest, echo.reach_rad(aperture))
         rng = np.random.default_rng([seed, 4])
-        self._canvas = canvas = Canvas(fan, echo)
+        self._canvas = canvas = PolarCanvas(fan, echo)
         self._receiver = Receiver(canvas, echo, rng)
         self._backdrop = Backdrop(canvas, echo, aperture, enclosure, self._scenery, rng)
         self._lighting = Lighting(canvas, echo, aperture, self._receiver.gain, rng)
@@ -96,7 +96,7 @@ class Renderer:
             groups.append(bubble_echoes(passage, stream, echo, self._aperture_rad, bottom_m))
         ping, bodies = (np.hstack(parts) for parts in zip(*groups, strict=True))
         order = np.argsort(ping, kind="stable")
-        outline = Outline(echo.taper, echo.bend, echo.body_waves, echo.mottle, echo.softness)
+        outline = BodyShape(echo.taper, echo.bend, echo.body_waves, echo.mottle, echo.softness)
         strokes = canvas.prepare(Bodies(*bodies[:, order]), outline)
         for rows in passage._replace(ping=ping[order]).rows():
             field = canvas.blank()

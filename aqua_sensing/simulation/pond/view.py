@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from aqua_sensing.core.arrays import Flags, Floats, Ints
+from aqua_sensing.core.context import Pose
 from aqua_sensing.simulation.pond.basin import Points
 
 
@@ -30,6 +31,11 @@ class Viewpoint:
     @property
     def facing(self) -> complex:
         return complex(math.cos(self.heading_rad), math.sin(self.heading_rad))
+
+    @property
+    def pose(self) -> Pose:
+        """As perfect navigation would give it."""
+        return Pose(self.x_m, self.y_m, -self.depth_m, 0.0, self.tilt_rad, self.heading_rad)
 
     def to_sonar(self, at: Points, depth_m: Floats) -> tuple[Floats, Floats, Floats]:
         """Plan points as x forward, y left and z up in the sonar's tilted frame."""

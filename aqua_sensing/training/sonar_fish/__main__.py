@@ -15,11 +15,9 @@ from aqua_sensing.detection.model_card import ModelCard
 from aqua_sensing.imaging.fan import BODY_PX
 from aqua_sensing.training.sonar_fish.examples import CLIPS, training_examples
 from aqua_sensing.training.sonar_fish.network import STRIDE, SonarFishNetwork, save_onnx
-from aqua_sensing.training.sonar_fish.tune import Schedule, train
+from aqua_sensing.training.sonar_fish.tune import TrainingSchedule, train
 
-STEPS, RATE, BATCH = 18_000, 5e-3, 96
-# Regression pulls lengths towards the typical one, which would only echo the stated stock length.
-LENGTH_SPREAD = 1.25
+STEPS, RATE, BATCH = 64_000, 4e-3, 32
 CARD = ModelCard(
     task="obb",
     classes=["fish"],
@@ -44,6 +42,7 @@ def main(
     out: Annotated[Path, typer.Argument(help="Gets sonar-fish.onnx and a checkpoint.")],
     clips: int = CLIPS,
     steps: int = STEPS,
+    bfloat16: Annotated[bool, typer.Option(help="For a processor that has it.")] = False,
     minutes: Annotated[float, typer.Option(help="Winds down sooner if need be.")] = math.inf,
 ) -> None:
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
@@ -53,9 +52,8 @@ def main(
     torch.set_flush_denormal(True)
     torch.manual_seed(0)
     network = SonarFishNetwork()
-    schedule = Schedule(steps, RATE, BATCH, minutes=minutes)
+    schedule = TrainingSchedule(steps, RATE, BATCH, bfloat16=bfloat16, minutes=minutes)
     train(network, training_examples(data, clips), schedule, out)
-    network.spread_lengths(BODY_PX, LENGTH_SPREAD)
     save_onnx(network, CARD, out / "sonar-fish.onnx")
 
 

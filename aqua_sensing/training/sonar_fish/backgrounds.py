@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,6 +27,7 @@ class Backgrounds(NamedTuple):
     rivers: list[View]
 
 
+@cache
 def real_backgrounds(data: Path) -> Backgrounds:
     pictures = sorted((data / "oculus-objects-yolo").glob("*/images/*.png"))
     if not pictures:

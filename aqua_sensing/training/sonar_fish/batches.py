@@ -12,8 +12,9 @@ from aqua_sensing.core.arrays import Floats, Pixels
 from aqua_sensing.core.detections import Boxes
 from aqua_sensing.detection.temporal import CHANGE_ZERO, EXCESS_ZERO
 from aqua_sensing.training.sonar_fish.examples import Example
+from aqua_sensing.training.sonar_fish.network import LARGE_PX
 
-CROP_PX = 96
+CROP_PX = 128
 _ZEROS = np.array([32, EXCESS_ZERO, CHANGE_ZERO])
 
 
@@ -31,7 +32,7 @@ def draw_batch(examples: Sequence[Example], size: int, random: np.random.Generat
     counts = np.array([len(each) for each in boxes])
     fish = np.column_stack([np.repeat(np.arange(size), counts), np.concatenate(boxes)])
     # Otherwise the crowded crops, with most of the fish, would be all that is learned.
-    weights = (1 + counts / 6) ** -0.6
+    weights = (1 + counts / 10) ** -0.65
     return Batch(np.stack(pictures), weights.astype(np.float32), fish.astype(np.float32))
 
 
@@ -46,7 +47,11 @@ def random_crop(
     # The strongest of a few random spots: within the fan, and often on a fish or on clutter.
     spots = random.integers((height, width), size=(random.choice([4, 4, 200]), 2))
     levels = picture[spots[:, 0], spots[:, 1]].astype(int)
-    v, u = spots[np.argmax(levels[:, 0] + levels[:, 1])] + random.integers(-24, 25, 2)
+    v, u = spots[np.argmax(levels[:, 0] + levels[:, 1])] + random.integers(-32, 33, 2)
+    # Large fish are few, so a crop often goes to one.
+    large = np.flatnonzero((boxes.xylwa[:, 2] > LARGE_PX) & (boxes.scores > 0))
+    if len(large) and random.random() < 0.5:
+        u, v = boxes.xylwa[random.choice(large), :2].astype(int) + random.integers(-32, 33, 2)
     top, left = (
         max(min(at - CROP_PX // 2, side - CROP_PX), 0) for at, side in ((v, height), (u, width))
     )
@@ -60,12 +65,19 @@ def random_crop(
     rows[:, 2:4] = np.maximum(rows[:, 2:4], 1)
     rows = rows[(np.abs(rows[:, :2] - CROP_PX / 2) < CROP_PX / 2 + 4).all(axis=1)]
     # A fish that the crop cuts in half cannot be placed.
-    rows[(np.abs(rows[:, :2] - CROP_PX / 2) > CROP_PX / 2 - 1).any(axis=1), 5] = 0
+    margin = (
+        np.maximum(rows[:, 2:3] / 2 - 12, 1) * np.abs([np.cos(rows[:, 4]), np.sin(rows[:, 4])]).T
+    )
+    rows[
+        (np.abs(rows[:, :2] - CROP_PX / 2) > CROP_PX / 2 - np.maximum(margin, 1)).any(axis=1), 5
+    ] = 0
     if random.random() < 0.5:
         crop = cv2.flip(crop, 1)
         rows[:, 0], rows[:, 4] = CROP_PX - rows[:, 0], -rows[:, 4]
 
-    contrast = np.exp(random.normal(0, 0.1))
+    contrast = np.exp(random.normal(0, 0.15))
     levels = (np.arange(256)[:, None] - _ZEROS) * contrast + _ZEROS + (random.normal(2, 4), 0, 0)
     levels[0, 0] = 0
+    if random.random() < 0.04:  # A video may repeat a frame.
+        levels[:, 2] = CHANGE_ZERO
     return cv2.LUT(crop, np.clip(levels.round(), 0, 255).astype(np.uint8)[:, None]), rows

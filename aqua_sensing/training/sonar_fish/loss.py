@@ -2,44 +2,58 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from aqua_sensing.detection.slots import PLANES, UNIT_PX
-from aqua_sensing.training.sonar_fish.network import CELL_PX
+from aqua_sensing.detection.slots import PLANES
+from aqua_sensing.training.sonar_fish.network import CELLS_PX, LARGE_PX
 
 # Errors that cost one unit: along and across in body lengths, then of the doubled angle's
 # cosine and sine, of log length and of log width.
-TOLERANCE = {"along": 0.12, "across": 0.07, "turn": 0.6, "length": 0.25, "width": 1.0}
+TOLERANCE = {"along": 0.12, "across": 0.07, "turn": 0.6, "length": 0.22, "width": 1.0}
 # A fish that need not be found is as likely to stay without a slot as to take one this far off.
 OPEN_ERROR = 2.5
 # For one that must be found, add this.
 WANTED_ERROR = 18.0
 ROUNDS = 4
+# Large fish are few, so the crowd around them must not make them count for less.
+LARGE_WEIGHT = 1.5
 
 
-def slot_loss(output: Tensor, weights: Tensor, fish: Tensor) -> Tensor:
-    """`fish` and each crop's weight are those of a `Batch`."""
+def slot_loss(outputs: Sequence[Tensor], weights: Tensor, fish: Tensor) -> Tensor:
+    """`fish` and each crop's weight are those of a `Batch`. Large fish take the coarse slots."""
+    large = (fish[:, 3] > LARGE_PX) & (len(outputs) > 1)
+    loss = _level_loss(outputs[0], CELLS_PX[0], fish[~large], weights)
+    if len(outputs) > 1:
+        few = torch.full_like(weights, LARGE_WEIGHT)
+        loss = loss + _level_loss(outputs[1], CELLS_PX[1], fish[large], few)
+    return loss
+
+
+def _level_loss(output: Tensor, cell_px: int, fish: Tensor, weights: Tensor) -> Tensor:
+    unit_px = cell_px / 2
     count, channels, rows, columns = output.shape
     slots = channels // PLANES
     planes = output.float().permute(0, 2, 3, 1).reshape(-1, PLANES, slots)
     crop, x, y, length, width, angle, wanted = fish.T[..., None, None]
 
     nine = torch.arange(9, device=output.device)[:, None]
-    row, column = (y / CELL_PX).floor() + nine // 3 - 1, (x / CELL_PX).floor() + nine % 3 - 1
+    row, column = (y / cell_px).floor() + nine // 3 - 1, (x / cell_px).floor() + nine % 3 - 1
     inside = (row >= 0) & (row < rows) & (column >= 0) & (column < columns)
     cell = (((crop * rows + row) * columns + column) * inside).long().flatten()
     near = planes.index_select(0, cell).view(len(fish), 9, PLANES, slots)
     logit, dx, dy, log_length, log_width, cos, sin = near.unbind(2)
-    dx, dy = dx * UNIT_PX + (column + 0.5) * CELL_PX - x, dy * UNIT_PX + (row + 0.5) * CELL_PX - y
-    body = length.clamp(min=10)
+    dx, dy = dx * unit_px + (column + 0.5) * cell_px - x, dy * unit_px + (row + 0.5) * cell_px - y
+    body = length.clamp(min=9)
     errors = {
         "along": (dx * angle.cos() + dy * angle.sin()) / body,
         "across": (dy * angle.cos() - dx * angle.sin()) / body,
         "turn": (cos - (2 * angle).cos()).abs() + (sin - (2 * angle).sin()).abs(),
-        "length": log_length - (length / UNIT_PX).log(),
-        "width": log_width - (width / UNIT_PX).log(),
+        "length": log_length - (length / unit_px).log(),
+        "width": log_width - (width / unit_px).log(),
     }
     error = torch.stack([each.abs() / TOLERANCE[name] for name, each in errors.items()]).sum(0)
 

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import copy
 import io
-import math
 import warnings
-from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
 import onnx
@@ -16,17 +15,15 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from aqua_sensing.core.errors import FileError
-from aqua_sensing.detection.model_card import ModelCard, read_card
-from aqua_sensing.detection.slots import PLANES, UNIT_PX
+from aqua_sensing.detection.model_card import ModelCard
+from aqua_sensing.detection.slots import PLANES
 from aqua_sensing.detection.temporal import CHANGE_ZERO, EXCESS_ZERO
 
-STRIDE = 8
-CELL_PX = 4
-_FINE, _COARSE = 32, 48
-# Each slot starts out looking after one quarter of its cell: x and y, in units.
-_QUARTERS = ((-0.5, 0.5, -0.5, 0.5), (-0.5, -0.5, 0.5, 0.5))
-# A heatmap spreads each fish over several quarters, whose chances add up to far more than 1.
-_HEATMAP_EXCESS_LOGIT = 1.5
+STRIDE = 16
+CELLS_PX = (4, 16)
+"""Of the fine slots, and of the coarse ones for fish longer than `LARGE_PX`."""
+LARGE_PX = 36
+_FINE, _MIDDLE, _COARSE = 32, 48, 64
 _INPUT_ZERO = (48, EXCESS_ZERO, CHANGE_ZERO)
 _INPUT_SCALE = (1 / 24, 1 / 20, 1 / 20)
 
@@ -41,6 +38,23 @@ class _Block(nn.Module):
         return torch.relu_(self.mix(self.spread(features)) + features)
 
 
+def _head(channels: int) -> nn.Conv2d:
+    """It starts out seeing water, with each slot looking after a quarter of its cell."""
+    head = nn.Conv2d(channels, PLANES * 4, 1)
+    start = torch.tensor([-4.5, 0, 0, 2, 0.5, 0, 0])[:, None].repeat(1, 4)
+    start[1:3] = torch.tensor([[-0.5, 0.5, -0.5, 0.5], [-0.5, -0.5, 0.5, 0.5]])
+    head.bias = nn.Parameter(start.flatten())
+    return head
+
+
+def _halving(inputs: int, channels: int, sides: Sequence[int]) -> list[nn.Module]:
+    return [
+        nn.Conv2d(inputs, channels, 2, stride=2),
+        nn.ReLU(),
+        *(_Block(channels, side) for side in sides),
+    ]
+
+
 class SonarFishNetwork(nn.Module):
     """Temporal pictures (N x H x W x 3) to the planes that `detection.slots` reads.
 
@@ -48,46 +62,53 @@ class SonarFishNetwork(nn.Module):
     can go on from the ONNX file alone.
     """
 
-    def __init__(self, context_blocks: int = 3, joined_blocks: int = 6) -> None:
+    def __init__(self, *, large_fish: bool = True) -> None:
+        """Models that were tuned with release 0.4.0 have no level for `large_fish`."""
         super().__init__()
         self.stem = nn.Conv2d(3, _FINE, 6, stride=4, padding=1)
         self.local = nn.Sequential(_Block(_FINE), _Block(_FINE))
         self.context = nn.Sequential(
-            nn.Conv2d(_FINE, _COARSE, 2, stride=2),
-            nn.ReLU(),
-            *(_Block(_COARSE, 5 if at % 2 else 3) for at in range(context_blocks)),
-            nn.Conv2d(_COARSE, _FINE, 1),
+            *_halving(_FINE, _MIDDLE, (3, 5, 3)), nn.Conv2d(_MIDDLE, _FINE, 1)
         )
-        self.joined = nn.Sequential(*(_Block(_FINE) for _ in range(joined_blocks)))
-        self.head = nn.Conv2d(_FINE, PLANES * 4, 1)
+        self.joined = nn.Sequential(*(_Block(_FINE) for _ in range(6)))
+        self.head = _head(_FINE)
+        self.large_fish = large_fish
+        if large_fish:
+            self.wide = nn.Sequential(*_halving(_MIDDLE, _COARSE, (3, 5, 3, 3)))
+            self.wide_to_context = nn.Conv2d(_COARSE, _MIDDLE, 1)
+            self.wide_context = _Block(_MIDDLE)
+            self.large_head = _head(_COARSE)
         self.register_buffer("zero", torch.tensor(_INPUT_ZERO).float().view(3, 1, 1), False)
         self.register_buffer("scale", torch.tensor(_INPUT_SCALE).view(3, 1, 1), False)
-        start = torch.tensor([-3.0, 0, 0, 2, 0.5, 0, 0])  # Mostly water; a typical fish.
-        self.head.bias = nn.Parameter(start.repeat_interleave(4))
-        self.turn_quarters_into_slots()
 
-    def forward(self, pictures: Tensor) -> Tensor:
+    def forward(self, pictures: Tensor) -> list[Tensor]:
         planes = (pictures.permute(0, 3, 1, 2).float() - self.zero) * self.scale
         features = self.local(torch.relu_(self.stem(planes)))
-        features = features + functional.interpolate(self.context(features), scale_factor=2.0)
-        output: Tensor = self.head(self.joined(features))
-        return output
+        context, large = self.context[:-1](features), []
+        if self.large_fish:
+            wide = self.wide(context)
+            context = self.wide_context(context + _doubled(self.wide_to_context(wide)))
+            large = [_in_float32(self.large_head, wide)]
+        features = self.joined(features + _doubled(self.context[-1](context)))
+        return [_in_float32(self.head, features), *large]
 
-    def turn_quarters_into_slots(self) -> None:
-        """A heatmap's head measures from the centre of each quarter of a cell."""
-        bias = self.head.bias.data.view(PLANES, 4)
-        bias[0] -= _HEATMAP_EXCESS_LOGIT
-        bias[1:3] += torch.tensor(_QUARTERS)
 
-    def spread_lengths(self, about_px: float, factor: float) -> None:
-        """Multiply each length's logarithmic distance from `about_px`."""
-        lengths, centre = slice(3 * 4, 4 * 4), math.log(about_px / UNIT_PX)
-        self.head.weight.data[lengths] *= factor
-        self.head.bias.data[lengths] = centre + (self.head.bias.data[lengths] - centre) * factor
+def _doubled(features: Tensor) -> Tensor:
+    doubled: Tensor = functional.interpolate(features, scale_factor=2.0)
+    return doubled
+
+
+def _in_float32(head: nn.Module, features: Tensor) -> Tensor:
+    """bfloat16 would round a box's length by as much as its error."""
+    with torch.autocast(features.device.type, enabled=False):
+        planes: Tensor = head(features.float())
+    return planes
 
 
 def save_onnx(network: SonarFishNetwork, card: ModelCard, path: Path) -> None:
     exported = io.BytesIO()
+    outputs = ["planes", "large_planes"][: 1 + network.large_fish]
+    axes = {name: {2: f"{name}_down", 3: f"{name}_across"} for name in outputs}
     with warnings.catch_warnings():
         # The newer exporter needs a further package, and renames the weights.
         warnings.simplefilter("ignore", DeprecationWarning)
@@ -96,8 +117,8 @@ def save_onnx(network: SonarFishNetwork, card: ModelCard, path: Path) -> None:
             (torch.zeros(1, 64, 64, 3, dtype=torch.uint8),),
             exported,
             input_names=["picture"],
-            output_names=["planes"],
-            dynamic_axes={"picture": {1: "height", 2: "width"}, "planes": {2: "down", 3: "across"}},
+            output_names=outputs,
+            dynamic_axes={"picture": {1: "height", 2: "width"}, **axes},
             opset_version=17,
             dynamo=False,
         )
@@ -107,17 +128,11 @@ def save_onnx(network: SonarFishNetwork, card: ModelCard, path: Path) -> None:
 
 
 def load_onnx(path: Path) -> SonarFishNetwork:
-    """Also the shallower heatmap models that users have fine-tuned, which then learn slots."""
-    model = onnx.load(path)
-    stored = {
-        each.name: torch.tensor(numpy_helper.to_array(each)) for each in model.graph.initializer
-    }
-    blocks = Counter(name.partition(".")[0] for name in stored if name.endswith("spread.weight"))
-    network = SonarFishNetwork(blocks["context"], blocks["joined"])
+    initializers = onnx.load(path).graph.initializer
+    stored = {each.name: torch.tensor(numpy_helper.to_array(each)) for each in initializers}
+    network = SonarFishNetwork(large_fish="large_head.bias" in stored)
     try:
         network.load_state_dict({name: stored[name] for name in network.state_dict()})
     except (KeyError, RuntimeError):
         raise FileError(path, "does not hold the weights of a sonar-fish network") from None
-    if read_card({each.key: each.value for each in model.metadata_props}, path).output == "heatmap":
-        network.turn_quarters_into_slots()
     return network

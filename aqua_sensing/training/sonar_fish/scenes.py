@@ -10,7 +10,7 @@ import numpy as np
 
 from aqua_sensing.core.arrays import Flags
 from aqua_sensing.core.geometry import FanGeometry
-from aqua_sensing.imaging.fan import plan_grid
+from aqua_sensing.imaging.fan import BODY_PX, usual_scale
 from aqua_sensing.settings.site import Enclosure, Station
 from aqua_sensing.simulation.pond.echo import OFF_DB
 from aqua_sensing.simulation.pond.random_echo import pond_echo, random_echo
@@ -62,25 +62,27 @@ def stocked(scene: Scene, wanted_coverage: float, seed: int) -> Scene:
     return holding(count, min(scene.fish.school_size, max(count // 30, 1)))
 
 
-def random_scene(seed: int, *, river: bool) -> tuple[Scene, float | None]:
-    """An unstocked scene, and the fish length that its site file would state, if any."""
+def random_scene(seed: int, *, river: bool, small: bool = False) -> Scene:
+    """An unstocked scene. `small` fish are only a few beams long, as smolts and sardines are."""
     random = np.random.default_rng([seed, 10])
-    narrow = random.random() < (0.6 if river else 0.08)
+    narrow = random.random() < (0.65 if small else 0.6 if river else 0.08)
     head = _random_head(random, narrow)
-    if random.random() < (0.2 if river else 0.7):
+    pixel_m = 1 / usual_scale(head.fan())
+    if small:
+        length_m = pixel_m * float(np.clip(random.lognormal(math.log(9), 0.33), 5, 22))
+    elif random.random() < (0.2 if river else 0.7):
         length_m = head.range_m / (random.uniform(16, 30) if narrow else random.uniform(9, 20))
-        stated_m = length_m * random.lognormal(0, 0.35 if random.random() < 0.2 else 0.08)
     else:
-        length_px = np.clip(random.lognormal(math.log(17), 0.36), 10, 48)
-        length_m, stated_m = float(length_px / plan_grid(head.fan(), None).u_per_m), None
+        length_m = pixel_m * float(np.clip(random.lognormal(math.log(19), 0.42), 8, 60))
+    length_m = max(length_m, 0.02)
 
     sets_up = pond_echo if not river and random.random() < 0.5 else random_echo
     echo = sets_up(seed, length_m=length_m)
     # A beam that blurs a fish into a dot is not one that anybody counts with.
-    widest_deg = math.degrees(0.3 * length_m / head.range_m)
+    widest_deg = math.degrees((0.9 if small else 0.3) * length_m / head.range_m)
     beam_deg = head.fov_deg / head.beams * random.uniform(1, 2) if narrow else echo.beam_width_deg
     changes: dict[str, Any] = {"beam_width_deg": min(beam_deg, widest_deg)}
-    changes["pulse_m"] = length_m * random.uniform(0.02, 0.1)
+    changes["pulse_m"] = length_m * random.uniform(0.02, 0.25 if small else 0.1)
     changes["fish_db"] = max(echo.fish_db, 0.6 * echo.head_on_loss_db + 12)
     depth_m = head.range_m * random.uniform(0.25, 0.8)
     sonar_depth_m, tilt_deg = depth_m * random.uniform(0.08, 0.92), 0.0
@@ -109,15 +111,14 @@ def random_scene(seed: int, *, river: bool) -> tuple[Scene, float | None]:
     size = {"length_m": reach_m, "width_m": across_m, "diameter_m": 1.5 * reach_m}
     station = (0.0, across_m / 2) if shape == "rectangle" else (-0.75 * reach_m, 0.0)
     at = Station(x_m=station[0], y_m=station[1], heading_deg=random.normal(0, 4))
-    scene = Scene(
+    return Scene(
         enclosure=Enclosure.model_validate({"shape": shape, "depth_m": depth_m, **size}),
         fish=_random_stock(random, length_m, river),
         sonar=head,
         plan=Plan(stations={"wall": at}, tiers=[sonar_depth_m], tilt_deg=tilt_deg),
         echo=echo.model_copy(update=changes),
-        scenery=_random_scenery(random, head, at, length_m, river),
+        scenery=_random_scenery(random, head, at, BODY_PX * pixel_m if small else length_m, river),
     )
-    return scene, stated_m
 
 
 def with_other_bodies(scene: Scene, random: Random) -> Scene:
@@ -180,7 +181,7 @@ def _random_scenery(
         x_m, y_m = at.x_m + distance * math.cos(bearing), at.y_m + distance * math.sin(bearing)
         return {"x_m": x_m, "y_m": y_m, "level_db": random.uniform(12, 32)}
 
-    # No fixture is shaped like a fish: in one frame it is a resting fish, and only its track tells.
+    # No fixture has a usual fish's size: in one frame it is a resting fish, and only time tells.
     pipes = [
         Fixture(
             **somewhere(),

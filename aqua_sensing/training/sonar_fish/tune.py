@@ -24,18 +24,20 @@ from aqua_sensing.training.sonar_fish.loss import slot_loss
 from aqua_sensing.training.sonar_fish.network import SonarFishNetwork, load_onnx, save_onnx
 from aqua_sensing.training.sonar_fish.optimiser import Soap
 
-TUNING_RATE, TUNING_BATCH = 1e-3, 12
+TUNING_RATE, TUNING_BATCH = 1e-3, 8
 WARM_UP_STEPS = 60
 CHECKPOINT_STEPS = 500
 MAX_GRADIENT = 20.0
 
 
 @dataclass(frozen=True)
-class Schedule:
+class TrainingSchedule:
     steps: int
     rate: float
     batch: int
     seed: int = 0
+    bfloat16: bool = False
+    """Much quicker on a processor that has it, and much slower on one that does not."""
     minutes: float = float("inf")
     """If the steps would take longer, the rate winds down within this time instead."""
 
@@ -47,13 +49,13 @@ def fine_tune(
     pixels = examples[0][0][..., 0].size * len(examples)
     steps = max(epochs * pixels // (TUNING_BATCH * CROP_PX**2), epochs)
     network = load_onnx(start)
-    train(network, examples, Schedule(steps, TUNING_RATE, TUNING_BATCH, seed), out)
-    save_onnx(network, card.model_copy(update={"output": "slots"}), out / "model.onnx")
+    train(network, examples, TrainingSchedule(steps, TUNING_RATE, TUNING_BATCH, seed), out)
+    save_onnx(network, card, out / "model.onnx")
     return out / "model.onnx"
 
 
 def train(
-    network: SonarFishNetwork, examples: Sequence[Example], schedule: Schedule, out: Path
+    network: SonarFishNetwork, examples: Sequence[Example], schedule: TrainingSchedule, out: Path
 ) -> None:
     """Keeps a checkpoint in `out`, and goes on from it if there is one."""
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
@@ -77,7 +79,9 @@ def train(
         share = min(step / min(WARM_UP_STEPS, steps / 4), 1, left / 0.7)
         optimiser.param_groups[0]["lr"] = schedule.rate * share
         pictures, weights, fish = (each.to(device, non_blocking=True) for each in batch)
-        loss = slot_loss(network(pictures), weights, fish)
+        with torch.autocast(device.type, torch.bfloat16, enabled=schedule.bfloat16):
+            outputs = network(pictures)
+        loss = slot_loss(outputs, weights, fish)
         optimiser.zero_grad()
         loss.backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), MAX_GRADIENT)
@@ -94,7 +98,7 @@ def train(
 
 
 def _batches(
-    examples: Sequence[Example], schedule: Schedule, done: int, device: torch.device
+    examples: Sequence[Example], schedule: TrainingSchedule, done: int, device: torch.device
 ) -> DataLoader[Batch]:
     def drawn(step: int) -> list[Tensor]:
         batch = draw_batch(examples, schedule.batch, np.random.default_rng([schedule.seed, step]))

@@ -1,0 +1,72 @@
+"""Several recordings of one sonar, read one after the other."""
+
+from __future__ import annotations
+
+import bisect
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from aqua_sensing.core.copies import copy_note, find_copies
+from aqua_sensing.core.errors import AquaError
+from aqua_sensing.core.frames import SonarFrame
+from aqua_sensing.formats.pictures.dates import date_in
+from aqua_sensing.inputs.sonar import SonarInput, open_sonar
+from aqua_sensing.report.style import utc_time
+from aqua_sensing.settings.site import Site
+
+
+class Series:
+    """Recordings with a clock come in its order, and others in the order given."""
+
+    def __init__(
+        self, paths: Sequence[Path], site: Site | str | Path | None, topic: str | None, **sonar: Any
+    ) -> None:
+        if not paths:
+            raise AquaError("give at least one recording to count")
+        paths = list(dict.fromkeys(paths))
+        copies = find_copies(paths)
+        self.notes = [copy_note(copy, original) for copy, original in copies.items()]
+        self.sources = [
+            open_sonar(path, site, topic, **sonar) for path in paths if path not in copies
+        ]
+        if len(self.sources) > 1:
+            self.sources.sort(key=_start_s)
+        self.site = self.sources[0].site
+        self.inputs = list(dict.fromkeys(path for each in self.sources for path in each.inputs))
+        self.recordings = [recording for each in self.sources for recording in each.recordings]
+        self.frame_count = sum(each.frame_count for each in self.sources)
+        self._first_frames: list[int] = []
+
+    def frames(self) -> Iterator[SonarFrame]:
+        self._first_frames, read = [], 0
+        for source in self.sources:
+            self._first_frames.append(read)
+            for frame in _dated(source):
+                read += 1
+                yield frame
+
+    def file_of(self, frame: int) -> str:
+        """The name of the recording that holds a frame which has been read."""
+        return self.sources[bisect.bisect_right(self._first_frames, frame) - 1].inputs[0].name
+
+
+def _dated(source: SonarInput) -> Iterator[SonarFrame]:
+    """A video's stamps count from 0, but its name may say when that was.
+
+    The date inside a video file is that of the export, so it is not used.
+    """
+    named = date_in(source.inputs[0].name)
+    for frame in source.frames():
+        if named and named.timed and not utc_time(frame.info.time_s):
+            frame = replace(
+                frame, info=replace(frame.info, time_s=frame.info.time_s + named.time_s)
+            )
+        yield frame
+
+
+def _start_s(source: SonarInput) -> float:
+    time_s = next(_dated(source)).info.time_s
+    return time_s if utc_time(time_s) else math.inf
