@@ -14,11 +14,12 @@ from aqua_sensing.navigation.readings import Series
 
 STUCK_FIX = "the GNSS is stuck on one fix while the vessel moves"
 JUMPED_FIX = "the GNSS position jumps further than the vessel can sail"
-POOR_FIX = "the GNSS reports a poor fix, with an HDOP above vessel.max_hdop or an error over 10 m"
+POOR_FIX = "the GNSS reports a poor fix, worse than the HDOP that vessel.max_hdop allows"
 STUCK_HEADING = "the heading is stuck on one value while the vessel sails another way"
 
 EARTH_RADIUS_M = 6.371e6
-LARGEST_FIX_ERROR_M = 10.0
+# An error in metres stands for the HDOP that a plain receiver would need to be that far off.
+METRES_PER_HDOP = 2.0
 # Drivers repeat the latest fix, and coarse ones move in steps of 2 m. A stuck fix outlasts both.
 STUCK_FIX_S, STUCK_FIX_M = 1.9, 4.0
 # A vessel that really lay still leaves at less than this speed.

@@ -54,7 +54,7 @@ class Sources:
         """Why the series cannot be believed at that time; empty if it can."""
         if series.about.kind == "fix":
             hdop, error_m = self.fix_quality(series.about, time_s)
-            if hdop > self._vessel.max_hdop or error_m > health.LARGEST_FIX_ERROR_M:
+            if max(hdop, error_m / health.METRES_PER_HDOP) > self._vessel.max_hdop:
                 return health.POOR_FIX
         checked_s, faults = self._faults.get(series, (None, []))
         if checked_s is None or (self._live and abs(time_s - checked_s) > RECHECK_S):

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 import numpy as np
-from scipy.signal import argrelmin
+from scipy.ndimage import median_filter, minimum_filter1d
 
 from aqua_sensing.core.arrays import Floats
 from aqua_sensing.core.frames import SonarFrame
@@ -24,7 +24,9 @@ LARGEST_ERROR_S, STEP_S = 3600.0, 0.1
 # An attitude sensor may itself be this late.
 TOLERANCE_S = 0.3
 # A misfit is 0 where the two move alike, and about 1.4 where they are unrelated.
-GOOD_MISFIT, WORST_MATCH = 0.3, 0.5
+GOOD_MISFIT = 0.3
+# A seabed this far from that of the neighbouring pings was found in the wrong place.
+OUTLIER_RAD = np.radians(5)
 
 
 def clock_errors_s(recordings: Iterable[Iterator[SonarFrame]], navigator: Navigator) -> list[float]:
@@ -40,6 +42,7 @@ def clock_errors_s(recordings: Iterable[Iterator[SonarFrame]], navigator: Naviga
         if not (sensed := sensed or navigator.beam_elevations(first.info.time_s)):
             return []
         seen = np.vstack([seen, *islice(_elevations(frames), PINGS_USED)])
+        seen = seen[np.abs(seen[:, 1] - median_filter(seen[:, 1], 15)) < OUTLIER_RAD]
         if len(seen) < LEAST_PINGS:
             continue
         # Makers differ on the sign of pitch, and that is no fault of the clock.
@@ -57,9 +60,10 @@ def clock_errors_s(recordings: Iterable[Iterator[SonarFrame]], navigator: Naviga
     blocks = np.array_split(tried_s, len(tried_s) // 2000 + 1)
     misfits = np.concatenate([_misfits(seen, sensed, block) for block in blocks])
     best = misfits.min(initial=np.inf)
-    if best > WORST_MATCH or near < 1.5 * best + 0.2:
+    # The fewer the pings, the better a delay can fit them by chance.
+    if best > min(1 - 3 / np.sqrt(len(seen)), 0.65) or near < best + 0.3:
         return []
-    (dips,) = argrelmin(misfits, order=5)
+    dips = np.flatnonzero(misfits == minimum_filter1d(misfits, 11))
     return sorted(tried_s[dips[misfits[dips] < 1.3 * best + 0.05]].round(1).tolist(), key=abs)
 
 
@@ -78,8 +82,7 @@ def _misfits(seen: Floats, sensed: tuple[Floats, Floats], offsets_s: Floats) -> 
     times, angles = seen.T
     later = np.minimum(np.searchsorted(times, times + 1), len(times) - 1)
     changes = angles[later] - angles
-    # A larger change is a seabed that was found in the wrong place.
-    usable = (np.abs(times[later] - times - 1.5) < 1.5) & (np.abs(changes) < np.radians(12))
+    usable = np.abs(times[later] - times - 1.5) < 1.5
     expected = np.interp(times + offsets_s[:, None], *sensed, left=np.nan, right=np.nan)
     misses = np.abs(expected[:, later] - expected - changes)[:, usable]
     known = np.isfinite(misses)

@@ -47,7 +47,7 @@ def reef(
     source = ReefInput(recording, nav, site, topic, start, **sonar)
     settings = (source.settings or Settings()).overridden_by(settings).with_model(model)
     network = reef_model(settings)
-    context, marker, measurer = reef_stages(network, settings)
+    context, (marker, measurer) = ContextStage(), reef_stages(network, settings)
     with ReefResults(
         out, settings, source, network.describe(), earlier=earlier, video=video, overwrite=overwrite
     ) as results:
@@ -63,11 +63,8 @@ def reef(
 map_reef = reef
 
 
-def reef_stages(
-    model: Model, settings: Settings, *, live: bool = False
-) -> tuple[ContextStage, ReefMarker, ReefMeasurer]:
-    """No ping is mirrored, since the seabed shows which way up the sonar is."""
-    return ContextStage(live=live), ReefMarker(model, settings.detection.min_score), ReefMeasurer()
+def reef_stages(model: Model, settings: Settings) -> tuple[ReefMarker, ReefMeasurer]:
+    return ReefMarker(model, settings.detection.min_score), ReefMeasurer()
 
 
 def reef_model(settings: Settings) -> Model:

@@ -107,7 +107,8 @@ def _join(group: list[Pass], near: list[MergedUnit]) -> list[Pass]:
     # Two GNSS errors, and whatever is wrong in the lever arm or the clock.
     passes = group, [seen for unit in near for seen in unit.passes]
     shift_sd_m = math.hypot(*(max(p.located.fix_error_m for p in each) for each in passes), 0.5)
-    shifts_m = np.linspace(-4, 4, 41) * shift_sd_m
+    # The steps between the shifts tried must stay finer than the gaps in a cluster.
+    shifts_m = np.linspace(-4, 4, 1 + 40 * math.ceil(shift_sd_m)) * shift_sd_m
     gains = np.array([[unit.gains(seen, shifts_m) for unit in near] for seen in group])
     options = []
     for table, shift_m in zip(gains.transpose(2, 0, 1), shifts_m, strict=True):

@@ -175,7 +175,8 @@ class OpenPass:
 def _placed(unit: Sighting, cut: Cut) -> list[float]:
     along_m = cut.seabed.to_bed(np.array([unit.x_m, unit.y_m]))[0]
     top, axis = cut.place(cut.seabed.to_sonar(np.array([along_m, unit.height_m]))), cut.along
-    return [*top, *axis, (top - cut.sonar)[:2] @ axis, cut.sonar[2] - top[2], cut.fix_error_m]
+    ahead_m = float((top - cut.sonar)[:2] @ axis)
+    return [*top, *axis, ahead_m, cut.sonar[2] - top[2], cut.fix_error_m]
 
 
 def _place(rows: Floats, facing: float) -> Place:

@@ -88,7 +88,7 @@ def _proposals(seen: Pass, earlier: Sequence[ReefUnit], places: Floats) -> Float
     east, north = seen.located.axis
     axes = np.array([[east, north], [-north, east]])
     shifts = (seen.located.top[:2] - places) @ axes.T
-    near = np.flatnonzero((np.abs(shifts) < SEARCHED_M).all(axis=1))
+    near = np.flatnonzero((np.abs(shifts) < SEARCHED_M).all(axis=1)).tolist()
     rows = []
     for at in sorted(near, key=lambda at: math.hypot(*shifts[at]))[:MOST_NEIGHBOURS]:
         unit = earlier[at]

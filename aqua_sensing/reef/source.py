@@ -77,7 +77,7 @@ class ReefInput:
         self.recordings.sort(key=self._start_s)
 
         if bags:
-            self.navigator.mounting.name_sonar(bags[0].frame_id, getattr(bags[0], "fan_axes", None))
+            self.navigator.mounting.name_sonar(bags[0].frame_id, bags[0].fan_axes)
         for path in nav_bags if named else [bag.path for bag in bags]:
             self._add_bag(path, needed=bool(named))
         for log in logs:

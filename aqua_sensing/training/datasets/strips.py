@@ -15,8 +15,8 @@ from aqua_sensing.core.context import FrameInfo
 from aqua_sensing.core.errors import AquaError, FileError
 from aqua_sensing.core.frames import SonarFrame
 from aqua_sensing.core.geometry import FanGeometry
-from aqua_sensing.formats.pictures.fan_finder import NoFan
 from aqua_sensing.formats.pictures.fan_unwrap import FanUnwrapper
+from aqua_sensing.formats.pictures.pings import ping_reader
 from aqua_sensing.formats.pictures.reader import SAMPLED_PICTURES
 from aqua_sensing.reef.ping.attitude import faces_of
 from aqua_sensing.reef.ping.seabed import line_through
@@ -71,9 +71,11 @@ def as_strips(dataset: Dataset, sonar: Sonar, place: Path) -> Dataset:
     for samples in alike.values():
         some = (read_picture(s.picture) for s in samples[:: len(samples) // SAMPLED_PICTURES + 1])
         try:
-            unwrapper = FanUnwrapper(some, sonar.range_m, sonar.near_m or 0.0, sonar.fov_deg)
-        except NoFan as error:
+            unwrapper = ping_reader(some, sonar)
+        except AquaError as error:
             raise FileError(samples[0].picture, str(error)) from None
+        if not isinstance(unwrapper, FanUnwrapper):
+            raise FileError(samples[0].picture, "is polar; reef labels must be drawn on fans")
         for sample in samples:
             target = place / str(len(strips)) / f"{sample.picture.stem}.png"
             strips += filter(None, [_cut(sample, dataset.keypoints, unwrapper, target)])
