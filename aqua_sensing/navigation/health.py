@@ -10,7 +10,7 @@ import numpy as np
 from scipy.ndimage import median_filter, minimum_filter1d
 
 from aqua_sensing.core.arrays import Floats
-from aqua_sensing.navigation.readings import Series
+from aqua_sensing.navigation.readings import ReadingSeries
 
 STUCK_FIX = "the GNSS is stuck on one fix while the vessel moves"
 JUMPED_FIX = "the GNSS position jumps further than the vessel can sail"
@@ -42,8 +42,8 @@ class Fault(NamedTuple):
 
 
 def fix_faults(
-    fixes: Series,
-    speeds: Sequence[Series],
+    fixes: ReadingSeries,
+    speeds: Sequence[ReadingSeries],
     odometry_m: Callable[[float, float], float],
     max_gap_s: float,
 ) -> list[Fault]:
@@ -65,7 +65,7 @@ def fix_faults(
 
 
 def heading_faults(
-    headings: Series, fixes: Series, bearing_deg: Callable[[float], float]
+    headings: ReadingSeries, fixes: ReadingSeries, bearing_deg: Callable[[float], float]
 ) -> list[Fault]:
     """A heading that never changes may be true, so only the track can show it to be stuck."""
     (times, values), (fix_times, places) = headings.table(), _track(fixes)
@@ -83,7 +83,7 @@ def heading_faults(
     return faults
 
 
-def _track(fixes: Series) -> tuple[Floats, np.ndarray]:
+def _track(fixes: ReadingSeries) -> tuple[Floats, np.ndarray]:
     """The times, and metres east plus i times metres north."""
     times, rows = fixes.table()
     latitudes, longitudes = np.radians(rows[:, 0]), np.unwrap(np.arctan2(rows[:, 1], rows[:, 2]))

@@ -13,7 +13,7 @@ from aqua_sensing.core.context import Pose
 from aqua_sensing.navigation import rigid
 from aqua_sensing.navigation.local_frame import LocalFrame
 from aqua_sensing.navigation.mounting import Mounting
-from aqua_sensing.navigation.readings import Reading, Series, Values, degrees_of
+from aqua_sensing.navigation.readings import Reading, ReadingSeries, Values, degrees_of
 from aqua_sensing.navigation.sources import Sources
 from aqua_sensing.navigation.tf_tree import TfTree
 from aqua_sensing.settings.site import Site
@@ -132,7 +132,7 @@ class Navigator:
         hull[2, 3] = odometry[2, 3] if odometry is not None else heave[1][0] if heave else 0.0
         return rigid.to_pose(hull @ mount)
 
-    def _all(self) -> list[Series]:
+    def _all(self) -> list[ReadingSeries]:
         return [*self.sources, *self.tree.moving.values()]
 
     def _metres(self, fix: Values) -> Floats:
@@ -199,7 +199,7 @@ class Navigator:
             self._tie = middle_s, self._fit_tie(fixes, middle_s)
         return self._tie[1]
 
-    def _fit_tie(self, fixes: Series, middle_s: float) -> Floats | None:
+    def _fit_tie(self, fixes: ReadingSeries, middle_s: float) -> Floats | None:
         pairs, last_s = [], -math.inf
         for time_s, fix in fixes.between(middle_s - TIE_S, middle_s + TIE_S):
             if time_s - last_s < 0.9 or (hull := self.mounting.hull_in_world(time_s)) is None:

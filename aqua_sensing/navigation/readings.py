@@ -56,7 +56,7 @@ def degrees_of(values: Values) -> float:
     return math.degrees(math.atan2(values[-2], values[-1]))
 
 
-class Series:
+class ReadingSeries:
     """The readings of one kind from one source."""
 
     def __init__(self, first: Reading, *, live: bool) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 
 from aqua_sensing.navigation import health, rigid
 from aqua_sensing.navigation.mounting import Mounting
-from aqua_sensing.navigation.readings import Kind, Reading, Series, Values, degrees_of
+from aqua_sensing.navigation.readings import Kind, Reading, ReadingSeries, Values, degrees_of
 from aqua_sensing.settings.site import Vessel
 
 # Live, faults are looked for anew this often.
@@ -20,18 +20,18 @@ RECHECK_S = 0.5
 class Sources:
     def __init__(self, vessel: Vessel, mounting: Mounting, *, live: bool) -> None:
         self._vessel, self._mounting, self._live = vessel, mounting, live
-        self._series: dict[tuple[Kind, str], Series] = {}
-        self.ranked: dict[Kind, list[Series]] = defaultdict(list)
+        self._series: dict[tuple[Kind, str], ReadingSeries] = {}
+        self.ranked: dict[Kind, list[ReadingSeries]] = defaultdict(list)
         """Of each kind, the best first."""
-        self._faults: dict[Series, tuple[float, list[health.Fault]]] = {}
+        self._faults: dict[ReadingSeries, tuple[float, list[health.Fault]]] = {}
 
-    def __iter__(self) -> Iterator[Series]:
+    def __iter__(self) -> Iterator[ReadingSeries]:
         return iter(self._series.values())
 
     def add(self, reading: Reading) -> None:
         key = reading.kind, reading.source
         if key not in self._series:
-            self._series[key] = Series(reading, live=self._live)
+            self._series[key] = ReadingSeries(reading, live=self._live)
             self.ranked[reading.kind].append(self._series[key])
             self.ranked[reading.kind].sort(key=lambda series: series.about.rank)
         self._series[key].add(reading)
@@ -50,7 +50,7 @@ class Sources:
                     faults.append(cause)
         return None
 
-    def fault(self, series: Series, time_s: float) -> str:
+    def fault(self, series: ReadingSeries, time_s: float) -> str:
         """Why the series cannot be believed at that time; empty if it can."""
         if series.about.kind == "fix":
             hdop, error_m = self.fix_quality(series.about, time_s)
@@ -74,7 +74,7 @@ class Sources:
         values = (each.at(time_s, self._vessel.max_gap_s) for each in own)
         return next(filter(None, values), (0.0,))[0]
 
-    def _find_faults(self, series: Series) -> list[health.Fault]:
+    def _find_faults(self, series: ReadingSeries) -> list[health.Fault]:
         kind, fixes = series.about.kind, self.ranked["fix"]
         if kind == "fix":
             speeds = self.ranked["speed"]

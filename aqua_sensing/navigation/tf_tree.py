@@ -6,7 +6,7 @@ import numpy as np
 
 from aqua_sensing.core.arrays import Floats
 from aqua_sensing.navigation import rigid
-from aqua_sensing.navigation.readings import Reading, Series
+from aqua_sensing.navigation.readings import Reading, ReadingSeries
 
 # REP 103 names a north-east-down frame so, and drivers name a forward-right-down one likewise.
 FROM_NED = np.array([[0, 1, 0, 0], [1, 0, 0, 0], [0, 0, -1, 0], [0, 0, 0, 1.0]])
@@ -17,7 +17,7 @@ class TfTree:
     def __init__(self, max_gap_s: float, *, live: bool) -> None:
         self._max_gap_s, self._live = max_gap_s, live
         self._fixed: dict[str, tuple[str, Floats]] = {}
-        self.moving: dict[str, Series] = {}
+        self.moving: dict[str, ReadingSeries] = {}
         """By the child frame."""
 
     def add(self, reading: Reading) -> None:
@@ -27,7 +27,7 @@ class TfTree:
             return
         # A frame has one parent: that of /tf, or else of the first Odometry topic.
         if child not in self.moving or reading.rank < self.moving[child].about.rank:
-            self.moving[child] = Series(reading, live=self._live)
+            self.moving[child] = ReadingSeries(reading, live=self._live)
         about = self.moving[child].about
         if (about.source, about.parent) == (reading.source, reading.parent):
             self.moving[child].add(reading)
