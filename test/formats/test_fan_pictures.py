@@ -108,6 +108,11 @@ def test_targets_on_a_blank_fan_that_fills_the_picture(w, path, target):
     assert target(first_frame(path, range_m=10, fov_deg=60)) == pytest.approx(where(60), abs=0.05)
 
 
+def test_a_half_circle_is_a_fan(w, path, target):
+    w.images(path, [w.fan_picture(e, 180, (440, 220)) for e in w.scenes(2, 200, 96)])
+    assert target(first_frame(path, range_m=10)) == pytest.approx(where(180), abs=0.1)
+
+
 @pytest.mark.parametrize("kind", ["camera", "blank", "sideways"])
 def test_pictures_with_no_upright_fan_are_refused(w, path, kind):
     echo = w.scenes(1, 200, 240)[0]
@@ -243,6 +248,7 @@ def test_black_water_is_placed_by_its_range_labels(w, path):
         row, half_gap = round(568 - 49.7 * step), round(12.5 * step + 20)
         for column in (260 - half_gap, 260 + half_gap):
             cv2.putText(picture, f"{step / 2:.1f}", (column - 9, row + 5), 0, 0.42, 255, 1)
+    cv2.putText(picture, "meters", (238, 541), 0, 0.42, 255, 1)
     picture[300:304, 250:262] = 120
     w.images(path, [np.zeros_like(picture), *[picture] * 7])
     info = open_recording(path, Sonar(range_m=5.42, fps=8)).info()
@@ -307,3 +313,11 @@ def test_a_real_polar_picture_is_given_no_fan(shared_data, fov_deg):
     path = shared_data / "field-faults" / "polar-picture-as-fan"
     with pytest.raises(FileError, match="no fan"):
         first_frame(path, range_m=10, fov_deg=fov_deg)
+
+
+def test_the_fan_of_a_long_video_is_found_after_a_blank_start(w, path, target, monkeypatch):
+    monkeypatch.setattr("aqua_sensing.formats.pictures.video._DECODED_FRAMES", 50)
+    fans = [w.fan_picture(echo) for echo in w.scenes(60, 200, 96)]
+    w.video(path, [fans[0] * 0] * 60 + fans)
+    *_, last = open_recording(path, Sonar(range_m=10)).frames()
+    assert target(last) == pytest.approx(where(60), abs=0.1)

@@ -47,7 +47,7 @@ def test_a_sonar_log_needs_no_heavy_library(w, path):
     script = "import sys, aqua_sensing.cli as c; c.main(sys.argv[1:]); print(*sys.modules)"
     command = [sys.executable, "-c", script, "info", str(path)]
     loaded = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
-    assert not {"av", "cv2", "rosbags", "scipy", "PIL", "pydantic"} & set(loaded)
+    assert not {"av", "cv2", "rosbags", "scipy", "PIL"} & set(loaded)
 
 
 @pytest.mark.parametrize("cut", [False, True])

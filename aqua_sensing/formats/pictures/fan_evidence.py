@@ -66,7 +66,7 @@ class FanEvidence:
         return cls(least, mean, most, zoom)
 
     def turned_over(self) -> FanEvidence:
-        least, mean, most = (cv2.flip(part, 0) for part in (self.least, self.mean, self.most))
+        least, mean, most = (part[::-1].copy() for part in (self.least, self.mean, self.most))
         return replace(self, least=least, mean=mean, most=most)
 
     def echoes(self) -> Flags:

@@ -17,6 +17,8 @@ from aqua_sensing.formats.pictures.fan_labels import labelled_fan
 from aqua_sensing.formats.pictures.fan_outline import Edges, Sides, find_sides, with_far_arc
 
 _DIDSON_FOV_RAD = math.radians(28.5)
+# Most software draws the fan upwards, so the other way has to fit clearly better.
+_FAVOUR_UPWARDS = 1.1
 _STATE_IT = "state the fan with --apex-px, --px-per-m and --fov-deg"
 _POLAR = "For beams against range, give --polar near-top or --polar near-bottom"
 
@@ -27,19 +29,22 @@ class NoFan(AquaError):
 
 def find_fan(evidence: FanEvidence, fov_rad: float | None) -> Fan:
     """A stated opening is used only where the pictures do not show their own."""
-    upright, turned = _View(evidence, fov_rad), _View(evidence.turned_over(), fov_rad)
-    signs: list[Callable[[_View], Fan | None]] = [
-        _View.by_outline,
-        _View.by_labels,
-        _View.by_sides,
-        _View.by_cropping,
-        _View.by_echoes,
+    upright, turned = (
+        _UpwardSearch(evidence, fov_rad),
+        _UpwardSearch(evidence.turned_over(), fov_rad),
+    )
+    signs: list[Callable[[_UpwardSearch], Fan | None]] = [
+        _UpwardSearch.by_outline,
+        _UpwardSearch.by_labels,
+        _UpwardSearch.by_sides,
+        _UpwardSearch.by_cropping,
+        _UpwardSearch.by_echoes,
     ]
     for sign in signs:
         up = sign(upright)
-        # A cloud of echoes fits a wedge either way. Most software draws the fan upwards.
-        down = sign(turned) if up is None or up.found_by == "echoes" else None
-        if down and (up is None or 1.1 * down.far_px < up.far_px):
+        plain = up and up.found_by == "outline" and upright.merit(up) > 0.5 * up.far_px
+        down = None if plain else sign(turned)
+        if down and (up is None or turned.merit(down) > upright.merit(up) * _FAVOUR_UPWARDS):
             return turned.completed(down).turned_over(len(evidence.mean)).scaled(1 / evidence.zoom)
         if up:
             return upright.completed(up).scaled(1 / evidence.zoom)
@@ -52,7 +57,7 @@ def find_fan(evidence: FanEvidence, fov_rad: float | None) -> Fan:
     raise NoFan(f"no fan is found that opens up or down the picture; {_STATE_IT}. {_POLAR}")
 
 
-class _View:
+class _UpwardSearch:
     """The ways to find a fan that opens upwards."""
 
     def __init__(self, evidence: FanEvidence, fov_rad: float | None) -> None:
@@ -66,24 +71,26 @@ class _View:
         # Where only fish are lit, their cut-off echoes outline the fan in the brightest picture.
         for contrast in (self._evidence.mean, self._evidence.most):
             edges = Edges.of(contrast)
-            found = list(filter(self._fits_the_labels, find_sides(edges, contrast)))
+            found = list(find_sides(edges, contrast))
             self._sides += found
             fans = []
             for sides in filter(self._holds_most, found):
                 fan = with_far_arc(sides, edges, contrast.shape, self._fov_rad)
-                if fan and self._is_large(fan) and sides.seen_px > 0.15 * self._side_px(fan):
+                if fan and self._is_large(fan) and self._is_convincing(fan, sides):
                     fans.append(fan)
             if fans:
-                # A display may also draw lines of bearing inside the fan.
+                # The clearest pair of lines may be lines of bearing, drawn inside the fan.
                 alike = (f for f in fans if abs(f.apex_v - fans[0].apex_v) < 0.007 * f.far_px)
-                fan = max(alike, key=lambda fan: fan.stretched(1.0).half_angle_rad)
-                fan = fan if fan.half_angle_rad > 1.15 * fans[0].half_angle_rad else fans[0]
-                if not self._labelled or fan.far_px > 0.96 * self._labelled.far_px:
-                    return fan
+                widest = max(alike, key=lambda fan: fan.half_angle_rad)
+                return widest if widest.half_angle_rad > 1.15 * fans[0].half_angle_rad else fans[0]
         return None
 
     def by_labels(self) -> Fan | None:
-        return self._labelled
+        if self._labelled is None or self._labelled.near_px:
+            return self._labelled
+        # Without DIDSON's caption the margins are unknown, and only the echoes show the reach.
+        reach_px = self._out_to_the_echoes(self._labelled, self._echoes).far_px
+        return replace(self._labelled, far_px=max(self._labelled.far_px, reach_px))
 
     def by_sides(self) -> Fan | None:
         """With no arc, sides of another opening may be just the bright middle of a fan."""
@@ -105,7 +112,11 @@ class _View:
         far_px = far_px if far_px > 1.01 * self._height else self._height
         axis = (self._width - 1) / 2
         fan = Fan(axis, far_px - 0.5, half_angle_rad, 0.0, far_px, found_by="cropping")
-        return fan if self._holds_all(fan, 0.97) else None
+        # Many echoes that keep clear of the top and the bottom show that there is a margin.
+        few = cv2.connectedComponents(self._echoes.view(np.uint8))[0] < 15
+        rim = self._height // 13 + 1
+        reached = self._echoes[:rim].any() or self._echoes[-rim:].any()
+        return fan if (few or reached) and self._holds_all(fan, 0.97) else None
 
     def by_echoes(self) -> Fan | None:
         """The tightest wedge of the stated opening around the echoes."""
@@ -128,13 +139,19 @@ class _View:
         fits = within and tapers and self._is_large(fan) and self._is_blank_beside(fan)
         return fan if fits else None
 
-    def _fits_the_labels(self, sides: Sides) -> bool:
-        if self._labelled is None:
-            return True
-        drawn = self._labelled.stretched(1.0)
-        return abs(sides.fan.half_angle_rad / drawn.half_angle_rad - 1) < 0.25 and (
-            abs(sides.fan.apex_v - drawn.apex_v) < 0.25 * drawn.far_px
-        )
+    def merit(self, fan: Fan) -> float:
+        """A cloud of echoes fits a wedge either way up, and the tighter one is the likelier."""
+        if fan.found_by in ("outline", "sides"):
+            return max(sides.seen_px for sides in self._sides if sides.fan.apex_v == fan.apex_v)
+        return 1 / fan.far_px
+
+    def _is_convincing(self, fan: Fan, sides: Sides) -> bool:
+        """A patchy outline has to agree with the range labels, where there are any."""
+        seen = sides.seen_px / min(fan.far_px, self._height / math.cos(fan.half_angle_rad))
+        if self._labelled is None or seen > 0.6:
+            return seen > 0.15
+        opening = sides.fan.half_angle_rad / self._labelled.stretched(1.0).half_angle_rad
+        return abs(opening - 1) < 0.05 and fan.far_px > 0.96 * self._labelled.far_px
 
     def _grid(self) -> tuple[Floats, Floats]:
         v, u = np.mgrid[: self._height : 2, : self._width : 2].astype(np.float32)
@@ -145,9 +162,6 @@ class _View:
         return len(rows) > 0 and (
             2 * np.ptp(rows) > 0.4 * self._height or 2 * np.ptp(columns) > 0.5 * self._width
         )
-
-    def _side_px(self, fan: Fan) -> float:
-        return min(fan.far_px, self._height / math.cos(fan.half_angle_rad))
 
     def _holds_most(self, sides: Sides) -> bool:
         between = sides.fan.covers(*self._grid())[self._echoes[::2, ::2]]
@@ -170,29 +184,32 @@ class _View:
         return replace(fan, far_px=far_px)
 
     def completed(self, fan: Fan) -> Fan:
+        """With its near edge, and with a far edge that the echoes did not reach."""
         if fan.found_by in ("sides", "echoes"):
             to_top_px = fan.apex_v + 0.5
             share_of_width = 2 * to_top_px * math.sin(fan.half_angle_rad) / self._width
             above = self._evidence.most[: max(int(to_top_px - fan.far_px) - 20, 1)]
             # Exports leave little margin, so a wide blank band above the echoes is empty water.
             short = fan.far_px < 0.88 * to_top_px and share_of_width < 1 and above.max() < 30
-            if short or abs(share_of_width - 1) < 0.03:
+            cropped = abs(share_of_width - 1) < 0.02 and fan.half_angle_rad < math.pi / 4
+            if short or cropped:
                 fan = replace(fan, far_px=to_top_px)
         return self._with_near_edge(fan)
 
     def _with_near_edge(self, fan: Fan) -> Fan:
         """The fan begins where the picture or its caption lets it, or else at a sharp inner arc."""
-        if (labelled := self._labelled) and labelled.near_px:
-            return replace(fan, near_px=max(fan.apex_v - labelled.apex_v + labelled.near_px, 0.0))
         first_px = max(fan.apex_v - self._height + 0.5, 0.0)
+        if (labelled := self._labelled) and labelled.near_px:
+            first_px = max(fan.apex_v - labelled.apex_v + labelled.near_px, first_px)
         distance = np.arange(first_px + 0.5, 0.9 * fan.far_px)
         u, v = fan.pixels(distance[:, None], np.linspace(-0.8, 0.8, 21) * fan.half_angle_rad)
-        if len(distance) < 20:
+        if len(distance) < 40:
             return replace(fan, near_px=first_px)
-        across = cv2.remap(self._evidence.mean, np.float32(u), np.float32(v), cv2.INTER_LINEAR)
+        maps = u.astype(np.float32), v.astype(np.float32)
+        across = cv2.remap(self._evidence.mean, *maps, cv2.INTER_LINEAR)
         level = np.percentile(across, 30, axis=1)
-        after = np.median(np.lib.stride_tricks.sliding_window_view(level[2:], 12), axis=1)
-        rows = np.arange(7, len(after))
+        after = np.percentile(np.lib.stride_tricks.sliding_window_view(level[2:], 24), 25, axis=1)
+        rows = np.arange(20 if labelled and labelled.near_px else 7, len(after))
         just_before = np.median(across, axis=1)[rows - 4]
         sharp = (
             (after[rows] > 2) & (level[rows] > after[rows] / 2) & (just_before < after[rows] / 3)

@@ -46,14 +46,13 @@ def labelled_fan(least: Floats, fov_rad: float | None) -> Fan | None:
             fan = fan.stretched(stretch)
 
     last_label_px = (apex_v - first_row) / math.cos(fan.half_angle_rad)
-    far_px = min(apex_v + 0.5 - _TOP_MARGIN * len(least), last_label_px + 1.1 * spacing)
     u, v, wide, high = words.T
     captions = (np.abs(u - fan.apex_u) < 6) & (v > rows[-1]) & (wide > 2 * np.median(width))
-    fan = replace(fan, far_px=far_px)
     if not captions.any():
-        return fan
+        return replace(fan, far_px=last_label_px)
+    far_px = min(apex_v + 0.5 - _TOP_MARGIN * len(least), last_label_px + 1.1 * spacing)
     near_row = (v - high / 2)[captions].max() - _CAPTION_GAP * len(least)
-    return replace(fan, near_px=max(apex_v - float(near_row), 0.0))
+    return replace(fan, near_px=max(apex_v - float(near_row), 1.0), far_px=far_px)
 
 
 def _words(least: Floats) -> Floats:

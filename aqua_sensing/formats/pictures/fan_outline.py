@@ -14,7 +14,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from aqua_sensing.core.arrays import Flags, Floats
+from aqua_sensing.core.arrays import Flags, Floats, Pixels
 from aqua_sensing.formats.pictures.fan import SAME_OPENING_RAD, Fan
 
 _HALF_ANGLES_RAD = np.radians(np.arange(3, 88, 0.25))
@@ -39,7 +39,7 @@ class Edges:
 
     @classmethod
     def of(cls, contrast: Floats) -> Edges:
-        smooth = cv2.GaussianBlur(contrast, (0, 0), 1.0)
+        smooth: Pixels = cv2.GaussianBlur(contrast, (0, 0), 1.0)
         du, dv = cv2.Sobel(smooth, -1, 1, 0), cv2.Sobel(smooth, -1, 0, 1)
         ridge = cv2.Canny(
             (du * 16).astype(np.int16), (dv * 16).astype(np.int16), 32, 32, None, True
@@ -79,12 +79,24 @@ def find_sides(edges: Edges, contrast: Floats) -> Iterator[Sides]:
     for _ in range(_CANDIDATES):
         best = int(score.argmax())
         if score[best] < least:
-            return
+            break
         score[max(best - 6, 0) : best + 7] = 0
         angle, (left, right) = float(_HALF_ANGLES_RAD[best]), votes[best, :, 1]
         apex = (right - left) / 2 / math.cos(angle), (right + left) / 2 / math.sin(angle)
         if sides := _refined(Fan(*apex, angle), edges, contrast):
             yield sides
+    yield from _half_circle(edges, least)
+
+
+def _half_circle(edges: Edges, least_px: float) -> Iterator[Sides]:
+    """The sides of a fan of 180 degrees are one line, with the apex in its middle."""
+    below = edges.facing(math.pi)
+    row = _votes(edges.v[below].astype(int)).argmax()
+    on = below & (np.abs(edges.v - row) < _ON_EDGE_PX)
+    if on.sum() > 2 * least_px:
+        left, right = np.percentile(edges.u[on], [1, 99])
+        fan = Fan((left + right) / 2, float(edges.v[on].mean()), math.pi / 2 - 1e-6)
+        yield Sides(fan, int(on.sum()) // 2, (right - left) / 2)
 
 
 def _strongest_lines(edges: Edges, half_angle_rad: float) -> list[tuple[float, float]]:
@@ -95,8 +107,7 @@ def _strongest_lines(edges: Edges, half_angle_rad: float) -> list[tuple[float, f
         offsets = sign * edges.u[on] * math.cos(half_angle_rad)
         offsets += edges.v[on] * math.sin(half_angle_rad)
         first = offsets.min(initial=0.0)
-        counts = np.bincount(np.rint(offsets - first).astype(int), minlength=3)
-        counts = np.convolve(counts, np.ones(3), "same")
+        counts = _votes(np.rint(offsets - first).astype(int))
         lines.append((float(counts.max()), first + counts.argmax()))
     return lines
 
@@ -134,6 +145,8 @@ def with_far_arc(
         return _far_arc(sides.fan.stretched(stretch), sides, edges, shape)
 
     best = plain = arc(1.0)
+    if sides.fan.half_angle_rad > _HALF_ANGLES_RAD[-1]:
+        return plain.fan if plain.share > _MIN_STRETCHED_ARC else None
     if plain.share < 0.92:
         free = max(map(arc, _STRETCHES), key=lambda found: found.share)
         for _ in range(2):
@@ -172,8 +185,7 @@ def _far_arc(fan: Fan, sides: Sides, edges: Edges, shape: tuple[int, ...]) -> _A
     across, ahead, on = (values[outwards < _FACING_RAD] for values in (across, ahead, on))
     distance, bearing = distance[on], np.copysign(angle[on], across)
     rings = np.rint(distance).astype(int)
-    strength = np.bincount(rings, np.sqrt(edges.step[on]), minlength=3)
-    strength = np.convolve(strength, np.ones(3), "same")
+    strength = _votes(rings, np.sqrt(edges.step[on]))
     found, floor = _Arc(fan), 0.4 * strength.max()
     for _ in range(12):
         if strength[ring := int(strength.argmax())] <= floor:
@@ -194,6 +206,11 @@ def _far_arc(fan: Fan, sides: Sides, edges: Edges, shape: tuple[int, ...]) -> _A
             slope = np.linalg.lstsq(terms, ahead[near] ** 2, rcond=None)[0][0]
             found = _Arc(replace(fan, far_px=far_px), share, np.clip(-slope, 1 / 9, 9) ** -0.5)
     return found
+
+
+def _votes(offsets: Pixels, weights: Floats | None = None) -> Floats:
+    """How many edge pixels lie at each whole offset, give or take one."""
+    return np.convolve(np.bincount(offsets, weights, minlength=3), np.ones(3), "same")
 
 
 def _at(picture: Floats, u: Floats, v: Floats) -> Floats:

@@ -118,7 +118,7 @@ def _fill_from_beside(overlay: Flags) -> tuple[Pixels, Pixels]:
     distance, nearest = cv2.distanceTransformWithLabels(
         overlay.view(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
     )
-    stand_ins = np.flatnonzero(~overlay)[nearest[overlay] - 1]
+    stand_ins = np.flatnonzero(~overlay)[nearest[overlay].astype(int) - 1]
     return covered, np.where(distance[overlay] <= _THIN_OVERLAY_PX, stand_ins, -1)
 
 
