@@ -30,6 +30,8 @@ _STRETCHES = np.geomspace(1 / 3, 3, 37)
 
 @dataclass(frozen=True)
 class Edges:
+    """Edge pixels, in the order of the way they face."""
+
     u: Floats
     v: Floats
     facing_rad: Floats
@@ -54,8 +56,12 @@ class Edges:
 
         bright = np.maximum(level(-1), level(-_ACROSS_EDGE_PX))
         dark = np.minimum(level(_ACROSS_EDGE_PX), level(2 * _ACROSS_EDGE_PX))
-        outer = bright > 2.5 * dark + 1
+        (outer,) = np.nonzero(bright > 2.5 * dark + 1)
+        outer = outer[facing[outer].argsort()]
         return cls(u[outer] * 1.0, v[outer] * 1.0, facing[outer], (bright - dark)[outer])
+
+    def only(self, kept: Flags) -> Edges:
+        return Edges(self.u[kept], self.v[kept], self.facing_rad[kept], self.step[kept])
 
     def facing(self, angle_rad: float | Floats) -> Flags:
         return np.cos(self.facing_rad - angle_rad) > math.cos(_FACING_RAD)
@@ -103,7 +109,8 @@ def _strongest_lines(edges: Edges, half_angle_rad: float) -> list[tuple[float, f
     """For the left and the right side at this angle: the most pixels in line, and their offset."""
     lines = []
     for sign in (-1, 1):
-        on = np.abs(edges.facing_rad - sign * (math.pi / 2 + half_angle_rad)) < _FACING_RAD
+        facing = np.float32(sign * (math.pi / 2 + half_angle_rad))
+        on = slice(*edges.facing_rad.searchsorted([facing - _FACING_RAD, facing + _FACING_RAD]))
         offsets = sign * edges.u[on] * math.cos(half_angle_rad)
         offsets += edges.v[on] * math.sin(half_angle_rad)
         first = offsets.min(initial=0.0)
@@ -140,6 +147,10 @@ def with_far_arc(
     sides: Sides, edges: Edges, shape: tuple[int, ...], fov_rad: float | None
 ) -> Fan | None:
     """The fan out to its arc. In a picture resized unevenly that arc is part of an ellipse."""
+
+    distance, angle = sides.fan.polar(edges.u, edges.v)
+    within = (angle < sides.fan.half_angle_rad) & (distance > sides.reach_px / 4)
+    edges = edges.only(within & (np.abs(edges.facing_rad) < sides.fan.half_angle_rad + 0.6))
 
     def arc(stretch: float) -> _Arc:
         return _far_arc(sides.fan.stretched(stretch), sides, edges, shape)
