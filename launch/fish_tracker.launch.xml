@@ -36,9 +36,9 @@
       <set_env name="AQUA_ARG_wait_for" value="preprocessing $(if $(var record) recorder)"/>
       <!-- Navigation is kept from the detector, behind which its many small messages would queue. -->
       <node pkg="aqua_sensing" exec="nodes" namespace="$(var aqua_namespace)" output="screen"
-            args="$(if $(var aqua_stand_ins) stand_ins) $(var aqua_sonar) odometry fish_detections transect"/>
+            args="$(if $(var aqua_stand_ins) stand_ins) $(var aqua_sonar) odometry fish_detections fish_cloud transect"/>
       <node pkg="aqua_sensing" exec="nodes" namespace="$(var aqua_namespace)" output="screen"
-            args="preprocessing detection tracking clutter fish_cloud display"/>
+            args="preprocessing detection tracking clutter display"/>
       <node pkg="aqua_sensing" exec="nodes" namespace="$(var aqua_namespace)" output="screen"
             args="fish_recorder" if="$(var record)"/>
     </group>

@@ -111,6 +111,8 @@ def _in_launch_terms(message: str) -> str:
     message = re.sub(r"(?<!\S)--overwrite\b", "overwrite:=true", message)
     if "input" not in launch_arguments():
         message = re.sub(r"--nav FILE.*", "the graph's namespace, or navigation.topics.", message)
+    site_keys = r"(?<!\S)--(apex-px|px-per-m|polar|beam-spacing)\b"
+    message = re.sub(site_keys, lambda key: f"sonar.{key[1].replace('-', '_')} (site:=)", message)
     options = r"(?<!\S)--(out|set|site|model|topic|fps|range-m|near-m|fov-deg|nav|start)\b"
     return re.sub(options, lambda option: f"{option[1].replace('-', '_')}:=", message)
 

@@ -45,7 +45,7 @@ def fish_pings(speed_m_s):
         FanGeometry(np.radians(np.linspace(40, -40, 256)), 0.0, 0.02, 300),
         Echo(),
         Enclosure(shape="rectangle", length_m=LENGTH_M + 30, width_m=20, depth_m=10),
-        Stocking(count=3000, length_m=0.3, speed=(0.5, 1.0), layer_depth_m=1.5),
+        Stocking(count=3000, length_m=0.3, layer_depth_m=1.5),
         Scenery(),
         Viewpoint(10, 10, 0, DEPTH_M, math.radians(FORWARD_TILT_DEG)),
         aperture_deg=20,

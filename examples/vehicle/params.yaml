@@ -1,6 +1,6 @@
 /boat/driver:
   ros__parameters:
-    speed_m_s: 1.5
+    speed_m_s: 0.8
 
 /boat/fish/**:
   ros__parameters:

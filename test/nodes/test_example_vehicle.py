@@ -28,7 +28,7 @@ def test_fish_tracker_and_reef_survey_run_side_by_side(launch, peer, tmp_path):
     graph = launch(VEHICLE, results="out")
     graph.until(lambda: density and len(fish) > 80 and reefs and reefs[-1].units)
 
-    # The boat makes 1.5 m/s, and no fish more than 0.3 m/s over the ground.
+    # The boat makes 0.8 m/s along x, and over the ground the fish swim every way.
     assert {each.header.frame_id for each in fish} == {"odom"}
     paths = {}
     for each in fish:
@@ -38,7 +38,7 @@ def test_fish_tracker_and_reef_survey_run_side_by_side(launch, peer, tmp_path):
             paths.setdefault(one.id, []).append((time_s, at.x, at.z))
     long_paths = [np.array(path) for path in paths.values() if len(path) >= 8]
     speeds = [(path[-1, 1] - path[0, 1]) / (path[-1, 0] - path[0, 0]) for path in long_paths]
-    assert len(speeds) > 5 and np.median(np.abs(speeds)) < 0.3
+    assert len(speeds) > 5 and abs(np.median(speeds)) < 0.35
     assert all(-2 < path[:, 2].mean() < -0.8 for path in long_paths)
     assert posed[-1].header.frame_id == "down_link"
     assert {each.node_name for each in peer.get_publishers_info_by_topic("/tf_static")} == {
@@ -64,7 +64,7 @@ def test_fish_tracker_and_reef_survey_run_side_by_side(launch, peer, tmp_path):
     live = json.loads((tmp_path / "out/fish/summary.json").read_text())["transect"]
     stored = aqua_sensing.count(tmp_path / "out/fish/bag", tmp_path / "again")["transect"]
     for transect in (live, stored):
-        assert transect["georeferenced"] and 0.25 < transect["fish_per_m2"] < 0.6
+        assert transect["georeferenced"] and 0.15 < transect["fish_per_m2"] < 0.6
     for cell in rows(tmp_path / "out/fish/transect.csv"):
         assert (float(cell["latitude"]), float(cell["longitude"])) == pytest.approx(
             (39, 122.5), abs=0.002

@@ -49,7 +49,7 @@ def test_a_recording_is_counted_alike_at_any_speed(launch, peer, small_survey, t
     assert graph.ends() == 0, graph.output
     assert_same_results(tmp_path / "results" / "replay", tmp_path / "command")
     assert graph.output.count("warning:") == 1, graph.output
-    assert clock[-1].clock.sec > clock[0].clock.sec
+    assert clock and clock[-1].clock.sec > 1_700_000_000
 
 
 def test_bad_input_ends_the_graph_with_one_message(launch, tmp_path):

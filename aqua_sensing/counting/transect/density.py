@@ -12,6 +12,7 @@ from aqua_sensing.core.arrays import Floats
 from aqua_sensing.core.geometry import FanGeometry
 from aqua_sensing.core.tracks import Tracks
 from aqua_sensing.counting.transect.motion import VehicleMotion
+from aqua_sensing.counting.transect.path import VehiclePath
 from aqua_sensing.navigation import rigid
 
 CELL_SIZES_M = (0.25, 0.5, 1.0, 2.0, 5.0, 10.0, 20.0, 50.0)
@@ -32,14 +33,14 @@ class Cell:
     sightings: int = 0
     """Its fish in view, summed over the pings."""
     at_least: bool = False
-    to_earth: Floats | None = None
-    """From the grid's frame to east and north of the navigator's origin, when last seen."""
+    distance_m: float = 0.0
+    """How far the vehicle had come when it last saw the cell."""
 
 
 @dataclass
 class FollowedFish:
     time_s: float
-    to_earth: Floats | None
+    distance_m: float
     sightings: int = 0
     sums: Floats = field(default_factory=lambda: np.zeros(4))
     """Of x, y, z and length."""
@@ -55,24 +56,22 @@ class Transect:
         self.motion = motion
         self.frame: str | None = None
         """The grid's tf frame, or empty for east and north of the first fix."""
-        self.cell_m = self.distance_m = 0.0
+        self.cell_m = 0.0
         self.cells: dict[Key, Cell] = {}
         self.fish: dict[int, FollowedFish] = {}
-        self.path: list[Floats] = []
-        """The sonar's position every half cell."""
+        self.path = VehiclePath()
         self.pings = Counter[str]()
-        self.first_to_earth: Floats | None = None
 
     def add(self, tracks: Tracks) -> None:
-        fan, to_earth = self._locate(tracks.info.time_s)
+        fan, on_earth = self._locate(tracks.info.time_s)
         if fan is None:
             self.pings["without_position"] += 1
             return
         geometry = tracks.info.geometry
         fitting = [size for size in CELL_SIZES_M if size <= geometry.far_m / CELLS_ALONG_RANGE]
         self.cell_m = self.cell_m or max(fitting, default=CELL_SIZES_M[0])
-        self._extend_path(fan[:3, 3])
-        self._follow(tracks.followed(), fan, to_earth)
+        self._extend_path(fan, on_earth, tracks.info.time_s)
+        self._follow(tracks.followed(), fan)
         if abs(fan[2, 2]) < MIN_LEVELNESS:
             self.pings["too_steep"] += 1
             return
@@ -82,7 +81,7 @@ class Transect:
         for key, samples in self._by_cell(points, fan).items():
             cell = self.cells.setdefault(key, Cell())
             cell.exposure_m2 += samples * share_m2
-            cell.to_earth = cell.to_earth if to_earth is None else to_earth
+            cell.distance_m = self.path.distance_m
         for key, fish in self._by_cell(tracks.fish().boxes.xylwa[:, :2], fan).items():
             cell = self.cells.setdefault(key, Cell())
             cell.sightings += fish
@@ -95,7 +94,7 @@ class Transect:
         return {key: cell.sightings / cell.exposure_m2 for key, cell in sorted(seen)}
 
     def _locate(self, ping_s: float) -> tuple[Floats | None, Floats | None]:
-        """The fan in the grid's frame, and that frame on the earth."""
+        """The fan in the grid's frame, and on the earth."""
         navigator = self.motion.navigator
         pose = navigator.pose_at(ping_s)
         on_earth = rigid.from_pose(pose) if pose and navigator.origin else None
@@ -104,35 +103,28 @@ class Transect:
         if fan is None:
             return None, None
         self.frame = frame
-        to_earth = (
-            None if on_earth is None else _level(on_earth @ np.linalg.inv(fan), fan, on_earth)
-        )
-        if self.first_to_earth is None:
-            self.first_to_earth = to_earth
-        return fan, to_earth
+        return fan, on_earth
 
-    def _extend_path(self, position: Floats) -> None:
-        step_m = math.dist(self.path[-1][:2], position[:2]) if self.path else 0.0
-        if not self.path or step_m >= self.cell_m / 2:
-            self.path.append(position)
-            self.distance_m += step_m
+    def _extend_path(self, fan: Floats, on_earth: Floats | None, ping_s: float) -> None:
+        """The hull's fix rests on no heading, whereas the sonar's does."""
+        navigator = self.motion.navigator
+        mount = navigator.mounting.sonar(ping_s + navigator.clock_offset_s)
+        hull = np.eye(4) if mount is None else np.linalg.inv(mount)
+        self.path.add(fan @ hull, None if on_earth is None else on_earth @ hull, self.cell_m / 2)
 
-    def _follow(self, tracks: Tracks, fan: Floats, to_earth: Floats | None) -> None:
+    def _follow(self, tracks: Tracks, fan: Floats) -> None:
         boxes = tracks.boxes.xylwa
         rows = np.column_stack([boxes[:, :2] @ fan[:3, :2].T + fan[:3, 3], boxes[:, 2]])
         for number, row in zip(tracks.ids.tolist(), rows, strict=True):
-            fish = self.fish.setdefault(number, FollowedFish(tracks.info.time_s, to_earth))
+            fish = self.fish.setdefault(
+                number, FollowedFish(tracks.info.time_s, self.path.distance_m)
+            )
             fish.sightings += 1
             fish.sums += row
 
     def _by_cell(self, points: Floats, fan: Floats) -> Counter[Key]:
         cells = np.floor((points @ fan[:2, :2].T + fan[:2, 3]) / self.cell_m).astype(int)
         return Counter(map(tuple, cells.tolist()))
-
-
-def _level(tie: Floats, fan: Floats, on_earth: Floats) -> Floats:
-    """A 2 x 3 map between the two plans that keeps the sonar in place, whatever its depth."""
-    return np.column_stack([tie[:2, :2], on_earth[:2, 3] - tie[:2, :2] @ fan[:2, 3]])
 
 
 def _even_samples(fan: FanGeometry) -> Floats:

@@ -28,9 +28,8 @@ MAX_CORRECTION_AGE_S = 10.0
 class VehicleMotion:
     """Tracking needs smooth motion, so GNSS fixes play no part in it. They only place the map."""
 
-    def __init__(self, navigator: Navigator, site: Site) -> None:
+    def __init__(self, navigator: Navigator) -> None:
         self.navigator = navigator
-        self._clock_offset_s = site.vessel.clock_offset_s
 
     @property
     def odom_frame(self) -> str:
@@ -57,7 +56,7 @@ class VehicleMotion:
 
     def fan_in(self, target: str, ping_s: float) -> Floats | None:
         """The 4 x 4 matrix that takes points of the fan to a tf frame, if the tree joins them."""
-        time_s, mounting = ping_s + self._clock_offset_s, self.navigator.mounting
+        time_s, mounting = ping_s + self.navigator.clock_offset_s, self.navigator.mounting
         hull, odom, tree = mounting.hull, self.odom_frame, self.navigator.tree
         mount = mounting.sonar(time_s)
         if not odom or hull in tree.lineage(target):
@@ -122,4 +121,4 @@ def recorded_motion(recordings: Sequence[Recording], site: Site) -> VehicleMotio
     if not navigator.span_s:
         return None
     navigator.mounting.name_sonar(bags[0].frame_id, bags[0].fan_axes)
-    return VehicleMotion(navigator, site)
+    return VehicleMotion(navigator)

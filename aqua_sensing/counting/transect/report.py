@@ -32,8 +32,8 @@ def write_transect(transect: Transect, folder: ResultsFolder) -> dict[str, Any] 
         cell = transect.cells[key]
         centre = (np.array(key) + 0.5) * cell_m
         values = round(cell.exposure_m2 / cell_m**2, 1), round(density, 5), cell.at_least
-        rows.append((*centre, *_degrees(transect, centre, cell.to_earth), *values))
-        if transect.first_to_earth is not None:
+        rows.append((*centre, *_degrees(transect, centre[None], cell.distance_m)[0], *values))
+        if transect.path.georeferenced:
             features.append(_feature(transect, key, dict(zip(CELLS[-3:], values, strict=True))))
     _write_table(folder, "transect.csv", CELLS, rows)
     _write_table(folder, "transect_fish.csv", FISH, _fish_rows(transect))
@@ -42,8 +42,8 @@ def write_transect(transect: Transect, folder: ResultsFolder) -> dict[str, Any] 
         folder.write_text("transect.geojson", json.dumps(collection | {"features": features}))
     return {
         "frame": transect.frame or None,
-        "georeferenced": transect.first_to_earth is not None,
-        "distance_m": round(transect.distance_m, 1),
+        "georeferenced": transect.path.georeferenced,
+        "distance_m": round(transect.path.distance_m, 1),
         "cell_m": cell_m,
         "area_m2": len(densities) * cell_m**2,
         "fish_followed": len(transect.fish),
@@ -80,7 +80,7 @@ def add_transect(page: Page, transect: Transect, entry: dict[str, Any] | None) -
     )
     caption = (
         f"Fish within the beam, in cells of {transect.cell_m:g} m. Fish above or below the beam "
-        "are not seen. The line is the sonar's path, from the dot."
+        "are not seen. The line is the vehicle's path, from the dot."
     )
     with page.plot(caption, wide=True, height_in=4.0) as axes:
         _draw_map(axes, transect, densities)
@@ -89,12 +89,16 @@ def add_transect(page: Page, transect: Transect, entry: dict[str, Any] | None) -
 def _draw_map(axes: Any, transect: Transect, densities: dict[Key, float]) -> None:
     from matplotlib.collections import PolyCollection
 
-    north_first = transect.first_to_earth is None and (transect.frame or "").endswith("_ned")
-    order = slice(None, None, -1 if north_first else 1)
-    # One transform for the whole picture, so that neighbouring cells meet.
-    squares = [
-        _on_earth(transect, (key + _CORNERS) * transect.cell_m)[:, order] for key in densities
-    ]
+    path = transect.path
+    north_first = (transect.frame or "").endswith("_ned")
+
+    def on_map(points: Floats) -> Floats:
+        """By one tie for the whole picture, so that neighbouring cells meet."""
+        if path.georeferenced:
+            return path.to_earth(points, path.distance_m / 2)
+        return points[..., ::-1] if north_first else points
+
+    squares = on_map((np.array(list(densities))[:, None] + _CORNERS) * transect.cell_m)
     values = 100 * np.array(list(densities.values()))
     cells = PolyCollection(
         squares, array=values, cmap="YlGnBu", edgecolors="#cccccc", linewidths=0.2
@@ -102,10 +106,11 @@ def _draw_map(axes: Any, transect: Transect, densities: dict[Key, float]) -> Non
     cells.set_clim(0, max(values.max(), 1.0))
     cells.set_rasterized(len(squares) > 2000)
     axes.add_collection(cells)
-    path = _on_earth(transect, np.array([position[:2] for position in transect.path]))[:, order]
-    axes.plot(*path.T, color="#d55e00", marker="o", markevery=[0])
+    axes.plot(
+        *on_map(np.array(path.positions)[:, :2]).T, color="#d55e00", marker="o", markevery=[0]
+    )
     axes.figure.colorbar(cells, ax=axes, label="Fish to 100 m²")
-    compass = transect.first_to_earth is not None or north_first
+    compass = path.georeferenced or north_first
     names = ("East", "North") if compass else (f"x in {transect.frame}", f"y in {transect.frame}")
     axes.set(xlabel=f"{names[0]} (m)", ylabel=f"{names[1]} (m)")
     axes.set_aspect("equal", adjustable="datalim")
@@ -123,33 +128,27 @@ def _mean_density(transect: Transect) -> float:
 def _fish_rows(transect: Transect) -> Iterable[Sequence[Any]]:
     for number, fish in transect.fish.items():
         mean = (fish.sums / fish.sightings).round(3)
-        place = _degrees(transect, mean[:2], fish.to_earth)
+        place = _degrees(transect, mean[None, :2], fish.distance_m)[0]
         yield number, round(fish.time_s, 3), *mean[:3], *place, mean[3], fish.sightings
 
 
 def _feature(transect: Transect, key: Key, properties: dict[str, Any]) -> dict[str, Any]:
-    corners, to_earth = (key + _CORNERS) * transect.cell_m, transect.cells[key].to_earth
-    ring = [_degrees(transect, corner, to_earth)[::-1] for corner in corners]
-    # GeoJSON's rings run anticlockwise, and a frame with z down is a mirror image from above.
-    mirrored = (
-        transect.first_to_earth is not None and np.linalg.det(transect.first_to_earth[:, :2]) < 0
-    )
-    geometry = {"type": "Polygon", "coordinates": [ring[::-1] if mirrored else ring]}
+    corners = (key + _CORNERS) * transect.cell_m
+    ring = [place[::-1] for place in _degrees(transect, corners, transect.cells[key].distance_m)]
+    # GeoJSON's rings run anticlockwise.
+    geometry = {"type": "Polygon", "coordinates": [ring[::-1] if transect.path.z_down else ring]}
     return {"type": "Feature", "geometry": geometry, "properties": properties}
 
 
-def _on_earth(transect: Transect, points: Floats, to_earth: Floats | None = None) -> Floats:
-    """East and north. Without any fix, the points as they are."""
-    known = transect.first_to_earth if to_earth is None else to_earth
-    return points if known is None else points @ known[:, :2].T + known[:, 2]
-
-
-def _degrees(transect: Transect, point: Floats, to_earth: Floats | None) -> tuple[Any, Any]:
+def _degrees(transect: Transect, points: Floats, distance_m: float) -> list[tuple[Any, Any]]:
+    """Latitude and longitude, or blanks without a fix."""
     origin = transect.motion.navigator.origin
-    if origin is None or transect.first_to_earth is None:
-        return None, None
-    latitude, longitude = origin.to_degrees(*_on_earth(transect, point, to_earth))
-    return round(latitude, _DEGREE_DECIMALS), round(longitude, _DEGREE_DECIMALS)
+    if origin is None or not transect.path.georeferenced:
+        return [(None, None)] * len(points)
+    places = (origin.to_degrees(*each) for each in transect.path.to_earth(points, distance_m))
+    return [
+        (round(north, _DEGREE_DECIMALS), round(east, _DEGREE_DECIMALS)) for north, east in places
+    ]
 
 
 def _write_table(

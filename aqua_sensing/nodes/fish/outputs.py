@@ -90,7 +90,7 @@ class _PlacingNode(AquaNode):
         if target in ("", self.frame_id):
             return _PlacedFish(messages.header(time_s, self.frame_id), tracks, self._in_ping_frame)
         if self._navigation:
-            self._navigation.name_sonar()
+            self._navigation.catch_up()
         fan = self._motion.fan_in(target, time_s) if self._motion else None
         if fan is None:
             trouble = f"no transform from {self.frame_id} to {target}, so no fish are published"

@@ -63,7 +63,7 @@ class TransectNode(AquaNode):
                 announce(self, [_headline(summary)])
 
     def _add(self, tracks: Tracks) -> None:
-        self._navigation.name_sonar()
+        self._navigation.catch_up()
         self._transect.add(tracks)
         fault = self._transect.motion.navigator.fault
         self.report_health(WARN if fault else OK, fault or "running", **self._transect.pings)
@@ -100,7 +100,7 @@ class TransectNode(AquaNode):
         head = messages.header(self.now_s(), transect.frame or self.scoped("transect_map"))
         tiles = Marker(header=head, ns="density", type=Marker.CUBE_LIST)
         tiles.scale, tiles.color.a = Vector3(x=cell_m, y=cell_m, z=0.01), 0.5
-        height_m = float(transect.path[-1][2])
+        height_m = float(transect.path.positions[-1][2])
         for (column, row), density in densities.items():
             tiles.points.append(
                 Point(x=(column + 0.5) * cell_m, y=(row + 0.5) * cell_m, z=height_m)

@@ -23,7 +23,7 @@ def live_motion(node: AquaNode) -> tuple[VehicleMotion, LiveNavigation]:
     if node.process not in _shared:
         navigator = Navigator(node.run.site, live=True, level_fan=True)
         _shared[node.process] = (
-            VehicleMotion(navigator, node.run.site),
+            VehicleMotion(navigator),
             LiveNavigation(node, navigator),
         )
     return _shared[node.process]
@@ -40,7 +40,7 @@ class OdometryNode(FrameNumberingNode):
 
     def place(self, ping: SonarFrame) -> SonarFrame:
         motion, time_s = self._motion, ping.info.time_s
-        self._navigation.name_sonar()
+        self._navigation.catch_up()
         placed, odom = motion.place(ping), motion.odom_frame
         motion.navigator.forget_before(time_s)
         self._first_s = self._first_s or time_s

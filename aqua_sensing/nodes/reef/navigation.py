@@ -36,7 +36,7 @@ class NavigationNode(StageNode):
 
     def step(self, item: SonarFrame) -> None:
         if self._live:
-            self._live.name_sonar()
+            self._live.catch_up()
         super().step(item)
         report_sonar_fault(self, self._checker.health)
 

@@ -189,6 +189,16 @@ class Inlet(Generic[T]):
         self._count(item, frame_id)
         self._callback(item)
 
+    def take_waiting(self) -> None:
+        """The executor takes one message of each topic a turn, so a fast topic can fall behind."""
+        subscription = self._subscription
+        for _ in range(self._qos.depth):
+            with subscription.handle:
+                taken = subscription.handle.take_message(self.topic.message_type, self._raw)
+            if taken is None:
+                return
+            self._take(*taken)
+
     def wrong_type(self) -> str:
         """A sentence if the topic is published only with another type, which DDS does not pair."""
         publishers = self.node.get_publishers_info_by_topic(self.name) if self.remote else ()

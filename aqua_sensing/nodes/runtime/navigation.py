@@ -12,7 +12,7 @@ from aqua_sensing.navigation.navigator import Navigator
 from aqua_sensing.navigation.ros import TYPES, MessageReader
 from aqua_sensing.nodes.runtime import topics
 from aqua_sensing.nodes.runtime.base import AquaNode
-from aqua_sensing.nodes.runtime.links import RESEND_DEPTH, type_named
+from aqua_sensing.nodes.runtime.links import RESEND_DEPTH, Inlet, type_named
 from aqua_sensing.nodes.runtime.topics import Topic
 
 Listener = Callable[[Topic[Any], str], Callable[[bytes], None]]
@@ -31,7 +31,12 @@ class NavigationTopics:
         self._tf = set(map(node.resolve_topic_name, ("/tf", "/tf_static")))
         self._taken: set[str] = set()
         self._elsewhere: set[str] = set()
+        self._inlets: list[Inlet[Any]] = []
         node.every(0.2, self._look)
+
+    def take_waiting(self) -> None:
+        for inlet in self._inlets:
+            inlet.take_waiting()
 
     def advice(self) -> str:
         """For a user whose pings have no position."""
@@ -71,7 +76,8 @@ class NavigationTopics:
             return
         static = name.endswith("tf_static")
         topic: Topic[Any] = Topic(name, message_type, depth=RESEND_DEPTH, latched=static)
-        self._node.inlet(topic, self._listener(topic, kind), raw=True).connect({})
+        self._inlets.append(self._node.inlet(topic, self._listener(topic, kind), raw=True))
+        self._inlets[-1].connect({})
 
 
 class LiveNavigation:
@@ -84,8 +90,9 @@ class LiveNavigation:
         self.topics = NavigationTopics(node, self._listen)
         node.inlet(topics.FAN_AXES, lambda axes: setattr(self, "_axes", axes))
 
-    def name_sonar(self) -> None:
-        """Call it with each ping."""
+    def catch_up(self) -> None:
+        """Call it before asking for a ping's pose."""
+        self.topics.take_waiting()
         self._navigator.mounting.name_sonar(self._node.frame_id, self._axes)
 
     def warn_once(self, *sentences: str) -> None:

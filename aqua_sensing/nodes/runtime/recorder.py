@@ -88,7 +88,9 @@ class Recorder(AquaNode):
             # Both kinds of sentence have one layout, and the bag can define only ours.
             return self.channel(topic, NMEA_SENTENCES[0] if kind in NMEA_SENTENCES else kind)
 
-        return NavigationTopics(self, listen)
+        navigation = NavigationTopics(self, listen)
+        self.every(0.1, navigation.take_waiting)
+        return navigation
 
     def channel(self, topic: topics.Topic[Any], typename: str = "") -> Callable[[bytes], None]:
         """Add a topic to the bag, and give what records its serialised messages."""
