@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -34,6 +35,10 @@ class PictureMap:
     def to_metres(self, u: Floats, v: Floats) -> tuple[Floats, Floats]:
         return (self.apex_v - v) / self.v_per_m, (self.apex_u - u) / self.u_per_m
 
+    def shows(self, x_m: Floats, y_m: Floats) -> Flags:
+        u, v = self.to_pixels(x_m, y_m)
+        return (u >= -1) & (u <= self.width) & (v >= -1) & (v <= self.height)
+
 
 @dataclass(frozen=True, eq=False)
 class FanGeometry:
@@ -60,9 +65,15 @@ class FanGeometry:
     def fov_rad(self) -> float:
         return float(self.bearings_rad[0] - self.bearings_rad[-1])
 
-    @property
+    @cached_property
     def area_m2(self) -> float:
-        return self.fov_rad / 2 * (self.far_m**2 - self.near_m**2)
+        """Less any part that the edges of a video cut off."""
+        whole_m2 = self.fov_rad / 2 * (self.far_m**2 - self.near_m**2)
+        if self.picture is None:
+            return whole_m2
+        ranges, bearings = self.ranges_m[::8, None], self.bearings_rad[::8]
+        shown = self.picture.shows(ranges * np.cos(bearings), ranges * np.sin(bearings))
+        return whole_m2 * float(np.average(shown.mean(axis=1), weights=ranges[:, 0]))
 
     @property
     def ranges_m(self) -> Floats:
@@ -77,7 +88,7 @@ class FanGeometry:
             & (bearing <= self.bearings_rad[0])
             & (bearing >= self.bearings_rad[-1])
         )
-        return inside
+        return inside & self.picture.shows(x_m, y_m) if self.picture else inside
 
     def matches(self, other: FanGeometry) -> bool:
         """Whether both cover the same water with the same beams.

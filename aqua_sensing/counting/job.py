@@ -98,7 +98,12 @@ class CountResults(JobResults):
         self._site, self._echogram = site, Echogram()
         self._transect = Transect(motion) if motion else None
         try:
-            self._outputs = SonarOutputs(self.folder, settings.counting, **exports)
+            self._outputs = SonarOutputs(
+                self.folder,
+                settings.counting,
+                min_sightings=settings.clutter.min_sightings,
+                **exports,
+            )
         except BaseException:
             self.abort()
             raise

@@ -22,6 +22,8 @@ from aqua_sensing.core.geometry import FanGeometry
 from aqua_sensing.core.stage import Stage
 
 MAX_PROBES = 24
+# All of these are probed, or a short survey would rest on a handful of frames.
+FIRST_FRAMES = 100
 LIBRARY_SIZE = 200
 DONORS_PER_FRAME = 4
 # Grey levels above the background at which a pixel counts as covered by an echo.
@@ -61,7 +63,8 @@ class ProbingStage(Stage[FanImage, Detections]):
         excess = cv2.subtract(item.image, item.background)
         covered_m2 = np.count_nonzero(excess >= COVERED_LEVEL) / item.grid.v_per_m**2
         crowding = replace(found.crowding, coverage=float(covered_m2 / item.info.geometry.area_m2))
-        if len(found.boxes) and item.info.sequence % self._every == 0:
+        sequence = item.info.sequence
+        if len(found.boxes) and (sequence < FIRST_FRAMES or sequence % self._every == 0):
             crowding = replace(crowding, probes=self._probe(item, found.boxes))
         return replace(found, crowding=crowding)
 

@@ -14,7 +14,8 @@ from aqua_sensing.imaging.denoise import close_and_open
 
 VERSION = "3"
 DEFAULT_MIN_SCORE = 0.5
-MIN_LEVELS = 8.0
+# The grey scale draws noise at about a third of this.
+MIN_LEVELS = 12.0
 NOISE_MULTIPLE = 3.85
 # An echo's outline is drawn where it falls to this share of the nearby peak's grey levels.
 OUTLINE_SHARE = 0.5

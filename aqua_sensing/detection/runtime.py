@@ -109,8 +109,10 @@ class Model:
         outputs = self._run(letterbox.apply(picture, self.card.padding), *extra)
         threshold = self.card.min_score if min_score is None else min_score
         if self.card.output == "slots":
-            candidates = letterbox.undo(slots.candidates(outputs, letterbox.padded[1]), clip=False)
-            return decoding.long_side_first(slots.merge(candidates, threshold)), candidates
+            candidates = slots.candidates(outputs, letterbox.padded[1])
+            boxes = letterbox.undo(slots.merge(candidates, threshold), clip=False)
+            candidates = slots.with_hidden_fish(candidates, outputs, letterbox.padded[1])
+            return decoding.long_side_first(boxes), letterbox.undo(candidates, clip=False)
         oriented = self.card.task == "obb"
         boxes = letterbox.undo(self._decode(outputs[0], threshold), clip=not oriented)
         boxes = decoding.long_side_first(boxes) if oriented else boxes

@@ -3,13 +3,15 @@
 Each cell of an output has a few slots, and each fish takes one slot, so fish that lie on each
 other take several. A slot has seven planes: the logit of the probability that it holds a fish;
 x and y from the cell's centre and the logarithms of length and width, all in half cells; and the
-cosine and sine of twice the angle. A second, coarser output holds the large fish.
+cosine and sine of twice the angle. A second, coarser output holds the large fish. A third
+holds the logarithm of how many fish in each coarse cell are hidden in others' echoes.
 """
 
 from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from scipy.spatial import cKDTree
@@ -30,9 +32,9 @@ ONE_FISH = 1.5
 
 
 def candidates(outputs: Sequence[Floats], width_px: int) -> Boxes:
-    """A box for each slot that may hold a fish. The scores add up to the expected count."""
+    """A box for each slot that may hold a fish. Its score is the probability that it does."""
     rows = []
-    for output in outputs:
+    for output in outputs[:2]:
         cell_px, planes = width_px / output.shape[2], output.reshape(PLANES, -1)
         at = np.flatnonzero(planes[0] > math.log(LEAST_CANDIDATE / (1 - LEAST_CANDIDATE)))
         _, row, column = np.unravel_index(at, (len(output) // PLANES, *output.shape[1:]))
@@ -41,6 +43,17 @@ def candidates(outputs: Sequence[Floats], width_px: int) -> Boxes:
         rows.append(np.vstack([halves * cell_px / 2, np.arctan2(sin, cos) / 2, expit(odds)]))
     found = np.hstack(rows).T.astype(np.float32)
     return Boxes(found[:, :5], found[:, 5])
+
+
+def with_hidden_fish(slots: Boxes, outputs: Sequence[Floats], width_px: int) -> Boxes:
+    """Each cell's hidden fish are shared among its slots, so the scores add up to all fish."""
+    if len(outputs) < 3:
+        return slots
+    hidden = np.exp(outputs[2][0])
+    column, row = (slots.xylwa[:, :2] * (hidden.shape[1] / width_px)).astype(np.intp).T
+    cell = np.ravel_multi_index((row, column), hidden.shape, mode="clip")
+    shown = np.bincount(cell, slots.scores, hidden.size)
+    return replace(slots, scores=slots.scores * (1 + hidden.ravel()[cell] / shown[cell]))
 
 
 def merge(slots: Boxes, min_score: float) -> Boxes:

@@ -16,6 +16,7 @@ from aqua_sensing.imaging.registration import (
     Texture,
     displacement,
     is_ground,
+    match,
     refine,
     search,
 )
@@ -34,13 +35,14 @@ STIR = 1.25
 COAST_S = 0.5
 # After this many key pictures of plain ground, a pipe or a fish in view raises no doubt.
 TRUSTED_KEYS = 2
+# With all that is as thin as a fish wiped out, the pictures of a bed still correlate this well.
+# Those of schools, real and simulated, reach 0.6.
+BED_MATCH, BED_MATCH_ONCE_MOVING = 0.65, 0.5
+_FISH_WIDE = np.ones((7, 7), np.uint8)
 
 
 class SceneMotion:
     """Follows the background of a video, in pixels. None while it is still."""
-
-    _least_match = (0.0, 0.0)
-    """The correlations that start a move and that keep it going."""
 
     def __init__(self, *, rigid: bool = False) -> None:
         """With `rigid` the scene can turn and shift, but not come nearer."""
@@ -90,7 +92,7 @@ class SceneMotion:
     def _texture(self, picture: Pixels) -> Texture:
         small = self._small(picture)
         detail: Pixels = cv2.GaussianBlur(small - cv2.blur(small, DETAIL_PX), (3, 3), 0)
-        return Texture(detail, self._inside)
+        return Texture(picture, detail, self._inside)
 
     def _stirs(self, previous: Pixels, picture: Pixels) -> bool:
         """Whether the picture changes more than it has of late, as at the start of a move."""
@@ -114,11 +116,7 @@ class SceneMotion:
         if guess is not None and (guess[:2, 2].any() or not self._rigid):
             motion = refine(key, texture, guess, rigid=self._rigid)
         shift = np.inf if motion is None else self._shift(motion)
-        if (
-            motion is not None
-            and shift > STILL_PX
-            and is_ground(key, texture, motion, self._least_match[0])
-        ):
+        if motion is not None and shift > STILL_PX and self._is_ground(key, texture, motion):
             self._keys_of_ground = 0
             share = (time_s - self._time_s) / max(time_s - key_s, 1e-9)
             self._step, self._fit_s = np.eye(3) + share * (motion - np.eye(3)), time_s
@@ -135,9 +133,7 @@ class SceneMotion:
         shift = 0.0 if motion is None else self._shift(motion)
         stale = shift > KEY_SHIFT_PX or time_s - self._key_s > KEY_AGE_S
         doubted = shift > KEY_SHIFT_PX and self._keys_of_ground < TRUSTED_KEYS
-        if motion is None or (
-            doubted and not is_ground(key, texture, motion, self._least_match[1])
-        ):
+        if motion is None or (doubted and not self._is_ground(key, texture, motion)):
             coast_s = COAST_S * (1 + 2 * self._keys_of_ground)
             self._step = last_step if time_s - self._fit_s <= coast_s else None
             self._pause_s = self._look_s = 0.0
@@ -149,6 +145,9 @@ class SceneMotion:
             self._step, self._fit_s = self._step if shift > STILL_PX else None, time_s
             self._rekey(texture, time_s)
 
+    def _is_ground(self, key: Texture, texture: Texture, motion: Floats) -> bool:
+        return is_ground(key, texture, motion)
+
     def _rekey(self, texture: Texture, time_s: float) -> None:
         self._key, self._key_s, self._since_key = texture, time_s, np.eye(3)
 
@@ -158,9 +157,6 @@ class SceneMotion:
 
 class _FanMotion(SceneMotion):
     """Leaves out what is fixed to the sonar: the fan's edge, its rings and its beams."""
-
-    # Taking a school for the ground would lose all of it. Real schools have matched at 0.62.
-    _least_match = (0.75, 0.6)
 
     def __init__(self, grid: PictureMap, info: FrameInfo) -> None:
         super().__init__(rigid=True)
@@ -190,7 +186,15 @@ class _FanMotion(SceneMotion):
         for group, count in self._groups:
             values -= (np.bincount(group, values.clip(-limit, limit)) / count)[group]
         detail.ravel()[self._pixels] = values
-        return Texture(cv2.GaussianBlur(detail, (3, 3), 0) * self._mask, self._inside)
+        return Texture(picture, cv2.GaussianBlur(detail, (3, 3), 0) * self._mask, self._inside)
+
+    def _is_ground(self, key: Texture, texture: Texture, motion: Floats) -> bool:
+        """A school taken for the ground would be lost whole, so the bed itself must be seen to move."""
+        before, after = (
+            self._texture(cv2.erode(each.picture, _FISH_WIDE)) for each in (key, texture)
+        )
+        least = BED_MATCH if self._step is None else BED_MATCH_ONCE_MOVING
+        return match(before, after, motion) > least and is_ground(key, texture, motion)
 
 
 class GroundMotion:

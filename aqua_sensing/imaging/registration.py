@@ -36,8 +36,8 @@ MIN_BETWEEN = 0.3
 class Texture:
     """A picture's fine detail, which is 0 outside the mask `inside`."""
 
-    def __init__(self, detail: Floats, inside: Pixels) -> None:
-        self.inside = inside
+    def __init__(self, picture: Pixels, detail: Floats, inside: Pixels) -> None:
+        self.picture, self.inside = picture, inside
         self.detail = detail * np.float32(
             1 / max(cv2.meanStdDev(detail, mask=inside)[1][0, 0], 0.01)
         )
@@ -97,18 +97,12 @@ def refine(
     if _correlation(moved, after.clipped, after.inside) > least:
         return motion
     # On a blank bed a few bright rocks are all there is to go by, and clipping hides them.
-    bright = _correlation(_warp(before.detail, motion), after.detail, after.inside)
-    return motion if bright > least else None
+    return motion if match(before, after, motion) > least else None
 
 
-def is_ground(before: Texture, after: Texture, motion: Floats, least: float = 0.0) -> bool:
-    """Whether the motion is that of the whole scene, and not of some fish in it.
-
-    Ground keeps its shape and a school does not, so the pictures must correlate by `least`.
-    """
+def is_ground(before: Texture, after: Texture, motion: Floats) -> bool:
+    """Whether the motion is that of the whole scene, and not of some fish in it."""
     moved = before.moved(motion)
-    if least and _correlation(_warp(before.detail, motion), after.detail, after.inside) < least:
-        return False
     seen = cv2.bitwise_and(after.inside, _warp(after.inside, motion)) == 255
     # How much better than standing still it fits, patch by patch. Ground gains everywhere.
     gain = cv2.blur((moved - before.clipped) * after.clipped * seen, PATCH_PX)[seen]
@@ -124,6 +118,11 @@ def is_ground(before: Texture, after: Texture, motion: Floats, least: float = 0.
         and not _mostly_highlights(after.detail, between)
         and _correlation(moved, after.clipped, between) >= MIN_BETWEEN
     )
+
+
+def match(before: Texture, after: Texture, motion: Floats) -> float:
+    """The correlation of two pictures' detail under a motion."""
+    return _correlation(_warp(before.detail, motion), after.detail, after.inside)
 
 
 def _mostly_highlights(detail: Floats, mask: Pixels) -> bool:

@@ -25,7 +25,9 @@ class TrackTables:
         files: TextFiles,
         unit: Literal["m", "px"],
         on_track: Callable[[FishRecord], None] | None = None,
+        min_sightings: int = 1,
     ) -> None:
+        self._min_sightings = min_sightings
         self._files, self._on_track = files, on_track
         self._box, self._speed = _BOX[unit], f"speed_{unit}_s"
         header = ["track_id", "first_frame", "last_frame", "start_s", "duration_s", "sightings"]
@@ -68,6 +70,7 @@ class TrackTables:
         return self._files.table("tracks.csv", header)
 
     def _write(self, records: list[FishRecord]) -> None:
+        records = [record for record in records if record.sightings >= self._min_sightings]
         self.tracks += len(records)
         for record in records:
             rounded = replace(record, heading_deg=round(record.heading_deg, 1))

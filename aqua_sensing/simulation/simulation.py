@@ -23,7 +23,7 @@ SONAR = SonarState(device="oculus", mode="high", frequency_hz=2.1e6, gain=50.0, 
 
 
 @dataclass(frozen=True, eq=False)
-class Dwell:
+class SimulatedDwell:
     """One stay at one tier. Times count from the start of the survey."""
 
     number: int
@@ -52,7 +52,7 @@ class Simulation:
         heading, tilt = math.radians(at.heading_deg), math.radians(self.scene.plan.tilt_deg)
         return Viewpoint(at.x_m, at.y_m, heading, depth_m, tilt)
 
-    def dwells(self) -> Iterator[Dwell]:
+    def dwells(self) -> Iterator[SimulatedDwell]:
         plan = self.scene.plan
         pings = np.arange(plan.pings_per_dwell) / plan.ping_rate_hz
         period_s = len(pings) / plan.ping_rate_hz + plan.travel_s
@@ -62,15 +62,15 @@ class Simulation:
         for number, (sweep, station, (tier, depth_m)) in enumerate(visits):
             placement = Placement(station, sweep, tier, depth_m)
             view = self.viewpoint(depth_m, station)
-            yield Dwell(number, placement, view, number * period_s + pings)
+            yield SimulatedDwell(number, placement, view, number * period_s + pings)
 
-    def frames(self, dwell: Dwell | None = None) -> Iterator[tuple[SonarFrame, FishTruth]]:
+    def frames(self, dwell: SimulatedDwell | None = None) -> Iterator[tuple[SonarFrame, FishTruth]]:
         """Every ping of the survey, or of one dwell."""
         for infos, passage in self._passages(dwell):
             for info, (echo, truth) in zip(infos, self.renderer.pings(passage), strict=True):
                 yield SonarFrame(info, echo), truth
 
-    def truths(self, dwell: Dwell | None = None) -> Iterator[tuple[FrameInfo, FishTruth]]:
+    def truths(self, dwell: SimulatedDwell | None = None) -> Iterator[tuple[FrameInfo, FishTruth]]:
         """As `frames`, without pixels. Sequence and segment are already numbered."""
         for infos, passage in self._passages(dwell):
             yield from zip(infos, self.renderer.truths(passage), strict=True)
@@ -84,7 +84,7 @@ class Simulation:
         echo, truth = self.renderer.render(fish, view, time_s)
         return SonarFrame(FrameInfo(START_UNIX_S + time_s, self.fan, SONAR), echo), truth
 
-    def _passages(self, only: Dwell | None) -> Iterator[tuple[list[FrameInfo], Passage]]:
+    def _passages(self, only: SimulatedDwell | None) -> Iterator[tuple[list[FrameInfo], Passage]]:
         for dwell in [only] if only else self.dwells():
             sequence = itertools.count(dwell.number * len(dwell.times_s))
             for passage in self.population.passages(dwell.view, self.renderer.reach, dwell.times_s):

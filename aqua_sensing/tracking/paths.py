@@ -25,7 +25,7 @@ class Paths:
     """
 
     def __init__(self, sightings: Sightings, ids: Ints, due: range) -> None:
-        self.sightings, self._due = sightings, due
+        self.sightings, self.due_frames = sightings, due
         self.times_s, self.interval_s = sightings.times_s, sightings.interval_s
         self._arrange(ids)
         self.time_s = self.times_s[self.frame]
@@ -132,8 +132,10 @@ class Paths:
         boxes = replace(boxes, xylwa=xylwa)
         velocities = velocity.astype(np.complex64).view(np.float32).reshape(-1, 2)
         ids, seen = self.ids[self.track[rows]], self.seen[rows]
-        edges = frame.searchsorted(np.arange(self._due.start, self._due.stop + 1)).tolist()
-        times_s = [self.sightings.frames[at].time_s for at in self._due]
+        edges = frame.searchsorted(
+            np.arange(self.due_frames.start, self.due_frames.stop + 1)
+        ).tolist()
+        times_s = [self.sightings.frames[at].time_s for at in self.due_frames]
         return [
             (Targets(time_s, boxes[part], ids[part], velocities[part], seen[part]), rows[part])
             for time_s, part in zip(times_s, map(slice, edges, edges[1:]), strict=True)

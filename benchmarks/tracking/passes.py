@@ -1,7 +1,4 @@
-"""False fish and counted fish of the whole pipeline under a moving sonar.
-
-Every other pass is told the stock's length.
-"""
+"""False fish and counted fish of the whole pipeline under a moving sonar."""
 
 import argparse
 from collections import Counter
@@ -13,15 +10,19 @@ import cv2
 import numpy as np
 from plain_pass import PlainPass
 
-from aqua_sensing.core.tracks import Verdict
 from aqua_sensing.counting.pipeline import analyse
 from aqua_sensing.settings import Settings
-from aqua_sensing.settings.site import Site
-from aqua_sensing.simulation.pond.clips import random_clip
+from aqua_sensing.settings.site import Enclosure, Site
+from aqua_sensing.simulation.pond.clips import Clip
+from aqua_sensing.simulation.pond.random_echo import pond_echo
+from aqua_sensing.simulation.pond.scene import Head
+from aqua_sensing.simulation.pond.scenery import Bed, Scenery
+from aqua_sensing.simulation.pond.stocking import Stocking
+from aqua_sensing.simulation.pond.view import Viewpoint
 
 PINGS = 60
-# In body lengths, and body lengths a second.
-SAME_FISH, SWIMMING = 0.6, 0.5
+# In body lengths.
+SAME_FISH = 0.6
 VISIBLE_DB = 6
 
 
@@ -32,16 +33,44 @@ class Collected(list):
         pass
 
 
-def simulated(seed, coverage):
-    """The fish's length and, for each ping, the frame, all fish and the plainly swimming ones."""
-    for clip in (random_clip(each, coverage=coverage) for each in count(seed)):
-        if clip.speed_m_s:
-            length_m, pings = clip.fish.length_m, []
-            for frame, truth in clip.frames(PINGS):
-                brisk = np.hypot(*truth.velocity_m_s.T) > SWIMMING * length_m
-                fish = truth.x_m + 1j * truth.y_m
-                pings.append((frame, fish, fish[brisk & (truth.level_db > VISIBLE_DB)]))
-            yield length_m, pings
+def simulated(seed, crowding=0.0, *, navigated):
+    """The fish's length and, for each ping, the frame, all fish and the visible ones.
+
+    `crowding` is the number of fish in a cube as wide as the sonar's range.
+    """
+    for each in count(seed):
+        random = np.random.default_rng(each)
+        head = Head(beams=256, range_m=random.uniform(3, 8), fov_deg=random.choice([60, 80, 130]))
+        far_m, length_m = head.range_m, head.range_m * random.uniform(0.05, 0.09)
+        altitude_m = far_m * random.uniform(0.15, 0.3)
+        water = Enclosure(
+            shape="rectangle", length_m=12 + 2 * far_m, width_m=3 * far_m, depth_m=2 * altitude_m
+        )
+        volume = water.length_m * water.width_m * water.depth_m / far_m**3
+        rock_m = length_m * random.uniform(0.3, 1.3)
+        bed = Bed(
+            texture_db=random.uniform(1.5, 6),
+            rocks_per_m2=random.uniform(0.01, 0.15) / rock_m**2,
+            rock_size_m=rock_m,
+        )
+        clip = Clip(
+            head.fan(),
+            pond_echo(each, length_m=length_m),
+            water,
+            Stocking(count=round(crowding * volume), length_m=length_m),
+            Scenery(bed=bed),
+            Viewpoint(0, 1.5 * far_m, 0, altitude_m, np.arcsin(altitude_m / far_m / 0.7)),
+            aperture_deg=20,
+            speed_m_s=random.uniform(0.3, 1.5),
+            turn_rad_s=random.normal(0, 0.03),
+            seed=each,
+            navigated=navigated,
+        )
+        pings = []
+        for frame, truth in clip.frames(PINGS):
+            fish = truth.x_m + 1j * truth.y_m
+            pings.append((frame, fish, fish[truth.level_db > VISIBLE_DB]))
+        yield length_m, pings
 
 
 def plain(seed, fish=0, *, textured=True, beds=()):
@@ -52,16 +81,15 @@ def plain(seed, fish=0, *, textured=True, beds=()):
         yield drawn.length_m, [(frame, shown, shown) for frame, shown in drawn.frames(PINGS)]
 
 
-def judge(length_m, pings, site) -> Counter:
+def judge(length_m, pings) -> Counter:
     results, tally = Collected(), Counter()
-    analyse((frame for frame, _, _ in pings), Settings(), site, results)
-    for tracks, (_, fish, swimming) in zip(results, pings, strict=True):
-        places = tracks.boxes.xylwa[:, :2] @ (1, 1j)
-        counted = places[tracks.verdicts == Verdict.FISH]
-        swimming = swimming[tracks.info.geometry.contains(swimming.real, swimming.imag)]
+    analyse((frame for frame, _, _ in pings), Settings(), Site(), results)
+    for tracks, (_, fish, visible) in zip(results, pings, strict=True):
+        counted = tracks.fish().boxes.xylwa[:, :2] @ (1, 1j)
+        visible = visible[tracks.info.geometry.contains(visible.real, visible.imag)]
         true = (np.abs(counted[:, None] - fish) < SAME_FISH * length_m).any(axis=1)
-        found = (np.abs(swimming[:, None] - counted) < SAME_FISH * length_m).any(axis=1)
-        tally.update(false=int((~true).sum()), swimming=len(found), found=int(found.sum()))
+        found = (np.abs(visible[:, None] - counted) < SAME_FISH * length_m).any(axis=1)
+        tally.update(false=int((~true).sum()), visible=len(found), found=int(found.sum()))
         tally["followed"] += tracks.ground_motion is not None
     tally["spoiled"] = int(tally["false"] > 0)
     return tally
@@ -74,10 +102,12 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=101000)
     arguments = parser.parse_args()
     kinds = {
-        "Simulator, no fish": partial(simulated, coverage=0),
+        "Navigated, no fish": partial(simulated, navigated=True),
+        "Navigated, with fish": partial(simulated, crowding=80, navigated=True),
+        "Simulator, no fish": partial(simulated, navigated=False),
         "Ovals on a textured bed, no fish": plain,
         "Ovals on a blank bed, no fish": partial(plain, textured=False),
-        "Simulator, with fish": partial(simulated, coverage=0.015),
+        "Simulator, with fish": partial(simulated, crowding=80, navigated=False),
         "Ovals on a textured bed, 8 fish": partial(plain, fish=8),
     }
     if arguments.data:
@@ -87,10 +117,9 @@ def main() -> None:
     print("|---|---|---|---|---|")
     for title, make in kinds.items():
         tally, frames = Counter(), arguments.passes * PINGS
-        for number, (length_m, pings) in enumerate(islice(make(arguments.seed), arguments.passes)):
-            site = Site(stock={"length_m": length_m}) if number % 2 else Site()
-            tally += judge(length_m, pings, site)
-        counted = f"{tally['found'] / tally['swimming']:.0%}" if tally["swimming"] else ""
+        for length_m, pings in islice(make(arguments.seed), arguments.passes):
+            tally += judge(length_m, pings)
+        counted = f"{tally['found'] / tally['visible']:.0%}" if tally["visible"] else ""
         print(
             f"| {title} | {tally['followed'] / frames:.0%} | {tally['spoiled']} of "
             f"{arguments.passes} | {tally['false'] / frames:.3f} | {counted} |",

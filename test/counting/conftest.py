@@ -1,10 +1,12 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
 from aqua_sensing.core.context import FrameInfo
 from aqua_sensing.core.detections import Boxes, Detections
 from aqua_sensing.core.geometry import FanGeometry
-from aqua_sensing.counting.pipeline import clutter_stage, tracking_stage
+from aqua_sensing.counting.pipeline import analyse, clutter_stage, tracking_stage
 from aqua_sensing.settings import Settings
 from aqua_sensing.settings.site import Site
 
@@ -28,6 +30,19 @@ def detections():
             yield Detections(FrameInfo(number / 10, FAN, sequence=number, **info), found, motion)
 
     return make
+
+
+@pytest.fixture
+def analysed():
+    """Runs pings through the whole pipeline, and gives each one's tracks."""
+
+    def run(frames, site=None):
+        tracks = []
+        results = SimpleNamespace(add_image=lambda image: None, add_tracks=tracks.append)
+        analyse(frames, Settings(), site or Site(), results)
+        return tracks
+
+    return run
 
 
 @pytest.fixture

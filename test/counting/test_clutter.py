@@ -181,7 +181,7 @@ def test_the_mean_count_does_not_grow_with_the_dwell(detections, confirm):
 
 
 @pytest.mark.parametrize(("heading", "aside_m", "filled"), [(0.0, 0.0, 8), (0.7, 0.06, 0)])
-def test_a_gap_is_filled_only_where_the_fish_could_have_swum_it(
+def test_a_track_crosses_a_gap_only_where_the_fish_could_have_swum_it(
     detections, confirm, heading, aside_m, filled
 ):
     def frame(number):
@@ -189,8 +189,24 @@ def test_a_gap_is_filled_only_where_the_fish_could_have_swum_it(
         return [fish(number, 1.0, 0.0)] if number < 20 else later
 
     tracks = confirm(detections(map(frame, range(45))))
-    assert len({*np.hstack([each.ids for each in tracks])}) == 1
+    assert len({*np.hstack([each.ids for each in tracks])}) == (1 if filled else 2)
     assert sum(len(each) for each in tracks[20:28]) == filled
+
+
+def test_a_track_does_not_jump_to_a_stone_after_its_fish_has_gone(detections, confirm):
+    frames = (
+        [fish(n, 1, 0)] * (n < 20) + [(1.9, 0.3, 0.15, 0.03, 0)] * (n >= 34) for n in range(70)
+    )
+    tracks = confirm(detections(frames))
+    assert tracks[19].ids[0] != tracks[34].ids[0] and not any(map(len, tracks[20:34]))
+
+
+@pytest.mark.parametrize("across_m", [0.25, 1.5])
+def test_a_lane_or_a_field_of_untrackable_echoes_is_fish(detections, confirm, across_m):
+    rng = np.random.default_rng(4)
+    low, high = (1.5, -0.8, 0.08, 0.02, 0), (1.5 + across_m, 0.8, 0.1, 0.03, 3)
+    frames = (rng.uniform(low, high, (round(80 * across_m), 5)) for _ in range(50))
+    assert counted(confirm(detections(frames))) > 0.95
 
 
 def test_one_askew_box_does_not_turn_a_fish(detections, confirm):

@@ -40,8 +40,24 @@ def test_tracks_lie_on_the_simulated_fish(pond, tmp_path):
         misses_m.append(
             np.hypot(truth.x_m - float(row["x_m"]), truth.y_m - float(row["y_m"])).min()
         )
-    assert len(misses_m) == round(40 * summary["in_view"]["mean"]) > 40
+    in_view = round(40 * summary["in_view"]["mean"])
+    assert len(misses_m) == in_view - summary["detections"]["brief"] > 40
     assert np.median(misses_m) < 0.03
+
+
+def test_several_files_are_one_count_in_order_of_time_and_a_copy_is_left_out(pond, tmp_path):
+    frames = list(aqua.open_recording(pond[0]).frames())
+    for name, part in (("late", frames[25:]), ("early", frames[:25]), ("early (1)", frames[:25])):
+        write_oculus_log(tmp_path / f"{name}.oculus", part)
+    settings = aqua.Settings(counting={"lines": {"gate": [(0.2, 0), (2, 0)]}})
+    whole = aqua.count(pond[0], tmp_path / "whole", settings=settings)
+    files = sorted(tmp_path.glob("*.oculus"), reverse=True)
+    parts = aqua.count(files, tmp_path / "parts", settings=settings)
+    assert (parts["in_view"], parts["lines"]) == (whole["in_view"], whole["lines"])
+    assert "early (1).oculus is a copy" in parts["notes"][0]
+    passages = list(csv.DictReader((tmp_path / "parts/crossings.csv").read_text().splitlines()))
+    names = ["early.oculus" if int(row["frame"]) < 25 else "late.oculus" for row in passages]
+    assert names and [row["file"] for row in passages] == names
 
 
 def test_a_cut_recording_is_counted_and_the_report_says_so(pond, tmp_path, caplog):

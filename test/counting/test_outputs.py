@@ -2,6 +2,7 @@ import csv
 import gc
 import tracemalloc
 from dataclasses import replace
+from datetime import datetime
 
 import av
 import numpy as np
@@ -15,6 +16,7 @@ from aqua_sensing.core.tracks import Tracks, Verdict
 from aqua_sensing.counting.job import CountResults
 from aqua_sensing.counting.report.annotate import annotate
 from aqua_sensing.counting.report.echogram import ROWS, Echogram
+from aqua_sensing.counting.report.page import headline
 from aqua_sensing.settings import Settings
 from aqua_sensing.settings.site import Site
 
@@ -23,6 +25,7 @@ GRID = PictureMap(131, 101, 65, 100, 50, 50)
 COUNTING = {
     "regions": {"=port": [(0, 0), (2, 0), (2, 2), (0, 2)]},
     "lines": {"gate": [(0.5, 0), (2, 0)]},
+    "directions": {"gate": ["upstream", "downstream"]},
 }
 
 
@@ -81,8 +84,34 @@ def test_tables_and_summary_describe_the_fish_and_not_the_clutter(tmp_path):
     assert [row["verdict"] for row in rows(tmp_path / "detections.csv")] == ["fish", "static"] * 20
     assert (summary["frames"], summary["in_view"]["mean"], summary["tracks"]) == (20, 1, 1)
     assert summary["regions"] == {"=port": {"mean": 0.5, "max": 1}}
-    assert summary["lines"] == {"gate": {"forward": 1, "backward": 0, "net": 1}}
+    directions = COUNTING["directions"]["gate"]
+    assert summary["lines"] == {
+        "gate": {"forward": 1, "backward": 0, "net": 1, "directions": directions}
+    }
     assert "not a number of fish" in (tmp_path / "report.html").read_text()
+
+
+def test_each_passage_has_a_row_and_totals_are_by_hour_and_size(tmp_path):
+    frames = [frame(i + 36_000 * (i // 40), track_id=1 + i // 20) for i in range(60)]
+    summary = run(tmp_path, frames)
+    first, _, last = rows(tmp_path / "crossings.csv")
+    assert (first["track_id"], first["direction"], first["length_m"]) == ("1", "upstream", "0.2")
+    assert float(first["range_m"]) == pytest.approx(1.2, abs=0.01) and last["forward"] == "3"
+    assert datetime.fromisoformat(first["clock_time"]).timestamp() == pytest.approx(
+        1.8e9 + 1.1, abs=0.01
+    )
+    totals = rows(tmp_path / "crossing_totals.csv")
+    assert [(row["size"], row["fish"]) for row in totals] == [("20 to 40 cm", n) for n in "21"]
+    assert "Across gate: 3 upstream and 0 downstream" in headline(summary)[1]
+
+
+def test_a_fish_that_cannot_be_followed_is_in_view_but_has_no_track(tmp_path):
+    unfollowed = np.array([Verdict.BRIEF, Verdict.NOISE])
+    frames = [(image, replace(t, verdicts=unfollowed)) for image, t in map(frame, range(40))]
+    summary = run(tmp_path, frames)
+    assert (summary["in_view"]["mean"], summary["regions"]["=port"]["mean"]) == (1, 0.5)
+    assert (summary["tracks"], summary["lines"]["gate"]["forward"]) == (0, 0)
+    assert summary["length_m"]["median"] == 0.2 and "could not be followed" in summary["notes"][0]
 
 
 def test_outputs_are_the_same_whichever_stream_leads(tmp_path):

@@ -47,7 +47,7 @@ def test_a_riverbed_becomes_background_and_a_fish_over_it_stands_out(pond):
     bed = riverbed(pond)
     pings = [pond.ping(index / 5, ground=bed) for index in range(10)]
     fans = pond.prepare([*pings, pond.ping(2.0, [(1.4, 0.1, 1.0)], bed)])
-    assert standing_out(fans[0]) > 0.1
+    assert fans[0].image[fans[0].image > 0].std() > 10
     assert standing_out(fans[-2]) < 0.01
     assert pond.excess(fans[-1], 1.4, 0.1) > 25
 

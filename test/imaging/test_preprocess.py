@@ -32,8 +32,9 @@ def test_grey_levels_do_not_depend_on_gain_or_bit_depth(pond, gain, kind):
 
 def test_spikes_are_removed(pond):
     frame = pond.ping()
+    clean = pond.prepare([frame])[0].image.max()
     frame.echo[::7, ::7] = 5000
-    assert pond.prepare([frame])[0].image.max() < 60
+    assert pond.prepare([frame])[0].image.max() < clean + 10
 
 
 def test_the_grid_holds_while_the_row_count_drifts(pond):

@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 
 from aqua_sensing.settings.site import Enclosure
-from aqua_sensing.simulation.pond.clips import random_clip
 from aqua_sensing.simulation.pond.echo import Echo
-from aqua_sensing.simulation.pond.random_echo import pond_echo
+from aqua_sensing.simulation.pond.random_echo import pond_echo, random_echo
 from aqua_sensing.simulation.pond.renderer import Renderer
 from aqua_sensing.simulation.pond.scene import Head
 from aqua_sensing.simulation.pond.scenery import Bed, BubbleStream, Fixture, Scenery
+from aqua_sensing.simulation.pond.shoal import Shoal
 from aqua_sensing.simulation.pond.view import Fish, Viewpoint
 
 FAN = Head(beams=256, samples=200).fan()
@@ -160,11 +160,12 @@ def test_strong_echoes_saturate():
 
 
 @pytest.mark.parametrize("seed", range(12))
-def test_random_clips_render_and_repeat(seed):
-    clip = random_clip(seed)
+def test_random_echoes_render_and_repeat(seed):
     Echo.model_validate(pond_echo(seed).model_dump())
-    (first, _), (second, truth) = clip.frames(2)
-    assert second.echo.shape == (clip.fan.samples, clip.fan.beams)
-    assert np.isfinite(truth.level_db).all()
-    assert not np.array_equal(first.echo, second.echo)
-    assert np.array_equal(first.echo, next(random_clip(seed).frames(2))[0].echo)
+    echo = Echo.model_validate(random_echo(seed).model_dump())
+    fish = Shoal(20, 0.15, 1 + 0j, (0.4, 0.3), milling=seed % 2, seed=seed).at(1.0)
+    renderer = Renderer(FAN, echo, seed=seed)
+    (first, truth), (second, _) = (renderer.render(fish, VIEW, time_s) for time_s in (0, 0.1))
+    assert len(truth) > 10 and np.isfinite(truth.level_db).all()
+    assert not np.array_equal(first, second)
+    assert np.array_equal(first, Renderer(FAN, echo, seed=seed).render(fish, VIEW, 0)[0])

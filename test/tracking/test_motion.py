@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from aqua_sensing.core.context import FrameInfo, Placement
+from aqua_sensing.core.context import FrameInfo, Placement, Pose
 from aqua_sensing.core.geometry import FanGeometry, PictureMap
 from aqua_sensing.imaging.motion import GroundMotion, SceneMotion, picture_motion
 
@@ -48,11 +48,27 @@ def test_follows_a_bed_that_wide_beams_smear_into_streaks():
     assert np.mean(watch(bed, [ahead] * 15)[2:], axis=0) == pytest.approx(ahead, abs=0.005)
 
 
-def test_follows_a_few_rocks_on_a_blank_bed():
+def rocks_on_a_blank_bed(sides):
     bed = np.full((200, 260), 40.0)
     for turn, (u, v) in enumerate([(70, 50), (130, 30), (190, 60), (110, 100), (150, 120)]):
-        cv2.ellipse(bed, ((u, v), (6, 12), 70 * turn), 120, -1)
-    assert np.mean(watch(bed, [SAILING] * 15)[2:], axis=0) == pytest.approx(SAILING, abs=0.005)
+        cv2.ellipse(bed, ((u, v), sides, 70 * turn), 120, -1)
+    return watch(bed, [SAILING] * 15)
+
+
+def test_follows_a_few_rocks_on_a_blank_bed_unless_they_are_as_thin_as_fish():
+    assert np.mean(rocks_on_a_blank_bed((12, 18))[2:], axis=0) == pytest.approx(SAILING, abs=0.005)
+    assert rocks_on_a_blank_bed((5, 14)) == [None] * 15
+
+
+def test_navigation_outranks_the_picture():
+    ground, image = GroundMotion(), np.zeros((200, 260), np.uint8)
+    poses = [Pose(5, y_m, yaw_rad=np.pi / 2) for y_m in (0, 0.004, 0.008, 0.008)]
+    moves = [
+        ground.step(image, GRID, FrameInfo(0, FAN, placement=Placement(pose=p))) for p in poses
+    ]
+    assert moves[2] == pytest.approx(np.array([[1, 0, -0.008], [0, 1, 0]]))
+    assert moves[0] is moves[1] is moves[3] is None
+    assert watch(seabed(), [SAILING] * 3, Placement(pose=poses[0])) == [None] * 3
 
 
 def test_notices_the_start_and_the_end_of_a_move():

@@ -38,10 +38,26 @@ def test_tracks_a_file_and_counts_crossings(tmp_path):
     assert rows == pytest.approx(np.array(expected), abs=0.01)
     summary = json.loads((tmp_path / "out" / "summary.json").read_text())
     assert (summary["frames"], summary["tracks"], summary["bridged"]) == (30, 2, 2)
-    assert summary["lines"] == {"$gate": {"forward": 1, "backward": 0, "net": 1}}
+    assert summary["lines"] == {
+        "$gate": {"forward": 1, "backward": 0, "net": 1, "directions": ["forward", "backward"]}
+    }
     fish = list(csv.DictReader((tmp_path / "out" / "fish.csv").read_text().splitlines()))
     assert [float(each["speed_px_s"]) for each in fish] == pytest.approx([100, 100], 0.001)
     assert "2.0 fish in view" in (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
+
+
+def test_a_long_stretch_without_boxes_counts_as_empty_and_is_not_listed(tmp_path):
+    frames = [900_000 * visit + step for visit in range(3) for step in range(1, 6)]
+    (tmp_path / "det.txt").write_text("".join(f"{n},-1,10,10,40,12,0.9\n" for n in frames))
+    assert (
+        main(["track", str(tmp_path / "det.txt"), "--fps", "10", "--out", str(tmp_path / "out")])
+        == 0
+    )
+    rows = np.loadtxt(tmp_path / "out/tracks.mot.txt", delimiter=",")
+    assert rows[:, 0].tolist() == frames and len(set(rows[:, 1])) == 3
+    summary = json.loads((tmp_path / "out/summary.json").read_text())
+    assert summary["frames"] == frames[-1] and summary["in_view"]["mean"] == 0
+    assert len((tmp_path / "out/per_frame.csv").read_text().splitlines()) < 3000
 
 
 def test_an_empty_file_has_no_tracks_and_a_bad_rate_is_refused(tmp_path, capsys):

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from aqua_sensing.core.arrays import Flags, Floats
+from aqua_sensing.core.arrays import Flags, Floats, Ints
 from aqua_sensing.core.context import FrameInfo
 from aqua_sensing.core.stage import Stage
 from aqua_sensing.core.tracks import Tracks, Verdict
@@ -36,6 +36,7 @@ class ClutterFilter(Stage[Tracks, Tracks]):
         self._settings, self._site = settings, site
         self._water = Water(site) if site.enclosure else None
         self._window: Window[Tracks, Tracks] = Window(settings.lag_s, MEMORY_S, self._decide)
+        self._followed: Ints = np.zeros(0, np.int64)
 
     def step(self, item: Tracks) -> list[Tracks]:
         targets = Targets(item.info.time_s, item.boxes, item.ids, item.velocities, item.observed)
@@ -60,11 +61,13 @@ class ClutterFilter(Stage[Tracks, Tracks]):
         paths = Paths(sightings, sightings.ids, due)
         traits = Traits(paths, info.geometry)
         if self._settings.rules == "places":
-            verdicts = by_places(paths, traits, self._settings)
+            verdicts = by_places(paths, traits, self._settings, np.isin(paths.ids, self._followed))
         else:
             verdicts = by_relative_rules(paths, self._settings)
         rows = paths.due.nonzero()[0]
         verdicts[rows[~self._in_water(paths.view(rows), info)]] = Verdict.OUTSIDE_WATER
+        newly = paths.ids[paths.total(paths.due & (verdicts == Verdict.FISH)) > 0]
+        self._followed = np.union1d(np.intersect1d(self._followed, paths.ids), newly)
         published = paths.publish(paths.seen | (verdicts == Verdict.FISH), traits.length)
         return [
             replace(

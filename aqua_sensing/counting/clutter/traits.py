@@ -20,7 +20,7 @@ LEAST_SPREAD = (0.08, 0.7)
 
 
 class Traits:
-    """Every attribute has one value for each track."""
+    """Attributes have one value for each track, unless they say otherwise."""
 
     def __init__(self, paths: Paths, fan: FanGeometry) -> None:
         self._paths, self.fan = paths, fan
@@ -40,7 +40,10 @@ class Traits:
         """It was seen clear of the fan's edge, which cuts an echo short."""
         used = clear | ~self.whole[track]
         self.length = _medians(length[used], track[used])
-        self.long: Flags = self.sightings * paths.interval_s > BUBBLE_S
+        self.long: Flags = self.sightings * paths.interval_s > min(
+            BUBBLE_S, 0.75 * paths.times_s[-1]
+        )
+        """It outlasts any bubble, or most of a short window."""
 
         centre, time_s = self._centre, self._time_s
         self._middle = self._mean(centre.real) + 1j * self._mean(centre.imag)
@@ -55,6 +58,10 @@ class Traits:
         jerks[1:] |= turned & (track[1:] == track[:-1])
         self.steady: Flags = self._mean(jerks) < JERKY_SHARE
         """Its echo keeps its direction and course, where a chain of bubbles jumps about."""
+        self.restarts: Flags = np.zeros(len(paths.seen), bool)
+        """For each row of the paths: the echo has just appeared, reappeared or jumped."""
+        self.restarts[rows] = jerks | ~paths.seen[rows - 1]
+        self.restarts[paths.first] = True
 
     def _mean(self, values: Floats | Flags) -> Floats:
         mean: Floats = np.add.reduceat(values, self._first, dtype=float) / self.sightings

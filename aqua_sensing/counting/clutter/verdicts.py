@@ -26,22 +26,26 @@ SURE_SCORE, COMPANIONS, COMPANY_BODIES = 0.9, 3, 5.0
 SLOW_SHARE, SLOW_FRAMES = 0.5, 10
 
 
-def by_places(paths: Paths, traits: Traits, settings: ClutterSettings) -> Ints:
+def by_places(paths: Paths, traits: Traits, settings: ClutterSettings, known: Flags) -> Ints:
     """Every echo is a fish, unless it shows itself to be something else.
 
-    There is a verdict for each row, but only those of due rows are complete.
+    There is a verdict for each row, but only those of due rows are complete. `known` marks the
+    tracks that an earlier window found to be fish.
     """
     track, body = paths.track, traits.length[paths.track]
     often = traits.sightings >= settings.min_sightings
-    followed = (often & traits.travels(settings.still_m_s))[track]
-    swimming = followed & _brisk(paths, body)
+    travels = often & traits.travels(settings.still_m_s)
+    # Sightings that have already been given out cannot make a track any more.
+    enough_left = paths.total(paths.frame >= paths.due_frames.start) >= settings.min_sightings
+    followed = (known | (enough_left & traits.steady & travels))[track]
+    swimming = travels[track] & _brisk(paths, body)
     usual_m = float(np.median(paths.length))
     density = Density(paths.centre, max(PLACE_BODIES * usual_m, PLACE_M))
     verdicts = np.where(followed, Verdict.FISH, Verdict.BRIEF).astype(np.uint8)
 
     verdicts[may_be_ground(paths, body, traits.fan.far_m)] = Verdict.NOISE
     stray = ~(often & traits.steady)[track] | ~(swimming | traits.long[track])
-    verdicts[stray & bubble_streams(paths, stray & paths.seen, density)] = Verdict.BUBBLES
+    verdicts[stray & bubble_streams(paths, stray & traits.restarts, density)] = Verdict.BUBBLES
     fixed = fixtures(paths, paths.seen & ~swimming, body, density, settings.still_m_s)
     mostly_fixed = 2 * paths.total(fixed) > paths.total(paths.due)
     verdicts[fixed | (mostly_fixed[track] & ~swimming)] = Verdict.STATIC

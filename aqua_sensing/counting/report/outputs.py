@@ -10,6 +10,7 @@ import numpy as np
 from aqua_sensing.core.frames import FanImage
 from aqua_sensing.core.geometry import PictureMap
 from aqua_sensing.core.tracks import Tracks, Verdict
+from aqua_sensing.counting.clutter.settings import ClutterSettings
 from aqua_sensing.counting.report import masses
 from aqua_sensing.counting.report.detections import DetectionsCsv
 from aqua_sensing.counting.report.lengths import LengthDistribution
@@ -47,9 +48,10 @@ class SonarOutputs:
         video: bool = False,
         mot: bool = False,
         detections: bool = False,
+        min_sightings: int = ClutterSettings().min_sightings,
     ) -> None:
         self._counting = counting
-        self._tracks = TrackTables(folder, "m")
+        self._tracks = TrackTables(folder, "m", min_sightings=min_sightings)
         self._detections = DetectionsCsv(folder) if detections else None
         self._mot = _MotExport(folder) if mot else None
         self._video = VideoWriter(folder.path(VIDEO)) if video else None

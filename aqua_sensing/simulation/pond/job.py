@@ -16,7 +16,7 @@ from aqua_sensing.report.folder import ResultsFolder
 from aqua_sensing.settings.site import Site
 from aqua_sensing.simulation.pond.scene import Head, Scene
 from aqua_sensing.simulation.pond.truth import TABLE_HEADER, describe_truth, table_columns
-from aqua_sensing.simulation.simulation import START_UNIX_S, Dwell, Simulation
+from aqua_sensing.simulation.simulation import START_UNIX_S, SimulatedDwell, Simulation
 
 
 def simulate(
@@ -36,7 +36,7 @@ def simulate(
         folder.write_text("truth.json", json.dumps(described, indent=2) + "\n")
         truths = folder.table("truth.csv", TABLE_HEADER)
 
-        def frames(dwell: Dwell) -> Iterator[SonarFrame]:
+        def frames(dwell: SimulatedDwell) -> Iterator[SonarFrame]:
             for frame, truth in simulation.frames(dwell):
                 number, time_s = frame.info.sequence, frame.info.time_s - START_UNIX_S
                 truths.add_columns(*table_columns(number, time_s, truth))

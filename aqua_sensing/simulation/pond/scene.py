@@ -39,7 +39,7 @@ class Head(Group):
         return FanGeometry(np.radians(bearings), 0.0, self.range_m / self.samples, self.samples)
 
 
-class Plan(Group):
+class SurveyPlan(Group):
     """Each sweep visits every station, and at each steps down through the tiers."""
 
     stations: dict[str, Station] = Field(default_factory=dict)
@@ -72,7 +72,7 @@ class Scene(Group):
     )
     fish: Stocking = Field(default_factory=Stocking)
     sonar: Head = Field(default_factory=Head)
-    plan: Plan = Field(default_factory=Plan)
+    plan: SurveyPlan = Field(default_factory=SurveyPlan)
     echo: Echo = Field(default_factory=Echo)
     scenery: Scenery = Field(default_factory=Scenery)
 

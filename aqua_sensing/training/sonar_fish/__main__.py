@@ -17,7 +17,7 @@ from aqua_sensing.training.sonar_fish.examples import CLIPS, training_examples
 from aqua_sensing.training.sonar_fish.network import STRIDE, SonarFishNetwork, save_onnx
 from aqua_sensing.training.sonar_fish.tune import TrainingSchedule, train
 
-STEPS, RATE, BATCH = 64_000, 4e-3, 32
+STEPS, RATE, BATCH = 58_000, 4e-3, 32
 CARD = ModelCard(
     task="obb",
     classes=["fish"],

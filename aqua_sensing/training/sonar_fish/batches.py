@@ -12,7 +12,7 @@ from aqua_sensing.core.arrays import Floats, Pixels
 from aqua_sensing.core.detections import Boxes
 from aqua_sensing.detection.temporal import CHANGE_ZERO, EXCESS_ZERO
 from aqua_sensing.training.sonar_fish.examples import Example
-from aqua_sensing.training.sonar_fish.network import LARGE_PX
+from aqua_sensing.training.sonar_fish.labels import LARGE_PX
 
 CROP_PX = 128
 _ZEROS = np.array([32, EXCESS_ZERO, CHANGE_ZERO])
@@ -22,18 +22,26 @@ class Batch(NamedTuple):
     pictures: Pixels
     weights: Floats
     fish: Floats
-    """Rows of crop, x, y, length, width, angle, and 1 if wanted or 0 if left open."""
+    """Rows of crop, x, y, length, width, angle, and the label's score."""
 
 
 def draw_batch(examples: Sequence[Example], size: int, random: np.random.Generator) -> Batch:
     chosen = [examples[at] for at in random.integers(len(examples), size=size)]
+    # The longest fish are the rarest, so some crops go to the best of several pictures.
+    for crop in range(size // 6):
+        several = (examples[at] for at in random.integers(len(examples), size=8))
+        chosen[crop] = max(several, key=lambda example: _wanted_lengths(example[1]).max(initial=0))
     crops = [random_crop(picture, labels, random) for picture, labels in chosen]
     pictures, boxes = zip(*crops, strict=True)
     counts = np.array([len(each) for each in boxes])
     fish = np.column_stack([np.repeat(np.arange(size), counts), np.concatenate(boxes)])
     # Otherwise the crowded crops, with most of the fish, would be all that is learned.
-    weights = (1 + counts / 10) ** -0.65
+    weights = (1 + counts / 10) ** -0.72
     return Batch(np.stack(pictures), weights.astype(np.float32), fish.astype(np.float32))
+
+
+def _wanted_lengths(boxes: Boxes) -> Floats:
+    return boxes.xylwa[:, 2] * (boxes.scores > 0)
 
 
 def random_crop(
@@ -49,9 +57,9 @@ def random_crop(
     levels = picture[spots[:, 0], spots[:, 1]].astype(int)
     v, u = spots[np.argmax(levels[:, 0] + levels[:, 1])] + random.integers(-32, 33, 2)
     # Large fish are few, so a crop often goes to one.
-    large = np.flatnonzero((boxes.xylwa[:, 2] > LARGE_PX) & (boxes.scores > 0))
-    if len(large) and random.random() < 0.5:
-        u, v = boxes.xylwa[random.choice(large), :2].astype(int) + random.integers(-32, 33, 2)
+    large = np.flatnonzero(_wanted_lengths(boxes) > LARGE_PX)
+    if len(large) and random.random() < 0.75:
+        u, v = boxes.xylwa[random.choice(large), :2].astype(int) + random.integers(-24, 25, 2)
     top, left = (
         max(min(at - CROP_PX // 2, side - CROP_PX), 0) for at, side in ((v, height), (u, width))
     )

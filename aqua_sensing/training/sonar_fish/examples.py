@@ -13,15 +13,13 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from aqua_sensing.core.arrays import Flags, Floats, Pixels
+from aqua_sensing.core.arrays import Pixels
 from aqua_sensing.core.context import FrameInfo, Placement
 from aqua_sensing.core.detections import Boxes
-from aqua_sensing.core.frames import FanImage, SonarFrame
-from aqua_sensing.detection.detector import boxes_in_pixels
+from aqua_sensing.core.frames import SonarFrame
 from aqua_sensing.detection.onnx_session import usable_threads
 from aqua_sensing.detection.temporal import temporal_picture
 from aqua_sensing.imaging.fan import usual_scale
-from aqua_sensing.imaging.grey_scale import LEVELS_PER_OCTAVE
 from aqua_sensing.imaging.preprocess import Preprocessor
 from aqua_sensing.imaging.settings import ImagingSettings
 from aqua_sensing.settings.site import Site
@@ -30,26 +28,22 @@ from aqua_sensing.simulation.pond.shoal import Shoal, together
 from aqua_sensing.simulation.pond.view import FishTruth
 from aqua_sensing.simulation.simulation import Simulation
 from aqua_sensing.training.sonar_fish.backgrounds import Backgrounds, View, real_backgrounds, varied
+from aqua_sensing.training.sonar_fish.labels import labels
 from aqua_sensing.training.sonar_fish.scenes import (
     Random,
     log_uniform,
     random_scene,
     stocked,
-    visible,
     with_black_floor,
     with_other_bodies,
 )
 from aqua_sensing.training.sonar_fish.schools import random_export, random_schools, random_strays
 
 Example = tuple[Pixels, Boxes]
-"""A temporal picture and its boxes in pixels. A box of score 0 is neither asked for nor wrong."""
+"""A temporal picture and its boxes in pixels, with the scores of `labels`."""
 
-# Fish are taught a little fainter than they are scored; fainter still, they are left open.
-TAUGHT_DB = 4.0
-OPEN_DB = 0.0
-LEAST_MARK_LEVELS = 5
 REAL_GAMMA = 0.6
-CLIPS = 4000
+CLIPS = 3600
 
 
 def training_examples(data: Path, clips: int = CLIPS) -> list[Example]:
@@ -77,7 +71,7 @@ def clip_examples(seed: int, backgrounds: Backgrounds | None = None) -> Iterator
     elif random.random() < 0.35:
         scene = (with_black_floor if river else with_other_bodies)(scene, random)
     shoals = random_schools(scene, random) if schooling else []
-    if random.random() < 0.35:
+    if random.random() < 0.45:
         shoals += random_strays(scene, random)
         # A large fish's echo is often broken into a few bright pieces.
         mottle = max(scene.echo.mottle, min(random.uniform(0, 1.4), 1))
@@ -99,18 +93,7 @@ def clip_examples(seed: int, backgrounds: Backgrounds | None = None) -> Iterator
             frame = export.apply(frame)
         (fan,) = preprocessor.step(frame)
         if kept:
-            truth = truth[truth.level_db >= OPEN_DB]
-            xylwa = boxes_in_pixels(truth.xylwa, fan.grid) + np.array([0.5, 0.5, 0, 0, 0])
-            taught = visible(truth, TAUGHT_DB) & _left_a_mark(fan, xylwa)
-            yield temporal_picture(fan), Boxes(xylwa.astype(np.float32), taught.astype(np.float32))
-
-
-def _left_a_mark(fan: FanImage, xylwa: Floats) -> Flags:
-    """A display may cut off an echo that the sonar heard. Asking for it would teach guessing."""
-    water = cv2.min(fan.background, np.full_like(fan.image, LEVELS_PER_OCTAVE))
-    above = cv2.dilate(cv2.subtract(fan.image, water), np.ones((3, 3), np.uint8))
-    u, v = np.clip(xylwa[:, :2].astype(int), 0, np.array(above.shape[::-1]) - 1).T
-    return above[v, u] > LEAST_MARK_LEVELS
+            yield temporal_picture(fan), labels(fan, truth)
 
 
 def _random_coverage(random: Random, river: bool) -> float:

@@ -9,7 +9,8 @@ from torch import Tensor
 from torch.nn import functional
 
 from aqua_sensing.detection.slots import PLANES
-from aqua_sensing.training.sonar_fish.network import CELLS_PX, LARGE_PX
+from aqua_sensing.training.sonar_fish.labels import HIDDEN, LARGE_PX
+from aqua_sensing.training.sonar_fish.network import CELLS_PX
 
 # Errors that cost one unit: along and across in body lengths, then of the doubled angle's
 # cosine and sine, of log length and of log width.
@@ -20,7 +21,7 @@ OPEN_ERROR = 2.5
 WANTED_ERROR = 18.0
 ROUNDS = 4
 # Large fish are few, so the crowd around them must not make them count for less.
-LARGE_WEIGHT = 1.5
+LARGE_WEIGHT = 2.5
 
 
 def slot_loss(outputs: Sequence[Tensor], weights: Tensor, fish: Tensor) -> Tensor:
@@ -30,7 +31,18 @@ def slot_loss(outputs: Sequence[Tensor], weights: Tensor, fish: Tensor) -> Tenso
     if len(outputs) > 1:
         few = torch.full_like(weights, LARGE_WEIGHT)
         loss = loss + _level_loss(outputs[1], CELLS_PX[1], fish[large], few)
+        loss = loss + _hidden_loss(outputs[2][:, 0], fish[fish[:, 6] == HIDDEN], weights)
     return loss
+
+
+def _hidden_loss(log_counts: Tensor, hidden: Tensor, weights: Tensor) -> Tensor:
+    """Poisson's, on the hidden fish in each coarse cell."""
+    column, row = (hidden[:, 1:3] / CELLS_PX[1]).long().clamp(0, log_counts.shape[1] - 1).T
+    counts = torch.zeros_like(log_counts).index_put_(
+        (hidden[:, 0].long(), row, column), torch.ones_like(hidden[:, 0]), accumulate=True
+    )
+    errors = functional.poisson_nll_loss(log_counts.clamp(max=6), counts, reduction="none")
+    return errors.sum((1, 2)) @ weights / (16 * len(weights))
 
 
 def _level_loss(output: Tensor, cell_px: int, fish: Tensor, weights: Tensor) -> Tensor:

@@ -21,8 +21,7 @@ from aqua_sensing.detection.temporal import CHANGE_ZERO, EXCESS_ZERO
 
 STRIDE = 16
 CELLS_PX = (4, 16)
-"""Of the fine slots, and of the coarse ones for fish longer than `LARGE_PX`."""
-LARGE_PX = 36
+"""Of the fine slots, and of the coarse ones for large fish."""
 _FINE, _MIDDLE, _COARSE = 32, 48, 64
 _INPUT_ZERO = (48, EXCESS_ZERO, CHANGE_ZERO)
 _INPUT_SCALE = (1 / 24, 1 / 20, 1 / 20)
@@ -63,7 +62,7 @@ class SonarFishNetwork(nn.Module):
     """
 
     def __init__(self, *, large_fish: bool = True) -> None:
-        """Models that were tuned with release 0.4.0 have no level for `large_fish`."""
+        """Models tuned with release 0.4.0 have no level for `large_fish` and hidden ones."""
         super().__init__()
         self.stem = nn.Conv2d(3, _FINE, 6, stride=4, padding=1)
         self.local = nn.Sequential(_Block(_FINE), _Block(_FINE))
@@ -78,6 +77,8 @@ class SonarFishNetwork(nn.Module):
             self.wide_to_context = nn.Conv2d(_COARSE, _MIDDLE, 1)
             self.wide_context = _Block(_MIDDLE)
             self.large_head = _head(_COARSE)
+            self.hidden_head = nn.Conv2d(_COARSE, 1, 1)
+            self.hidden_head.bias = nn.Parameter(torch.tensor([-3.0]))
         self.register_buffer("zero", torch.tensor(_INPUT_ZERO).float().view(3, 1, 1), False)
         self.register_buffer("scale", torch.tensor(_INPUT_SCALE).view(3, 1, 1), False)
 
@@ -88,7 +89,7 @@ class SonarFishNetwork(nn.Module):
         if self.large_fish:
             wide = self.wide(context)
             context = self.wide_context(context + _doubled(self.wide_to_context(wide)))
-            large = [_in_float32(self.large_head, wide)]
+            large = [_in_float32(head, wide) for head in (self.large_head, self.hidden_head)]
         features = self.joined(features + _doubled(self.context[-1](context)))
         return [_in_float32(self.head, features), *large]
 
@@ -107,7 +108,7 @@ def _in_float32(head: nn.Module, features: Tensor) -> Tensor:
 
 def save_onnx(network: SonarFishNetwork, card: ModelCard, path: Path) -> None:
     exported = io.BytesIO()
-    outputs = ["planes", "large_planes"][: 1 + network.large_fish]
+    outputs = ["planes", "large_planes", "hidden"] if network.large_fish else ["planes"]
     axes = {name: {2: f"{name}_down", 3: f"{name}_across"} for name in outputs}
     with warnings.catch_warnings():
         # The newer exporter needs a further package, and renames the weights.

@@ -14,7 +14,7 @@ from aqua_sensing.imaging.fan import BODY_PX, usual_scale
 from aqua_sensing.settings.site import Enclosure, Station
 from aqua_sensing.simulation.pond.echo import OFF_DB
 from aqua_sensing.simulation.pond.random_echo import pond_echo, random_echo
-from aqua_sensing.simulation.pond.scene import Head, Plan, Scene
+from aqua_sensing.simulation.pond.scene import Head, Scene, SurveyPlan
 from aqua_sensing.simulation.pond.scenery import Bed, BubbleStream, Fixture, Scenery
 from aqua_sensing.simulation.pond.stocking import Stocking
 from aqua_sensing.simulation.pond.view import FishTruth
@@ -115,7 +115,7 @@ def random_scene(seed: int, *, river: bool, small: bool = False) -> Scene:
         enclosure=Enclosure.model_validate({"shape": shape, "depth_m": depth_m, **size}),
         fish=_random_stock(random, length_m, river),
         sonar=head,
-        plan=Plan(stations={"wall": at}, tiers=[sonar_depth_m], tilt_deg=tilt_deg),
+        plan=SurveyPlan(stations={"wall": at}, tiers=[sonar_depth_m], tilt_deg=tilt_deg),
         echo=echo.model_copy(update=changes),
         scenery=_random_scenery(random, head, at, BODY_PX * pixel_m if small else length_m, river),
     )

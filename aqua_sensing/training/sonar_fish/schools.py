@@ -68,12 +68,12 @@ def random_strays(scene: Scene, random: Random) -> list[Shoal]:
     strays = []
     for number in range(random.integers(1, 4)):
         large = random.random() < 0.7
-        length_px = log_uniform(random, *((28, LONGEST_PX) if large else (SHORTEST_PX, 28)))
+        length_px = log_uniform(random, *((32, LONGEST_PX) if large else (SHORTEST_PX, 32)))
         length_m = min(length_px * pixel_m, 0.45 * head.range_m)
         strays.append(
             replace(
                 anywhere,
-                count=int(random.integers(1, 4 if large else 9)),
+                count=int(random.integers(1, 8 if large else 9)),
                 length_m=length_m,
                 course_rad=random.uniform(-3.2, 3.2),
                 speed_m_s=length_m * log_uniform(random, 0.05 if large else 0.4, 3),

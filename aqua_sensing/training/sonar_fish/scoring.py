@@ -11,7 +11,7 @@ from scipy.spatial.distance import cdist
 from aqua_sensing.core.arrays import Floats, Ints
 from aqua_sensing.core.detections import Boxes
 from aqua_sensing.simulation.pond.view import FishTruth
-from aqua_sensing.training.sonar_fish.examples import OPEN_DB
+from aqua_sensing.training.sonar_fish.labels import OPEN_DB
 from aqua_sensing.training.sonar_fish.scenes import visible
 
 MAX_OFFSET_BODIES = 1 / 3
