@@ -42,7 +42,7 @@ def ways_to_narrow(assessment: Assessment) -> list[Improvement]:
     repeated = scaled(sources, ErrorKind.CHANCE, math.sqrt(sweeps / more))
     options = {
         f"Record {more} sweeps in place of {sweeps}": repeated,
-        "Record tiers at half the spacing, from surface to bottom": scaled(
+        "Record at twice as many depths, from surface to bottom": scaled(
             sources, ErrorKind.GAPS, 0.2
         ),
     }

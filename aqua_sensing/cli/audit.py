@@ -32,7 +32,13 @@ def audit(
     out = options.out_folder(out, "audit", survey)
     with progress_bar("Picking frames") as progress:
         summary = job.audit(
-            survey, out, frames=frames, site=site, overwrite=overwrite, progress=progress
+            survey,
+            out,
+            frames=frames,
+            site=site,
+            calibration=calibration,
+            overwrite=overwrite,
+            progress=progress,
         )
     typer.echo(
         f"Count the {summary['frames']} frames in the report, fill in {out / job.SHEET}, "

@@ -62,6 +62,4 @@ def stock(
             progress=progress,
         )
     typer.echo(" ".join(headline(summary)))
-    if summary["audit"]:
-        typer.echo(f"Your counts by eye are {summary['audit']['ratio']:.0%} of ours.")
     options.show_report(out)

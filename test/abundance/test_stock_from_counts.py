@@ -1,11 +1,14 @@
 import csv
 import json
+import re
 
 import pytest
 
 from aqua_sensing.abundance.jobs.calibrate import calibrate
 from aqua_sensing.abundance.jobs.stock import stock
 from aqua_sensing.abundance.jobs.trend import trend
+from aqua_sensing.abundance.report.trend_page import trend_headline
+from aqua_sensing.abundance.trend import Figure
 from aqua_sensing.cli import main
 from aqua_sensing.core.errors import AquaError
 
@@ -34,6 +37,8 @@ def test_exact_counts_give_the_stock_and_a_table_that_adds_up(counts_survey, tmp
     assert sum(float(row["variance_share"]) for row in rows) == pytest.approx(1, abs=0.001)
     page = (tmp_path / "out/report.html").read_text()
     assert "Pond &lt;A&gt;" in page
+    assert re.search(r"About [56],\d{3} fish, weighing 2\d\d kg", page)
+    assert "What to do next: Calibrate" in page
     assert "middle of a wall" in page
     assert "Vertical aperture, from site.yaml: 12 degrees" in page
 
@@ -192,6 +197,12 @@ def test_the_trend_finds_a_loss_that_the_two_intervals_alone_would_hide(counts_s
 def test_a_station_that_looks_out_of_the_pond_is_pointed_out(counts_survey, tmp_path):
     survey = counts_survey(6000, stations={"west": {"x_m": 0, "y_m": 3, "heading_deg": 180}})
     assert "no water in its beam" in stock(survey, tmp_path / "out")["notes"][0]
+
+
+def test_a_loss_that_is_not_certain_is_still_given():
+    answer, detail = trend_headline(Figure(3000, -200, 5000), days=0)
+    assert answer == "The change between two surveys of one day cannot be told for sure."
+    assert detail.startswith("The best figure is 3,000 fish fewer")
 
 
 def test_a_misspelt_method_is_refused(counts_survey, tmp_path):

@@ -216,7 +216,9 @@ def test_a_typed_length_ten_times_too_long_changes_neither_count_nor_biomass(
 def test_an_audit_sheet_goes_out_blank_and_comes_back_into_the_estimate(
     survey, summary, tmp_path, capsys
 ):
-    assert main(["audit", str(survey), "--frames", "8", "--out", str(tmp_path / "audit")]) == 0
+    options = ["--frames", "8", "--calibration", "a.yaml", "--out", str(tmp_path / "audit")]
+    assert main(["audit", str(survey), *options]) == 0
+    assert "--calibration a.yaml" in (tmp_path / "audit/report.html").read_text()
     sheet = tmp_path / "audit" / "audit.csv"
     with sheet.open(encoding="utf-8-sig") as file:
         rows = list(csv.DictReader(file))
@@ -233,6 +235,7 @@ def test_an_audit_sheet_goes_out_blank_and_comes_back_into_the_estimate(
     expected = summary["abundance"]["estimate"] * audited["audit"]["ratio"]
     assert audited["audit"]["ratio"] > 1.2
     assert audited["abundance"]["estimate"] == pytest.approx(expected, abs=3)
+    assert "allows for your counts by eye" in capsys.readouterr().out
     assert read_back("other", shift_s=86_400) == 1
     assert "another survey" in capsys.readouterr().err
 

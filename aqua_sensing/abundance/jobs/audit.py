@@ -41,10 +41,14 @@ def audit(
     *,
     frames: int = 20,
     site: str | Path | None = None,
+    calibration: str | Path | None = None,
     overwrite: bool = False,
     progress: Progress | None = None,
 ) -> Summary:
-    """Write pictures, a blank sheet and a page of instructions. `stock` reads the sheet back."""
+    """Write pictures, a blank sheet and a page of instructions. `stock` reads the sheet back.
+
+    `calibration` only goes into the command that the page tells the user to run next.
+    """
     source = open_survey(survey, Path(site) if site else None)
     if overwrite and has_counts(Path(out) / SHEET):
         raise FileError(
@@ -62,6 +66,7 @@ def audit(
             raise FileError(survey, "has no frame in a tier")
         command = ["aqua", "audit", survey, "--counts", Path(out) / SHEET]
         command += ["--site", site] if site else []
+        command += ["--calibration", calibration] if calibration else []
         page = _instructions(source.site, shlex.join(map(str, command)))
         sheet = folder.table(SHEET, COLUMNS)
         for earlier, frame in picks:
@@ -124,6 +129,7 @@ def _instructions(site: Site, command: str) -> Page:
             "Leave out pipes, brackets and bubbles: they stay put in the earlier picture.",
             f"Write each number in the count column of {SHEET}. A blank skips the frame.",
             f"Then run: {command}",
+            "If you use a calibration, that command must name it with --calibration.",
         ]
     )
     return page

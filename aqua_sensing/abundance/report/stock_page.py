@@ -18,6 +18,15 @@ from aqua_sensing.report.page import Page, Tone
 from aqua_sensing.report.style import number
 from aqua_sensing.report.summary import Summary
 
+# The answer is shown as good if the ends of its interval are within this factor of each other.
+NARROW_INTERVAL = 1.5
+_PLAIN_SOURCES = {
+    "water between tiers": "Water between the depths surveyed",
+    "test echoes": "How many fish the detector misses",
+    "effective aperture": "How far above and below its beam the sonar sees fish",
+    "uneven use of the plan": "Fish spread unevenly over the pond",
+    "use of the walls": "Fish keeping off the walls, or close to them",
+}
 _TIER_COLUMNS = {
     "station": "Station",
     "depth_m": "Depth (m)",
@@ -46,16 +55,22 @@ def headline(summary: Summary) -> tuple[str, str]:
     found = summary["abundance"]
     if found["status"] == "insufficient":
         return "No estimate.", f"This survey cannot support a number: {summary['reason']}."
-    if found["status"] == "lower_bound":
-        return (
-            f"At least {rounded(found['low'])} fish.",
-            f"This is a lower bound: {summary['reason']}.",
-        )
-    basis = "calibrated" if summary["calibrated"] else "not calibrated"
-    return (
-        f"About {rounded(found['estimate'])} fish.",
-        f"95% interval {rounded(found['low'])} to {rounded(found['high'])} ({basis}).",
+    # A running estimate has neither of these.
+    biomass, audit = summary.get("biomass"), summary.get("audit")
+    end = "low" if found["status"] == "lower_bound" else "estimate"
+    answer = f"{rounded(found[end])} fish"
+    if biomass and biomass["kg"] >= 1:
+        answer += f", weighing {rounded(biomass['low_kg' if end == 'low' else 'kg'])} kg"
+    by_eye = (
+        f" It allows for your counts by eye, which are {audit['ratio']:.0%} of ours."
+        if audit
+        else ""
     )
+    if end == "low":
+        return f"At least {answer}.", f"This is a lower bound: {summary['reason']}.{by_eye}"
+    basis = "calibrated" if summary["calibrated"] else "not calibrated"
+    interval = f"{rounded(found['low'])} to {rounded(found['high'])}"
+    return f"About {answer}.", f"95% interval {interval} fish ({basis}).{by_eye}"
 
 
 def stock_page(
@@ -68,9 +83,15 @@ def stock_page(
     subtitle = " \N{MIDDLE DOT} ".join(filter(None, [tally.site.name, summary["date"]]))
     page = Page("Stock estimate", subtitle)
     answer, detail = headline(summary)
-    status = summary["abundance"]["status"]
-    tone: Tone = "good" if summary["calibrated"] and status == "ok" else "caution"
+    status, low, high = (summary["abundance"][key] for key in ("status", "low", "high"))
+    tone: Tone = "good" if status == "ok" and high <= NARROW_INTERVAL * low else "caution"
     page.answer(answer.rstrip("."), detail, "bad" if status == "insufficient" else tone)
+    if tone == "caution" and summary["ways_to_narrow"]:
+        best = summary["ways_to_narrow"][0]
+        page.text(
+            f"What to do next: {best['action']}. That would narrow the interval to about "
+            f"{rounded(best['low'])} to {rounded(best['high'])} fish."
+        )
     page.tiles(_key_figures(summary))
     for note in summary["notes"]:
         page.note(note)
@@ -137,10 +158,10 @@ def _show_uncertainty(page: Page, summary: Summary) -> None:
         rows = [(s["action"], f"{rounded(s['low'])} to {rounded(s['high'])}") for s in steps]
         page.table(["What would narrow the interval", "It would be about"], rows)
     page.table(
-        ["Source of error", "Standard error (%)", "Share of the variance (%)"],
+        ["What is uncertain", "Typical error (%)", "Part of the uncertainty (%)"],
         [
             (
-                error["source"].capitalize(),
+                _PLAIN_SOURCES.get(error["source"], error["source"].capitalize()),
                 f"{100 * error['log_sd']:.1f}",
                 round(100 * error["share"]),
             )

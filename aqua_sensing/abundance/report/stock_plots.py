@@ -21,7 +21,7 @@ _MIN_PROBES = 15
 def depth_profile(page: Page, tiers: list[dict[str, Any]], depth_m: float) -> None:
     scaled = tiers[0]["fish_per_m3"] is not None
     stations = dict.fromkeys(tier["station"] for tier in tiers)
-    caption = "Where the fish are. Bars show each tier's own 95% sampling error."
+    caption = "Where the fish are. Bars show each depth's own 95% sampling error."
     with page.plot(caption if scaled else "Where the fish are.") as axes:
         for station in stations:
             own = [tier for tier in tiers if tier["station"] == station]

@@ -19,7 +19,7 @@ from aqua_sensing.report.style import MISSING
 def trend_headline(loss: Figure, days: int) -> tuple[str, str]:
     if loss.value is None or loss.low is None or loss.high is None:
         return "No loss can be measured.", "The first or the last survey has no full estimate."
-    span = f"over {days} day{'s' * (days != 1)}"
+    span = f"over {days} day{'s' * (days != 1)}" if days else "between two surveys of one day"
     if loss.low > 0:
         return (
             f"About {rounded(loss.value)} fish lost {span}.",
@@ -30,9 +30,12 @@ def trend_headline(loss: Figure, days: int) -> tuple[str, str]:
             f"About {rounded(-loss.value)} more fish {span}.",
             f"95% interval {rounded(-loss.high)} to {rounded(-loss.low)}.",
         )
+    way = "fewer" if loss.value > 0 else "more"
     return (
-        f"No clear loss {span}.",
-        f"The surveys allow anything from {rounded(loss.high)} fewer to {rounded(-loss.low)} more.",
+        f"The change {span} cannot be told for sure.",
+        f"The best figure is {rounded(abs(loss.value))} fish {way}, "
+        f"but the surveys allow anything from {rounded(loss.high)} fewer to {rounded(-loss.low)} "
+        "more. A calibration and more sweeps would narrow that.",
     )
 
 
@@ -41,8 +44,8 @@ def trend_page(
 ) -> Page:
     page = Page("Stock over time", name)
     answer, detail = trend_headline(overall.loss, overall.days)
-    no_clear_loss = overall.loss.low is not None and overall.loss.low <= 0
-    page.answer(answer.rstrip("."), detail, "good" if no_clear_loss else "caution")
+    is_gain = overall.loss.high is not None and overall.loss.high < 0
+    page.answer(answer.rstrip("."), detail, "good" if is_gain else "caution")
     if len({visit.basis for visit in visits}) > 1:
         page.note(
             "These surveys differ in calibration or sonar settings, so losses are less sure than "
