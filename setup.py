@@ -9,6 +9,7 @@ import os
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from setuptools import Distribution, Extension, setup
@@ -55,10 +56,11 @@ class BuildInterfaces(build_ext):
         work = Path(self.build_temp).resolve() / "cmake"
         shutil.rmtree(work, ignore_errors=True)  # Its cache names a deleted build environment.
         stage = work / "stage"
-        build_package(ROOT, work / NAME, stage)
         borrowed = [folder.name for folder in BORROWED.iterdir() if folder.is_dir()]
-        for name in borrowed:
-            build_package(borrowed_source(name, work / "source"), work / name, stage)
+        sources = {NAME: ROOT} | {name: borrowed_source(name, work / "source") for name in borrowed}
+        # Configuring a package uses one core, and takes as long as compiling a small one.
+        with ThreadPoolExecutor(2) as pool:
+            list(pool.map(lambda name: build_package(sources[name], work / name, stage), sources))
 
         # Our generated modules join the package: in the wheel, or in place if editable.
         generated = next(stage.glob(f"lib/python*/site-packages/{NAME}"))

@@ -22,7 +22,7 @@ from diagnostic_msgs.msg import DiagnosticArray
 
 from aqua_sensing.formats.recording import open_recording
 from aqua_sensing.launching.claims import claim_domain
-from aqua_sensing.launching.environment import dds_defaults
+from aqua_sensing.launching.environment import dds_environment
 from aqua_sensing.msg import Tracks
 
 WARM_UP_S = 5.0
@@ -33,6 +33,8 @@ def usage(runner):
     """Resident megabytes and CPU seconds of each process of the graph."""
     found = {}
     for pid in Path(f"/proc/{runner}/task/{runner}/children").read_text().split():
+        if b"launching.respawn" in Path(f"/proc/{pid}/cmdline").read_bytes():
+            pid = Path(f"/proc/{pid}/task/{pid}/children").read_text().strip()
         words = Path(f"/proc/{pid}/cmdline").read_text().split("\0")
         fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
         cpu_s = (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
@@ -90,7 +92,7 @@ def main():
     parser.add_argument("launch_arguments", nargs="*", help="such as model:=sonar-fish")
     options = parser.parse_args()
     domain, held = claim_domain()
-    os.environ.update(dds_defaults({}), ROS_DOMAIN_ID=str(domain))
+    os.environ.update(dds_environment({}), ROS_DOMAIN_ID=str(domain))
     rclpy.init()
     with held, tempfile.TemporaryDirectory() as out:
         arrivals, at_start, losses, samples = soak(options.seconds, out, options.launch_arguments)

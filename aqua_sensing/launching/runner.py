@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 import queue
 import re
@@ -46,6 +47,7 @@ class Runner:
         # A line of output, or None once the process has ended.
         self._events: queue.SimpleQueue[tuple[_Child, str | None]] = queue.SimpleQueue()
         self._shown_at: dict[str, float] = {}
+        self._interrupted_at = -math.inf
 
     def run(self, processes: list[NodeProcess]) -> None:
         """Return when every process has ended well; raise AquaError with the cause if not.
@@ -53,6 +55,7 @@ class Runner:
         A failure stops the processes of the same launch file. Those of others carry on.
         """
         failure = ""
+        earlier_handler = signal.signal(signal.SIGINT, self._interrupt)
         try:
             for process in processes:
                 self._start(process)
@@ -68,8 +71,15 @@ class Runner:
                         self._show("ERROR", cause)
         finally:
             self._stop(self._children)
+            signal.signal(signal.SIGINT, earlier_handler)
         if failure:
             raise AquaError(failure)
+
+    def _interrupt(self, *_: object) -> None:
+        """A wrapper such as `timeout` passes one Ctrl-C on twice."""
+        if time.monotonic() - self._interrupted_at > 0.5:
+            self._interrupted_at = time.monotonic()
+            raise KeyboardInterrupt
 
     def _start(self, process: NodeProcess) -> None:
         popen = subprocess.Popen(
@@ -129,8 +139,8 @@ class Runner:
         try:
             for child in children:
                 child.popen.send_signal(signal.SIGINT)
-            deadline = time.monotonic() + STOP_WITHIN_S
-            while children & self._children and time.monotonic() < deadline:
+            began = time.monotonic()
+            while children & self._children and time.monotonic() - began < STOP_WITHIN_S:
                 self._next_exit()
         finally:
             for child in children & self._children:

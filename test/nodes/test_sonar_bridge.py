@@ -8,6 +8,8 @@ from rclpy.qos import qos_profile_sensor_data
 from aqua_sensing import msg
 from aqua_sensing.formats.bag.ros_messages import sonar_frame
 from aqua_sensing.nodes.runtime import messages
+from aqua_sensing.nodes.runtime.links import type_name, type_named
+from aqua_sensing.nodes.sonar_bridge import PING_TYPES
 
 # An Oculus counts bearings positive to starboard. The target is at 2 m, 20 degrees that way.
 BEARINGS_DEG = np.linspace(-40, 40, 65)
@@ -36,6 +38,24 @@ def oculus():
     )
 
 
+def raw():
+    message = pytest.importorskip("marine_acoustic_msgs.msg").RawSonarImage(samples_per_beam=100)
+    message.ping_info.sound_speed, message.sample_rate = 1500.0, 1500 / 2 / 0.04
+    message.rx_angles = array.array("f", np.radians(BEARINGS_DEG))
+    message.image.beam_count, message.image.data = 65, messages.packed("B", ECHO)
+    return message
+
+
+def sonar_oculus():
+    return pytest.importorskip("sonar_oculus.msg").OculusPingUncompressed(
+        range_resolution=0.04,
+        num_ranges=100,
+        num_beams=65,
+        bearings=messages.packed("h", BEARINGS_DEG * 100),
+        ping=messages.image(ECHO, messages.header(0, "")),
+    )
+
+
 def fan_picture():
     v, u = np.mgrid[:200, :270]
     x, y = (199.5 - v) / 50, (134.5 - u) / 50
@@ -45,7 +65,7 @@ def fan_picture():
     return messages.image(picture, messages.header(0, ""))
 
 
-@pytest.mark.parametrize("make", [projected, oculus, fan_picture])
+@pytest.mark.parametrize("make", [projected, raw, oculus, sonar_oculus, fan_picture])
 def test_another_drivers_ping_keeps_starboard_at_negative_y(launch, layout, peer, make):
     message = make()
     message.header = messages.header(1234.5, "vessel_sonar")
@@ -61,3 +81,16 @@ def test_another_drivers_ping_keeps_starboard_at_negative_y(launch, layout, peer
     assert np.degrees(fan.bearings_rad[columns].mean()) == pytest.approx(-20, abs=1)
     assert frame.info.time_s == 1234.5
     assert not frame.info.placement.settled
+    assert frames[0].header.frame_id == "vessel_sonar"
+
+    if make is fan_picture:
+        assert peer.set_parameter("sonar_bridge", "range_m", 8).successful
+        graph.until(
+            lambda: publisher.publish(message) or sonar_frame(frames[-1]).info.geometry.far_m > 7.9
+        )
+
+
+@pytest.mark.parametrize("kind", PING_TYPES)
+def test_every_ping_type_of_a_bag_can_be_subscribed_to(kind):
+    pytest.importorskip(kind.split("/")[0])
+    assert type_name(type_named(kind)) == kind

@@ -12,7 +12,7 @@ from aqua_sensing.core.frames import FanImage
 from aqua_sensing.core.tracks import Tracks
 from aqua_sensing.nodes.runtime import messages, topics
 from aqua_sensing.nodes.runtime.base import AquaNode
-from aqua_sensing.nodes.runtime.display import Display, Pairs
+from aqua_sensing.nodes.runtime.display import Display, FramePairs
 from aqua_sensing.nodes.runtime.linked_node import OWN_FRAME
 from aqua_sensing.nodes.runtime.process import Process
 from aqua_sensing.nodes.runtime.topics import Topic
@@ -26,7 +26,7 @@ class FishDisplayNode(AquaNode):
         self.declare_options("mount_frame_id")
         self._counting = self.settings("counting").counting
         self._display, self._started = Display(self), False
-        pairs = Pairs(self._show, lossless=False)
+        pairs = FramePairs(self._show, lossless=False)
         self.inlet(topics.FAN_IMAGES, pairs.add_pixels)
         self.inlet(topics.PROVISIONAL_TRACKS, pairs.add_results)
 

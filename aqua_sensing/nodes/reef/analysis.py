@@ -15,7 +15,7 @@ from aqua_sensing.nodes.reef import reef_topics
 from aqua_sensing.nodes.reef.markers import markers
 from aqua_sensing.nodes.runtime import messages
 from aqua_sensing.nodes.runtime.base import AquaNode
-from aqua_sensing.nodes.runtime.display import Display, Pairs
+from aqua_sensing.nodes.runtime.display import Display, FramePairs
 from aqua_sensing.nodes.runtime.process import Process
 from aqua_sensing.nodes.runtime.reporting import ReplayReportNode
 from aqua_sensing.nodes.runtime.stage_node import StageNode, Stages
@@ -116,7 +116,7 @@ class ReefReportNode(ReplayReportNode):
 
 
 def _pair(node: AquaNode, take: Callable[[SonarFrame, ReefPing], None]) -> None:
-    pairs = Pairs(take, lossless=node.lossless)
+    pairs = FramePairs(take, lossless=node.lossless)
     node.inlet(reef_topics.POSED_FRAMES, pairs.add_pixels)
     node.inlet(reef_topics.REEF_PINGS, pairs.add_results)
 

@@ -28,7 +28,7 @@ class Display:
             self._pictures.send(messages.image(draw(), messages.header(time_s, frame_id)))
 
 
-class Pairs:
+class FramePairs:
     """Brings a frame's pixels and its results together, whichever arrives first."""
 
     def __init__(self, take: Callable[[Any, Any], None], *, lossless: bool) -> None:
