@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import logging
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -11,8 +12,11 @@ from aqua_sensing.batching.cluster import run_all
 from aqua_sensing.batching.kinds import JOBS, job_function
 from aqua_sensing.batching.page import TABLE, write_index
 from aqua_sensing.batching.run import BatchRun, Outcome, fingerprint
+from aqua_sensing.cameras import gopro
+from aqua_sensing.core.copies import copy_note
 from aqua_sensing.core.errors import AquaError, FileError
 from aqua_sensing.core.progress import Progress, reported
+from aqua_sensing.inputs.finding import recordings
 from aqua_sensing.report.folder import REPORT, SUMMARY, ResultsFolder
 from aqua_sensing.report.summary import Summary, write_summary
 from aqua_sensing.settings.site import Sonar
@@ -38,7 +42,7 @@ def batch(
     only with `overwrite`. A recording that fails is listed in the summary and stops no other.
     """
     folder, out = Path(folder), Path(out)
-    runs = _plan(folder, out, job, pattern, _checked(job, options))
+    runs, notes = _plan(folder, out, job, pattern, _checked(job, options))
     states = {name: run.state() for name, run in runs.items()}
     outdated = [name for name, state in states.items() if state == "outdated"]
     if outdated and not overwrite:
@@ -48,6 +52,8 @@ def batch(
             "software have since changed: choose another --out, or add --overwrite",
         )
     with ResultsFolder(out, overwrite=True, kind="batch", names=(SUMMARY, REPORT, TABLE)) as index:
+        for note in notes:
+            logging.getLogger(__name__).warning("%s", note)
         todo = [run for name, run in runs.items() if states[name] != "finished"]
         if progress:
             progress(0, len(todo))
@@ -65,6 +71,7 @@ def batch(
             failed=sum(row["status"] == "failed" for row in rows),
             skipped=len(runs) - len(todo),
             runs=rows,
+            notes=notes,
         )
         write_index(index, summary, JOBS[job].columns)
     return summary
@@ -97,20 +104,35 @@ def _checked(job: str, options: Mapping[str, Any]) -> dict[str, Any]:
 
 def _plan(
     folder: Path, out: Path, job: str, pattern: str, options: Mapping[str, Any]
-) -> dict[str, BatchRun]:
+) -> tuple[dict[str, BatchRun], list[str]]:
+    """The runs by name, and a note on each copy that is left out."""
     if not folder.is_dir():
         raise FileError(folder, "is not a folder")
     folder, results = folder.resolve(), out.resolve() / RUNS
-    runs = {}
-    for source in JOBS[job].find(folder):
-        if source.match(pattern) and not source.is_relative_to(results):
-            name = source.name if source == folder else source.relative_to(folder).as_posix()
-            digest = fingerprint(job, source, options, results)
-            runs[name] = BatchRun(job, source, results / name, options, digest)
-    if not runs:
+    found = JOBS[job].find(folder)
+    sources = [path for path in found if path.match(pattern) and not path.is_relative_to(results)]
+    if not sources:
         matching = "" if pattern == "*" else f" matching '{pattern}'"
         raise FileError(folder, f"holds nothing{matching} for the {job} job")
-    return runs
+    names = {
+        path: Path(path.name) if path == folder else path.relative_to(folder) for path in sources
+    }
+    sources = gopro.without_previews(sources)
+    copies = gopro.copies_among(filter(_holds_its_data, sources))
+    sources = [path for path in sources if path not in copies]
+    groups = gopro.by_recording(sources) if JOBS[job].joins_chapters else [[one] for one in sources]
+    runs = {}
+    for parts in groups:
+        name, digest = names[parts[0]].as_posix(), fingerprint(job, parts, options, results)
+        runs[name] = BatchRun(job, parts[0], results / name, options, digest, parts[1:])
+    return runs, [copy_note(names[copy], names[original]) for copy, original in copies.items()]
+
+
+def _holds_its_data(source: Path) -> bool:
+    """Two surveys can have equal tables and yet name different recordings elsewhere."""
+    if not source.is_dir():
+        return True
+    return not any(path.is_dir() for path in source.iterdir()) and any(recordings(source))
 
 
 def _row(name: str, run: BatchRun, outcome: Outcome | None) -> dict[str, Any]:

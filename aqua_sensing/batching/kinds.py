@@ -19,6 +19,8 @@ class BatchJob:
     columns: dict[str, str]
     """Dotted keys of `summary.json` for the combined table, each with its title on the page."""
     reads_subfolders: bool = False
+    joins_chapters: bool = False
+    """Whether the job takes a list of a GoPro recording's files as its source."""
 
 
 _IN_VIEW = {"in_view.mean": "Fish in view, mean", "in_view.max": "Most at once"}
@@ -39,6 +41,7 @@ _REEF = {
 }
 _SHRIMP = {
     "count": "Shrimp",
+    "in_view.mean": "In view, mean",
     "length_mm.mean": "Mean length (mm)",
     "length_px.mean": "Mean length (px)",
     "gut.full_share": "Share with a full gut",
@@ -50,12 +53,13 @@ JOBS = {
         "cameras.job:camera",
         recordings,
         {"max_n": "MaxN", "in_view.mean": "Fish in view, mean", "usable_frames": "Usable frames"},
+        joins_chapters=True,
     ),
     "count": BatchJob(
         "counting.job:count", recordings, {"duration_s": "Duration (s)", **_IN_VIEW, **_LENGTH}
     ),
     "reef": BatchJob("reef.job:map_reef", reef_surveys, _REEF, reads_subfolders=True),
-    "shrimp": BatchJob("shrimp.job:measure_shrimp", recordings, _SHRIMP),
+    "shrimp": BatchJob("shrimp.job:measure_shrimp", recordings, _SHRIMP, joins_chapters=True),
     "stock": BatchJob("abundance.jobs.stock:stock", surveys, _STOCK),
     "track": BatchJob("counting.track_job:track", detection_files, _IN_VIEW),
 }

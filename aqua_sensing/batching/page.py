@@ -30,6 +30,8 @@ def write_index(folder: ResultsFolder, summary: Summary, titles: Mapping[str, st
     page = Page(f"Batch: aqua {summary['settings']['job']}", Path(summary["inputs"][0]).name)
     answer, detail = headline(summary)
     page.answer(answer.rstrip("."), detail, "caution" if summary["failed"] else "good")
+    for note in summary["notes"]:
+        page.note(note)
     finished = [run for run in runs if run["status"] == "finished"]
     if failed := [run for run in runs if run["status"] == "failed"]:
         page.heading("Failed")

@@ -7,7 +7,7 @@ import json
 import logging
 import os
 import threading
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -36,6 +36,7 @@ class BatchRun:
     out: Path
     options: Mapping[str, Any]
     fingerprint: str
+    later_chapters: Sequence[Path] = ()
 
     def state(self) -> Literal["new", "finished", "outdated"]:
         if not (self.out / SUMMARY).is_file():
@@ -78,11 +79,11 @@ class BatchRun:
             return {}
 
 
-def fingerprint(job: str, source: Path, options: Mapping[str, Any], results: Path) -> str:
+def fingerprint(job: str, parts: Sequence[Path], options: Mapping[str, Any], results: Path) -> str:
     """Changes with the software, the options, and the size or date of the source's files."""
-    files = _files_in(source)
+    files = [file for part in parts for file in _files_in(part)]
     if JOBS[job].reads_subfolders:
-        below = sorted(path for path in source.rglob("*") if path.is_dir())
+        below = sorted(path for path in parts[0].rglob("*") if path.is_dir())
         below = [path for path in below if not path.is_relative_to(results)]
         files += [file for folder in below for file in _files_in(folder)]
     files += [value for value in options.values() if isinstance(value, Path)]
@@ -116,7 +117,8 @@ def perform(run: BatchRun) -> Outcome:
         if state == "new":
             run.write_stamp([])
         remove_unfinished(run.out)
-        summary = job_function(run.job)(run.source, run.out, overwrite=True, **run.options)
+        source = [run.source, *run.later_chapters] if run.later_chapters else run.source
+        summary = job_function(run.job)(source, run.out, overwrite=True, **run.options)
         run.write_stamp(caught.messages, summary["inputs"])
     except (AquaError, OSError) as error:
         return Outcome(describe(error), caught.messages)

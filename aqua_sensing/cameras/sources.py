@@ -12,7 +12,7 @@ from pathlib import Path
 
 from aqua_sensing.cameras import gopro
 from aqua_sensing.cameras.stream import CameraInput
-from aqua_sensing.core.copies import copy_note, find_copies
+from aqua_sensing.core.copies import copy_note
 from aqua_sensing.core.errors import AquaError
 from aqua_sensing.devices.camera import Feed, live_feed
 from aqua_sensing.formats.pictures.dates import date_in, without_date
@@ -60,11 +60,7 @@ def open_cameras(
         for name, own in paths.items()
         for path in gopro.without_previews(recordings_in_order(own))
     ]
-    copies = find_copies(path for _, path in files)
-    # Only the camera gives a file a chapter's name, so two different chapters are never copies.
-    copies = {
-        copy: original for copy, original in copies.items() if not _are_chapters(copy, original)
-    }
+    copies = gopro.copies_among(path for _, path in files)
     files = [(name, path) for name, path in files if path not in copies]
     names = [name or _site_name(path, site) for name, path in files]
     own_names = _own_names([path for _, path in files])
@@ -86,10 +82,6 @@ def open_cameras(
         raise AquaError("two sources have one name; give each its own, as NAME=SOURCE")
     cameras[0].cautions += [copy_note(*pair) for pair in copies.items()]
     return cameras
-
-
-def _are_chapters(first: Path, second: Path) -> bool:
-    return len({gopro.chapter_of(first), gopro.chapter_of(second)} - {None}) == 2
 
 
 def _listed(sources: Sources) -> list[str]:

@@ -2,17 +2,16 @@
 
 import json
 import tempfile
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from aqua_sensing.cli import options
-from aqua_sensing.cli.console import progress_bar, say
+from aqua_sensing.cli.console import progress_bar
 
 DatasetFolder = Annotated[
-    Path, typer.Argument(help="A folder with YOLO or LabelMe labels, or its data.yaml.")
+    Path, typer.Argument(help="A folder with YOLO, LabelMe or COCO labels, or its data.yaml.")
 ]
 MinScore = Annotated[
     float | None,
@@ -37,6 +36,7 @@ def evaluate(
 ) -> None:
     """Measure a model's precision, recall, mAP and count error on labelled pictures."""
     from aqua_sensing.training.jobs import evaluate as job
+    from aqua_sensing.training.report.evaluation_page import score_lines
 
     report = out is not None or not as_json
     out = options.out_folder(out, "evaluate", dataset)
@@ -55,13 +55,5 @@ def evaluate(
     if as_json:
         typer.echo(json.dumps(summary, indent=2))
     else:
-        show_scores(summary)
+        typer.echo("\n".join(score_lines(summary)))
         options.show_report(out)
-
-
-def show_scores(scores: Mapping[str, Any]) -> None:
-    from aqua_sensing.training.report.evaluation_page import score_lines
-
-    typer.echo("\n".join(score_lines(scores)))
-    for note in scores["notes"]:
-        say(f"note: {note}")

@@ -6,7 +6,7 @@ import typer
 
 from aqua_sensing.cli import options
 from aqua_sensing.cli.console import progress_bar
-from aqua_sensing.cli.evaluate import DatasetFolder, show_scores
+from aqua_sensing.cli.evaluate import DatasetFolder
 from aqua_sensing.cli.export import SensorName, TrainedOn
 from aqua_sensing.core.errors import AquaError
 
@@ -30,7 +30,9 @@ def train(
     ] = None,
     preset: Annotated[
         str | None,
-        _option("NAME", "general, abundance, school, aquayolo, underwater, tray, reef or shrimp."),
+        _option(
+            "NAME", "Such as general, polar, underwater, tray or reef. Default: the network's own."
+        ),
     ] = None,
     epochs: Annotated[int | None, _option("N", "Passes over the pictures.")] = None,
     minutes: Annotated[float | None, _option("N", "Train for this long instead.")] = None,
@@ -59,7 +61,7 @@ def train(
     from aqua_sensing.core.settings import load, validate
     from aqua_sensing.training.jobs import train as job
     from aqua_sensing.training.plan import TrainingPlan
-    from aqua_sensing.training.report.evaluation_page import UNSCORED
+    from aqua_sensing.training.report.evaluation_page import UNSCORED, score_lines
 
     if resume and out is None:
         raise AquaError("--resume needs the --out folder of the interrupted run")
@@ -85,9 +87,6 @@ def train(
         summary = job.train(
             dataset, out, plan=plan, resume=resume, overwrite=overwrite, progress=progress
         )
-    if summary["held_out"]:
-        show_scores(summary["held_out"])
-    else:
-        typer.echo(UNSCORED)
+    typer.echo("\n".join(score_lines(summary["held_out"])) if summary["held_out"] else UNSCORED)
     typer.echo(f"Model: {out / job.MODEL}")
     options.show_report(out)

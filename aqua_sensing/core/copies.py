@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 BLOCK_BYTES = 1 << 16
@@ -12,11 +12,13 @@ BLOCK_BYTES = 1 << 16
 _NOT_DATA = ("metadata.yaml", "thumbs.db", "desktop.ini")
 
 
-def find_copies(paths: Iterable[Path]) -> dict[Path, Path]:
+def find_copies(
+    paths: Iterable[Path], preferred: Callable[[Path], object] = lambda _: False
+) -> dict[Path, Path]:
     """Each path that repeats another's content, with the original to use in its place.
 
     A path is a file, or a folder of files such as a bag. A copy that was cut short counts too.
-    Of whole copies the original is the one with the shortest name, then the first given.
+    Of whole copies the original is a `preferred` one, then the shortest name, then the first given.
     """
     alike: dict[bytes, list[Path]] = defaultdict(list)
     for path in dict.fromkeys(paths):
@@ -25,7 +27,9 @@ def find_copies(paths: Iterable[Path]) -> dict[Path, Path]:
     copies = {}
     for group in alike.values():
         originals: list[Path] = []
-        for path in sorted(group, key=lambda path: (-_size(path), len(path.name))):
+        for path in sorted(
+            group, key=lambda path: (-_size(path), not preferred(path), len(path.name))
+        ):
             if original := next((one for one in originals if _starts_with(one, path)), None):
                 copies[path] = original
             else:

@@ -37,7 +37,8 @@ class JobResults:
     ) -> None:
         self._job, self._resolved, self._inputs, self._model = job, settings, list(inputs), model
         kind = RunningFolder if live else ResultsFolder
-        self.folder: ResultsFolder = kind(out, overwrite=overwrite, inputs=self._inputs)
+        read = [*self._inputs, *([model["name"]] if model else [])]
+        self.folder: ResultsFolder = kind(out, overwrite=overwrite, inputs=read)
         self.logged: set[str] = set()
         """The notes that the user has been warned of."""
 

@@ -21,7 +21,8 @@ from aqua_sensing.shrimp.straightening import (
 # The inner box spans this share of the length, which leaves out the eyes and the tail fan.
 INNER = np.abs(ALONG) < 0.6
 WIDEST_SECTIONS = 12
-# As shares of the strongest: a step that may be the body's edge, and the tone of its tips.
+# The weakest brightness step that may be the body's edge, and the faintest tone of its tips, each
+# as a share of the strongest.
 CLEAR_STEP, TIP = 0.4, 0.35
 NARROWEST_PX = 7.0
 # Murk takes away the contrast between shell and tray, and spreads the edge between them.

@@ -25,11 +25,12 @@ from aqua_sensing.shrimp.ruler import compare, read_sample
 from aqua_sensing.shrimp.scale import PLAUSIBLE_MM
 from aqua_sensing.shrimp.stage import ShrimpStage
 from aqua_sensing.shrimp.tally import ShrimpTally, Totals
-from aqua_sensing.shrimp.types import ShrimpView
+from aqua_sensing.shrimp.types import Shrimp, ShrimpView
 
 # Every frame's rows would fill a disk within weeks.
 LIVE_ROWS_EVERY_S = 1.0
-LEAST_FPS = 4
+# Below this rate visits are missed or split. The margin lets a nominal 4 frames a second pass.
+LEAST_FPS, FPS_MARGIN = 4, 0.95
 
 
 def measure_shrimp(
@@ -95,6 +96,7 @@ class ShrimpJob(CameraJob[ShrimpView]):
         )
         self._exports = {"video": video, "mot": mot}
         self._tally = ShrimpTally(site.date)
+        self._may_be_stills = {camera.name for camera in cameras if camera.may_be_stills}
 
     def start(self) -> None:
         super().start()
@@ -112,19 +114,19 @@ class ShrimpJob(CameraJob[ShrimpView]):
         self._frames[result.info.camera].add(result)
         self._scales[result.info.camera] = result.mm_per_px
         for animal in result.left:
-            self._tally.add(animal, result.mm_per_px)
+            self._tally.add(animal, result.mm_per_px, self._was_followed(animal))
 
     def report(self, *, final: bool) -> Summary:
         tally, health = copy.deepcopy(self._tally), self.health.summary()
         for name, frames in self._frames.items():
             for animal in frames.present.values():
-                tally.add(animal, self._scales[name])
+                tally.add(animal, self._scales[name], self._was_followed(animal))
         cameras = {
             name: _describe(tally.cameras[name], [self._frames[name]], own["status"] == "ok")
             | {"mm_per_px": self._scales[name]}
             for name, own in health.items()
         }
-        sighted = any(own["count"] is not None for own in cameras.values())
+        sighted = any(own["whole"] is not None for own in cameras.values())
         summary = self.summarise(
             final=final,
             **_describe(tally.all, list(self._frames.values()), sighted),
@@ -136,6 +138,17 @@ class ShrimpJob(CameraJob[ShrimpView]):
         write_period_tables(self.folder, summary)
         shrimp_page(summary, self.site.name, tally, self._frames, self.health).write(self.folder)
         return summary
+
+    def _was_followed(self, animal: Shrimp) -> bool:
+        """Whether its frames came fast enough to tell its visit from others."""
+        first, last = animal.first, animal.last
+        if steps := last.sequence - first.sequence:
+            step_s = last.since(first) / steps
+        elif last.camera in self._may_be_stills:
+            return True  # A separate picture is counted by itself.
+        else:
+            step_s = self._frames[last.camera].step_s
+        return step_s * LEAST_FPS * FPS_MARGIN <= 1
 
     def _cautions(self, tally: ShrimpTally) -> Iterator[str]:
         if self.detector.model.card.trained_on.startswith("simulated"):
@@ -154,11 +167,11 @@ class ShrimpJob(CameraJob[ShrimpView]):
                 f"Sizes from {', '.join(unscaled)} are in pixels{apart}, as there is no scale. "
                 "Give --mm-per-px, or a scale or a ruler under cameras in site.yaml."
             )
-        for name, frames in self._frames.items():
-            if frames.sightings and frames.fps < LEAST_FPS:
+        for name, totals in tally.cameras.items():
+            if not totals.countable:
                 yield (
-                    f"Camera {name} gave {frames.fps:.2g} frames a second, too few to follow an "
-                    "animal. Its count is unreliable, and some may be measured twice."
+                    f"Camera {name} gave under {LEAST_FPS} frames a second, too few to follow an "
+                    "animal, so its visits are not counted. Some shrimp may be measured twice."
                 )
         if 0 < tally.longest_stay_s < (needed_s := self.settings.shrimp.motionless_s):
             yield f"No shrimp was in view for {needed_s:g} s, so none could be flagged motionless."
@@ -167,7 +180,7 @@ class ShrimpJob(CameraJob[ShrimpView]):
         if tally.days and (
             undated := tally.all.count - sum(day.count for day in tally.days.values())
         ):
-            yield f"{undated:,} shrimp are from recordings without a date, and in no day's figures."
+            yield f"{undated:,} shrimp are from undated recordings, so no day's figures hold them."
 
 
 def _describe(totals: Totals, cameras: Sequence[ShrimpFrames], sighted: bool) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from numpy.polynomial import polynomial
 
 from aqua_sensing.core.arrays import Floats, Pixels
 
-# A box's length becomes this many units, and half as many sections.
+# A box is resampled to this many pixels (units) in length, and cut into half as many sections.
 LENGTH = 128
 SECTIONS = LENGTH // 2
 MARGIN, BEYOND, SPINE = 14, 7, 3

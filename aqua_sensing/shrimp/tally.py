@@ -11,6 +11,9 @@ from typing import Any
 from aqua_sensing.core.estimate import Z_95
 from aqua_sensing.shrimp.types import Gut, Shrimp
 
+# A count is withheld if more than this share of its animals were filmed too slowly to follow.
+MOST_UNFOLLOWED = 0.1
+
 
 @dataclass
 class Moments:
@@ -43,15 +46,21 @@ class Totals:
     """Each animal counts once. Sizes in pixels are those of cameras without a scale."""
 
     count: int = 0
+    unfollowed: int = 0
     whole: int = 0
     motionless: int = 0
     measures: defaultdict[str, Moments] = field(default_factory=lambda: defaultdict(Moments))
     guts: Counter[Gut] = field(default_factory=Counter)
     doubts: Counter[str] = field(default_factory=Counter)
 
-    def add(self, animal: Shrimp, mm_per_px: float | None) -> None:
+    @property
+    def countable(self) -> bool:
+        return self.unfollowed <= MOST_UNFOLLOWED * self.count
+
+    def add(self, animal: Shrimp, mm_per_px: float | None, followed: bool) -> None:
         unit, scale = ("mm", mm_per_px) if mm_per_px else ("px", 1.0)
         self.count += 1
+        self.unfollowed += not followed
         self.whole += math.isfinite(animal.length_px)
         self.motionless += animal.motionless
         self.measures[f"length_{unit}"].add(animal.length_px * scale)
@@ -66,7 +75,7 @@ class Totals:
         names = ("length_mm", "width_mm", "speed_mm_s", "length_px", "width_px", "speed_px_s")
         full, empty = self.guts[Gut.FULL], self.guts[Gut.EMPTY]
         return {
-            "count": self.count,
+            "count": self.count if self.countable else None,
             "whole": self.whole,
             "motionless": self.motionless,
             **{name: self.measures[name].describe() for name in names},
@@ -107,14 +116,14 @@ class ShrimpTally:
         self.fullness: Counter[float] = Counter()
         self.longest_stay_s = 0.0
 
-    def add(self, animal: Shrimp, mm_per_px: float | None) -> None:
+    def add(self, animal: Shrimp, mm_per_px: float | None, followed: bool = True) -> None:
         when, groups = animal.last.when, [self.all, self.cameras[animal.last.camera]]
         if day := when.date() if when else self._undated_day:
             groups.append(self.days[day])
         if when and animal.last.timed:
             groups.append(self.hours[when.hour])
         for totals in groups:
-            totals.add(animal, mm_per_px)
+            totals.add(animal, mm_per_px, followed)
         self.longest_stay_s = max(self.longest_stay_s, animal.last.time_s - animal.first.time_s)
         if math.isfinite(animal.length_px):
             self.lengths["mm" if mm_per_px else "px"][int(animal.length_px * (mm_per_px or 1))] += 1

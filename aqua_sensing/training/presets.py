@@ -22,13 +22,13 @@ class Preset:
     min_score: float = 0.25
     """The model's default threshold."""
     max_overlap: float = 0.7
-    """For suppression when the model is used."""
+    """When the model is used, the weaker of two boxes that overlap by more is dropped."""
     keypoint_sigma: float | None = None
-    """For scoring it."""
+    """The tolerance with which the model's keypoints are scored."""
 
 
 _SGD = {"optimizer": "SGD", "lr0": 0.01}
-# A step for every batch: a few hundred pictures give too few with accumulated gradients.
+# One optimiser step for every batch, since a few hundred pictures would otherwise give too few.
 _ADAMW = {"optimizer": "AdamW", "lr0": 0.002, "momentum": 0.9, "warmup_bias_lr": 0.0, "nbs": 16}
 _COSINE = {
     **_ADAMW,
@@ -47,7 +47,7 @@ STRIP_MIN_SCORE, STRIP_OVERLAP = 0.5, 0.45
 
 PRESETS = {
     "general": Preset(_ADAMW, max_overlap=0.6),
-    # In a polar ping an object narrows with its range and with the fan's width, but is as deep.
+    # In a polar ping a farther object spans fewer beams, but just as many range samples.
     "polar": Preset(_ADAMW | {"scale": 0.7, "hsv_v": 0.6}, squeeze=0.25, max_overlap=0.3),
     "abundance": Preset(max_overlap=0.5),
     "school": Preset(
@@ -128,7 +128,7 @@ PRESETS = {
         max_overlap=0.45,
     ),
     # Simulated animals lie every way already. Turning or shifting the picture would cut them off
-    # otherwise than a camera's edge does, and that is where animals are miscounted.
+    # in ways that a camera's edge does not, and the edge is where animals are miscounted.
     "simulated-tray": Preset(
         _COSINE
         | {"optimizer": "MuSGD", "lr0": 0.006, "warmup_epochs": 0.1, "weight_decay": 0.0}

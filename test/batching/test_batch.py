@@ -5,6 +5,8 @@ import subprocess
 import sys
 import time
 
+import cv2
+import numpy as np
 import pytest
 
 import aqua_sensing as aqua
@@ -79,14 +81,31 @@ def test_a_cluster_gives_the_single_runs_results_and_skips_them_next_time(season
     again = aqua.batch(season, out, scheduler=address, video=True)
     assert (again["skipped"], again["runs"]) == (3, summary["runs"][1:])
 
-    shutil.copy(season / NAMES[0], season / NAMES[1])
+    (season / NAMES[0]).replace(season / NAMES[1])
     with pytest.raises(aqua.AquaError, match=r"day_10.oculus \(1 in all\).*--overwrite"):
         aqua.batch(season, out, scheduler=address, video=True)
     redone = aqua.batch(season, out, scheduler=address, video=True, overwrite=True)
-    assert redone["skipped"] == 2
-    assert redone["runs"][1]["in_view.mean"] == redone["runs"][0]["in_view.mean"]
-    with pytest.raises(aqua.AquaError, match="3 in all"):
+    assert redone["skipped"] == 1
+    assert redone["runs"][0]["in_view.mean"] == again["runs"][0]["in_view.mean"]
+    with pytest.raises(aqua.AquaError, match="2 in all"):
         aqua.batch(season, out, scheduler=address)
+
+
+def test_a_copy_gets_no_row_and_chapters_share_one(cluster, tmp_path):
+    card = tmp_path / "in/card"
+    card.mkdir(parents=True)
+    for seed, name in enumerate(("GH010007", "GH020007", "GH010008")):
+        video = cv2.VideoWriter(
+            str(card / f"{name}.MP4"), cv2.VideoWriter.fourcc(*"mp4v"), 10, (96, 64)
+        )
+        for picture in np.random.default_rng(seed).integers(0, 255, (3, 64, 96, 3), "u1"):
+            video.write(picture)
+        video.release()
+    shutil.copy(card / "GH020007.MP4", card.parent / "best bit.mp4")
+    summary = aqua.batch(card.parent, tmp_path / "out", job="camera", scheduler=cluster[0])
+    rows = [(run["input"], run["frames"]) for run in summary["runs"]]
+    assert rows == [("card/GH010007.MP4", 6), ("card/GH010008.MP4", 3)]
+    assert summary["notes"] == ["best bit.mp4 is a copy of GH020007.MP4, and was left out."]
 
 
 def test_a_change_to_a_recording_outside_the_surveys_folder_is_noticed(season, cluster, tmp_path):

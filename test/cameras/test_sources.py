@@ -155,3 +155,10 @@ def test_what_cannot_be_watched_is_refused(sources, cause):
     with pytest.raises(AquaError, match=cause) as raised:
         open_cameras(sources, Site())
     assert "SECRET" not in str(raised.value)
+
+
+def test_of_two_copies_the_one_named_for_its_date_is_kept(pond, film, tmp_path):
+    dated = film(tmp_path / "tray_2027-01-31_08-00-00.mp4", pond[:3])
+    (tmp_path / "a.mp4").write_bytes(dated.read_bytes())
+    (camera,) = open_cameras(tmp_path, Site())
+    assert camera.shown == [str(dated)]

@@ -8,6 +8,7 @@ import pytest
 
 from aqua_sensing.core.errors import AquaError
 from aqua_sensing.report.folder import ResultsFolder
+from aqua_sensing.report.results import JobResults
 from aqua_sensing.report.summary import write_summary
 
 
@@ -136,3 +137,11 @@ def test_results_of_0_4_0_are_overwritten_unless_edited_later(tmp_path):
     os.utime(tmp_path / "a.csv", (time.time() + 3600,) * 2)
     with pytest.raises(AquaError, match="has been edited"):
         ResultsFolder(tmp_path, overwrite=True)
+
+
+def test_overwriting_never_removes_the_model_in_use(tmp_path):
+    with ResultsFolder(tmp_path) as trained:
+        trained.write_text("model.onnx", "weights")
+    model = {"name": str(tmp_path / "model.onnx")}
+    with pytest.raises(AquaError, match="onnx: is an input"):
+        JobResults("count", tmp_path, {}, inputs=[], model=model, overwrite=True)

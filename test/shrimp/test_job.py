@@ -57,6 +57,7 @@ def test_cameras_and_days_agree_with_the_truth(trays):
     assert summary["length_mm"]["mean"] == pytest.approx(truth["mean_length_mm"], rel=0.03)
     assert summary["gut"]["full_share"] == pytest.approx(truth["full_share"], abs=0.15)
     assert summary["growth_mm_per_day"]["low"] < 0.9 < summary["growth_mm_per_day"]["high"]
+    assert "shrimp from 3 Aug 2026 to 23 Aug 2026," in Path("out/report.html").read_text()
     assert all(day["p_value"] > 0.05 for day in summary["ruler"]["days"])
     assert [day["date"] for day in rows("out/days.csv")] == ["2026-08-03", "2026-08-23"]
     assert [hour["hour"] for hour in rows("out/hours.csv")] == ["10"]
@@ -92,6 +93,20 @@ def test_a_copied_video_is_counted_once_and_an_impossible_scale_gives_no_millime
     assert {row["length_mm"] for row in rows("b/shrimp.csv")} == {""}
     notes = " ".join(slipped["notes"])
     assert "tray (1).mp4 is a copy of tray.mp4" in notes and "8.3 mm a pixel cannot" in notes
+
+
+@pytest.mark.parametrize("fps", [2, 0.1])
+def test_frames_too_far_apart_give_sizes_but_no_count_of_visits(trays, capsys, fps):
+    clip = cv2.VideoCapture(str(next(trays.glob("*.mp4"))))
+    slow = cv2.VideoWriter("slow.avi", cv2.VideoWriter.fourcc(*"MJPG"), fps, (480, 320))
+    for picture in [clip.read()[1] for _ in range(16)][::4]:
+        slow.write(picture)
+    slow.release()
+    assert main(["shrimp", "slow.avi", *MODEL, "--out", "out"]) == 0
+    summary, said = read("out/summary.json"), capsys.readouterr()
+    assert summary["count"] is summary["cameras"]["slow"]["count"] is None
+    assert summary["in_view"]["mean"] > 1 and summary["length_px"]
+    assert "shrimp in view" in said.out and "under 4 frames a second" in said.err
 
 
 def test_a_dark_camera_gives_no_count(capsys):

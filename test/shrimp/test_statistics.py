@@ -7,6 +7,7 @@ from scipy import stats
 
 from aqua_sensing.cameras.types import CameraInfo
 from aqua_sensing.core.errors import FileError
+from aqua_sensing.shrimp.report.page import growth_verdict
 from aqua_sensing.shrimp.ruler import compare, read_sample
 from aqua_sensing.shrimp.tally import ShrimpTally
 from aqua_sensing.shrimp.types import Gut, GutReading, Shrimp
@@ -42,6 +43,14 @@ def test_growth_is_the_regression_on_every_animal(tally):
     fit, growth = stats.linregress(DAYS, LENGTHS), tally.over_time()["growth_mm_per_day"]
     assert growth["rate"] == pytest.approx(fit.slope)
     assert growth["high"] - growth["rate"] == pytest.approx(stats.t.ppf(0.975, 58) * fit.stderr)
+
+
+def test_a_growth_rate_is_stated_only_where_its_interval_excludes_zero():
+    assert "about 2.2 mm a day (1.9 to 2.5" in growth_verdict(
+        {"rate": 2.2, "low": 1.9, "high": 2.5}
+    )
+    unsure = growth_verdict({"rate": 2.2, "low": -4.1, "high": 8.5})
+    assert "-4.1 to 8.5" in unsure and "2.2" not in unsure
 
 
 def test_pixels_never_mix_with_millimetres(tally):

@@ -27,12 +27,10 @@ def local_time(info: CameraInfo) -> str | None:
     return info.when.isoformat(timespec="seconds") if info.timed else info.when.date().isoformat()
 
 
-def start_page(
-    title: str, subtitle: str, summary: Summary, headline: tuple[str, str], count: int | None
-) -> Page:
-    """A camera job's page, as far as its answer and notes. A `count` of None is no answer."""
-    page = Page(title, subtitle)
-    tone: Tone = "bad" if count is None else "caution" if faults(summary["health"]) else "good"
+def start_page(title: str, subtitle: str, summary: Summary, headline: tuple[str, str]) -> Page:
+    """A camera job's page, as far as its answer and notes."""
+    page, blind = Page(title, subtitle), summary["in_view"]["mean"] is None
+    tone: Tone = "bad" if blind else "caution" if faults(summary["health"]) else "good"
     page.answer(*headline, tone)
     if summary["running"]:
         page.text("The run had not ended when this page was written.")
@@ -111,7 +109,7 @@ class HealthLog:
                 (name, *(self._extent(name, health) for health in Health), own["latest"])
                 for name, own in self.summary().items()
             ],
-            "health.csv lists every spell.",
+            "health.csv says when each fault began and ended.",
         )
 
     def _usual(self, name: str) -> Health:

@@ -29,7 +29,7 @@ def camera_page(
     summary: Summary, site_name: str, cameras: Mapping[str, CameraFish], health: HealthLog
 ) -> Page:
     subtitle = site_name or ", ".join(cameras)
-    page = start_page("Fish on camera", subtitle, summary, headline(summary), summary["max_n"])
+    page = start_page("Fish on camera", subtitle, summary, headline(summary))
     for name, camera in cameras.items():
         own = summary["cameras"][name]
         if len(cameras) > 1:

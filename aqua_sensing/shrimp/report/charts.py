@@ -10,6 +10,7 @@ import numpy as np
 
 from aqua_sensing.report import style
 from aqua_sensing.report.page import Page
+from aqua_sensing.shrimp.gut import SCALE
 from aqua_sensing.shrimp.tally import ShrimpTally
 
 Groups = Sequence[Mapping[str, Any]]
@@ -24,11 +25,12 @@ def full_by_hour(page: Page, hours: Groups) -> None:
         100 * np.array([gut[key] for gut in guts.values()]) for key in ("full_share", "low", "high")
     )
     caption = "Full guts by time of day, over all cameras and days, with 95% intervals."
-    with page.plot(caption) as axes:
+    unread = sorted(set(range(24)) - guts.keys())
+    with page.plot(caption + " In the grey hours no gut was read." * bool(unread)) as axes:
+        axes.bar(unread, 100, 1, align="edge", color=style.FAINT, antialiased=False)
         margins = np.maximum([share - low, high - share], 0)
-        axes.bar(
-            np.add(list(guts), 0.5), share, 0.9, yerr=margins, color=style.GREEN, ecolor=style.INK
-        )
+        hour = np.add(list(guts), 0.5)
+        axes.errorbar(hour, share, margins, fmt="o", color=style.GREEN, clip_on=False)
         axes.set(xlim=(0, 24), ylim=(0, 100), xticks=range(0, 25, 3))
         axes.set(xlabel="Hour of the day", ylabel="Full guts (%)")
 
@@ -68,9 +70,10 @@ def lengths(page: Page, tally: ShrimpTally) -> None:
 def fullness(page: Page, tally: ShrimpTally, full_from: float) -> None:
     if not tally.fullness:
         return
-    edges = 12.5 * np.arange(10) - 6.25
-    levels, counts = 100 * np.array(list(tally.fullness)), list(tally.fullness.values())
-    bars = np.histogram(levels, edges, weights=counts)[0]
-    limit = edges[np.searchsorted(edges + 6.25, 100 * full_from)]
-    caption = "Gut fullness. Those to the right of the line count as full."
-    page.histogram(edges, bars, caption, mark=limit, labels=("Gut fullness (%)", "Shrimp"))
+    colours = [style.GREEN if level >= full_from else style.ORANGE for level in SCALE]
+    caption = "Gut fullness, on the method's nine steps. Green counts as full and orange as empty."
+    with page.plot(caption) as axes:
+        steps = [f"{100 * level:g}" for level in SCALE]
+        axes.bar(steps, [tally.fullness[level] for level in SCALE], color=colours)
+        axes.set(xlabel="Gut fullness (%)", ylabel="Shrimp")
+        axes.locator_params("y", integer=True)

@@ -42,8 +42,8 @@ class ShrimpFrames:
         self.fullest: ShrimpView | None = None
         self.frames = self.sightings = 0
         """In usable frames."""
-        self.fps = math.nan
-        """Of the latest recording."""
+        self.step_s = 0.0
+        """The time between the last two frames."""
         self._animals = files.table("shrimp.csv", SHRIMP_HEADER)
         self._tracks = files.table("tracks.csv", TRACKS_HEADER)
         self._counts = files.table("counts.csv", COUNTS_HEADER)
@@ -51,16 +51,13 @@ class ShrimpFrames:
         self._video = files.video() if video else None
         self._every_s, self._written_s = every_s, -math.inf
         self._first: CameraInfo | None = None
-        self._segment: CameraInfo | None = None
+        self._latest: CameraInfo | None = None
 
     def add(self, view: ShrimpView) -> None:
         info = view.info
         self._first = self._first or info
         time_s, usable = info.since(self._first), info.health is Health.OK
-        if self._segment is None or self._segment.segment != info.segment:
-            self._segment = info
-        elif usable and (elapsed_s := info.since(self._segment)) > 0:
-            self.fps = (info.sequence - self._segment.sequence) / elapsed_s
+        self.step_s, self._latest = info.since(self._latest or info), info
         self.present |= {animal.track_id: animal for animal in view.animals}
         for animal in view.left:
             self.present.pop(animal.track_id, None)

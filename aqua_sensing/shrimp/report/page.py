@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import datetime
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,7 +10,7 @@ from aqua_sensing.cameras.report.health import HealthLog, faults, start_page
 from aqua_sensing.report import style
 from aqua_sensing.report.page import Page, Tone
 from aqua_sensing.report.summary import Summary
-from aqua_sensing.shrimp.report import charts as shrimp_charts
+from aqua_sensing.shrimp.report import charts
 from aqua_sensing.shrimp.report.frames import ShrimpFrames, annotated
 from aqua_sensing.shrimp.tally import ShrimpTally
 
@@ -19,19 +20,55 @@ SIGNIFICANT = 0.05
 
 def headline(summary: Summary) -> tuple[str, str]:
     faulty = faults(summary["health"])
-    if summary["count"] is None:
+    count, in_view, gut = summary["count"], summary["in_view"]["mean"], summary["gut"]
+    if in_view is None:
         return f"No count.{faulty}", "That says nothing about whether there were shrimp."
-    if not summary["count"]:
+    if count == 0:
         return f"No shrimp were seen.{faulty}", "Check the picture in the report."
-    gut, answer = summary["gut"], f"{summary['count']:,} shrimp"
+    answer = f"{count:,} shrimp" if count else f"Typically {in_view:.1f} shrimp in view"
+    answer += _period(summary)
     if summary["whole"]:
         answer += f", {_mean(summary, 'length')} long on average"
     read = gut["full"] + gut["empty"]
     answer += f"; {gut['full_share']:.0%} have a full gut." if read else "; no gut could be read."
-    return answer + faulty, (
+    detail = (
         f"Lengths are of the {summary['whole']:,} seen whole, and guts of the {read:,} that could "
-        "be read. An animal that leaves and returns is counted again, so this is not the stock."
+        "be read. "
     )
+    if len(measured := [day for day in summary["days"] if day["whole"]]) > 1:
+        detail += f"On {_date(measured[-1])} the mean length was {_mean(measured[-1], 'length')}. "
+    if count:
+        detail += "An animal that leaves and returns is counted again, so this is not the stock."
+    else:
+        detail += "The frames are too far apart to count the animals that come and go."
+    return answer + faulty, detail
+
+
+def _period(summary: Summary) -> str:
+    days = summary["days"]
+    if sum(day["whole"] for day in days) < summary["whole"] or not days:
+        seconds = max(own["seconds"]["ok"] for own in summary["health"].values())
+        return f" in {style.duration(seconds)}" if seconds else ""
+    first, last = _date(days[0]), _date(days[-1])
+    return f" on {first}" if first == last else f" from {first} to {last}"
+
+
+def _date(day: Mapping[str, Any]) -> str:
+    date = datetime.date.fromisoformat(day["date"])
+    return f"{date.day} {date:%b %Y}"
+
+
+def growth_verdict(growth: Mapping[str, Any]) -> str:
+    """The rate is stated only where its interval shows which way the lengths went."""
+    rate, low, high = (style.number(growth[key], digits=2) for key in ("rate", "low", "high"))
+    if growth["low"] is None:
+        return "Too few shrimp were measured to tell their growth."
+    interval = f"{low} to {high} mm a day, at 95% confidence"
+    if growth["low"] > 0:
+        return f"They grew by about {rate} mm a day ({interval})."
+    if growth["high"] < 0:
+        return f"The mean length fell ({interval}). Check the scale, unless some were harvested."
+    return f"Growth cannot be told yet: it may be anything from {interval}. Record on more days."
 
 
 def shrimp_page(
@@ -42,8 +79,8 @@ def shrimp_page(
     health: HealthLog,
 ) -> Page:
     subtitle = title or ", ".join(cameras)
-    page = start_page("Shrimp on camera", subtitle, summary, headline(summary), summary["count"])
-    if summary["count"]:
+    page = start_page("Shrimp on camera", subtitle, summary, headline(summary))
+    if tally.all.count:
         _figures(page, summary, tally)
     if summary["ruler"]:
         _ruler(page, summary["ruler"])
@@ -72,28 +109,22 @@ def shrimp_page(
 
 
 def _figures(page: Page, summary: Summary, tally: ShrimpTally) -> None:
-    settings, growth, gut = (
-        summary["settings"]["shrimp"],
-        summary["growth_mm_per_day"],
-        summary["gut"],
+    settings, gut = summary["settings"]["shrimp"], summary["gut"]
+    motionless = f"Motionless for {settings['motionless_s']:g} s or more"
+    page.tiles(
+        {
+            "Mean length": _mean(summary, "length"),
+            "Mean width": _mean(summary, "width"),
+            "Mean speed": _mean(summary, "speed", "_s"),
+            motionless: style.number(summary["motionless"]),
+        }
     )
-    tiles = {
-        "Mean length": _mean(summary, "length"),
-        "Mean width": _mean(summary, "width"),
-        "Mean speed": _mean(summary, "speed", "_s"),
-        f"Motionless for {settings['motionless_s']:g} s or more": style.number(
-            summary["motionless"]
-        ),
-    }
-    if growth:
-        latest = [day for day in summary["days"] if day["length_mm"]][-1]
-        tiles[f"Length on {latest['date']}"] = _mean(latest, "length")
-        tiles["Growth a day"] = style.number(growth["rate"], "mm", 2)
-    page.tiles(tiles)
-    shrimp_charts.full_by_hour(page, summary["hours"])
-    shrimp_charts.growth(page, summary["days"], summary["ruler"])
-    shrimp_charts.lengths(page, tally)
-    shrimp_charts.fullness(page, tally, settings["full_from"])
+    if growth := summary["growth_mm_per_day"]:
+        page.text(growth_verdict(growth))
+    charts.growth(page, summary["days"], summary["ruler"])
+    charts.lengths(page, tally)
+    charts.full_by_hour(page, summary["hours"])
+    charts.fullness(page, tally, settings["full_from"])
     if gut["unknown"]:
         causes = ", ".join(f"{count:,} {cause}" for cause, count in gut["unknown_because"].items())
         page.text(f"Guts that are unknown, and left out of every share: {causes}.")

@@ -15,7 +15,7 @@ MARGIN = 1.25
 """A cutout's sides over those of its box."""
 MOST_OF_A_CLIP, LEAST_SIDE_PX = 150, 13
 NEAR_FRAMES, BACKGROUND_FRAMES = 40, 5
-# Of its box, a well cut fish spans this much both ways, and fills this much.
+# A well cut fish spans this share of its box's sides, and fills this share of its area.
 LEAST_SPAN, FILLED = 0.68, (0.3, 0.85)
 _INSIDE = tuple(
     slice(round(side * (1 - 1 / MARGIN) / 2), round(side * (1 + 1 / MARGIN) / 2))

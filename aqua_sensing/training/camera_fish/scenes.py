@@ -56,7 +56,7 @@ class Scenes:
             pictures += [picture for clip in clips for picture in _with_motion(clip)]
             boxes += [own for clip in clips for own in clip.boxes]
             cutouts += [cutout for own in cut for cutout in own]
-            # Long clips and big shoals would drown the rest.
+            # Long clips and big shoals would otherwise outweigh the rest.
             crowds = [len(clip.boxes) * max(len(own), 3) for clip in clips for own in clip.boxes]
             chances += _shares(crowds, share)
             cutout_chances += _shares(

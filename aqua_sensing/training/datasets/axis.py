@@ -14,7 +14,7 @@ from aqua_sensing.core.errors import AquaError
 from aqua_sensing.training.datasets.dataset import Dataset
 from aqua_sensing.training.datasets.shapes import Shape
 
-# Neither gives a width, so a body is taken to be this share of its length wide.
+# Such labels give no width, so a body is taken to be this share of its length wide.
 WIDTH = 0.2
 
 

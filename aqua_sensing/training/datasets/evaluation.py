@@ -134,7 +134,9 @@ class Evaluation:
         used = {shape.label.casefold() for sample in self.samples for shape in sample.shapes}
         if not used or used & index.keys():
             if unknown := sorted(used - index.keys()):
-                self.notes.append(f"the model does not know, so is not scored on: {_few(unknown)}")
+                self.notes.append(
+                    f"labels of classes that the model lacks are not scored: {_few(unknown)}"
+                )
             paired = [index.get(name.casefold(), -1) for name in theirs]
             return ours, np.arange(len(ours)), np.array(paired, int)
         mismatch = f"the model finds {_few(ours)}, and the labels are {_few(sorted(used))}"

@@ -66,7 +66,7 @@ def _joined(parts: list[Shape]) -> Shape:
 
 def _shape(drawn: _Drawn, path: Path) -> Shape:
     kind, points = drawn.shape_type or "polygon", np.array(drawn.points, np.float32)
-    if kind == "rectangle" and len(points) >= 2:
+    if kind in ("rectangle", "mask") and len(points) >= 2:
         return Shape(drawn.label, rectangle(*points.min(axis=0), *points.max(axis=0)))
     if kind == "circle" and len(points) == 2:
         radius = np.linalg.norm(points[1] - points[0])

@@ -93,7 +93,7 @@ def _labelled(
 
 def _coco_dataset(files: list[Path], root: Path) -> Dataset:
     pictures, samples = _files(root, SUFFIXES), {}
-    # COCO's own sets label each picture twice, and the file with the keypoints is to win.
+    # COCO's own sets label each picture twice, and the file with the keypoints is used.
     parts = sorted(map(CocoLabels, files), key=lambda part: bool(part.keypoints))
     for part in parts:
         for picture, image in part.pictures(pictures):

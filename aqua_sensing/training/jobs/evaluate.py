@@ -7,8 +7,8 @@ from pathlib import Path
 from aqua_sensing.core.errors import FileError
 from aqua_sensing.core.progress import Progress, reported
 from aqua_sensing.detection.runtime import Model
-from aqua_sensing.report.folder import ResultsFolder
-from aqua_sensing.report.summary import Summary, write_summary
+from aqua_sensing.report.results import JobResults
+from aqua_sensing.report.summary import Summary
 from aqua_sensing.training.datasets.dataset import SPLITS, Dataset
 from aqua_sensing.training.datasets.evaluation import Evaluation
 from aqua_sensing.training.datasets.reading import read_dataset
@@ -37,18 +37,15 @@ def evaluate(
         present = ", ".join(name for name in SPLITS if dataset.split(name))
         raise FileError(source, f"has no split '{split}'; choose from {present} and all")
     network = Model(model).require(f"the dataset {source}", sensor=dataset.sensor)
-    with ResultsFolder(out, overwrite=overwrite) as folder:
+    min_score = network.card.min_score if min_score is None else min_score
+    settings = {"split": split, "min_score": min_score, "stills": stills}
+    results = JobResults(
+        "evaluate", out, settings, inputs=[source], model=network.describe(), overwrite=overwrite
+    )
+    with results.folder as folder:
         evaluation = score(network, dataset, split, min_score, progress, stills=stills)
-        summary = write_summary(
-            folder,
-            "evaluate",
-            frames=len(evaluation.samples),
-            inputs=[source],
-            model=network.describe(),
-            settings={"split": split, "min_score": evaluation.min_score, "stills": stills},
-            split=split,
-            **evaluation.figures(),
-        )
+        figures = evaluation.figures()
+        summary = results.write_summary(len(evaluation.samples), split=split, **figures)
         table = folder.table("pictures.csv", ("picture", "labelled", "detected", "right"))
         for sample, counts in zip(evaluation.samples, evaluation.counts().tolist(), strict=True):
             table.add_row(str(sample.picture), *counts)

@@ -37,7 +37,7 @@ _ECHO_CARD = ModelCard(task="obb", classes=["fish"])
 
 @dataclass(frozen=True)
 class _Frame:
-    """The rest is only worked out for a frame that is picked."""
+    """Its boxes and temporal channels are worked out only if the frame is picked."""
 
     picture: Pixels
     detect: Callable[[], Boxes]

@@ -41,7 +41,7 @@ def train(
     dataset, run = read_dataset(Path(source)), Path(out) / RUN
     if not any(sample.shapes for sample in dataset.split("train")):
         raise FileError(source, "has no labelled object among its training pictures")
-    for note in leakage(dataset, dataset.held_out):
+    for note in (leaks := leakage(dataset, dataset.held_out)):
         log.warning("%s", note)
     with ResultsFolder(out, overwrite=overwrite) as folder:
         if plan and plan.model:
@@ -57,6 +57,9 @@ def train(
                 shutil.copyfile(run / kept, folder.path(name))
         model = Model(folder.path(MODEL))
         evaluation = score(model, dataset, dataset.held_out) if dataset.held_out else None
+        for note in evaluation.notes if evaluation else ():
+            if note not in leaks:
+                log.warning("%s", note)
         summary = write_summary(
             folder,
             "train",

@@ -13,7 +13,7 @@ FIRST_BOX_CELLS = 1.5
 
 
 def tower(channels: int) -> nn.Module:
-    """Stands for the head's two or three branches at one level, which each would be narrower."""
+    """One stack of layers that the head's two or three branches at one level share."""
     return nn.Sequential(Conv(channels, channels, 3), Conv(channels, channels, 1))
 
 

@@ -70,7 +70,7 @@ def backbone(name: str, weights: Path | None = None) -> Backbone:
 
 
 def prune(mobilenetv4: Backbone) -> None:
-    """Drop a quarter of the stem, which is dead, and half of the last five blocks' channels."""
+    """Drop the stem's inactive quarter, and half of the last five blocks' channels."""
     first, _, last = mobilenetv4.stages
     _keep_strongest(first[1:3], first[3][0].conv, 3 / 4)
     for block in last[0][1:]:

@@ -18,7 +18,7 @@ from aqua_sensing.training.datasets.yolo import yolo_text
 from aqua_sensing.training.reef_pictures.examples import survey_examples, varied_examples
 
 FIRST_TRAINING_SEED, FIRST_TEST_SEED = 1_000_000, 100
-"""No reef that is trained on can be had from a small seed."""
+"""Training uses large seeds, so that a user's small seed gives a reef the model has not seen."""
 
 
 def write_scene(out: Path, split: str, seed: int) -> None:

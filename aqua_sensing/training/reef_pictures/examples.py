@@ -25,9 +25,9 @@ from aqua_sensing.training.datasets.strips import strip_shapes
 Example = tuple[Pixels, Boxes]
 PINGS_PER_SCENE = 5
 CLUTTERED_SHARE = 0.3
-"""Of scenes, that add one ping without a reef or a seabed line."""
+"""The share of scenes that add one ping without a reef or a seabed line."""
 STOCK_SHARE = 0.2
-"""Of scenes, that are those of `aqua simulate reef`."""
+"""The share of scenes that are drawn as `aqua simulate reef` draws them."""
 
 
 def varied_examples(seed: int) -> Iterator[Example]:
