@@ -9,7 +9,6 @@ holds the logarithm of how many fish in each coarse cell are hidden in others' e
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -25,6 +24,8 @@ PLANES = 7
 LEAST_CANDIDATE, LEAST_IN_BOX = 0.02, 0.045
 # Networks are too sure which slot holds a fish that lies between two; softer logits mend that.
 TEMPERATURE = 1.4
+# Training shows large fish far more often than they occur.
+LARGE_EXCESS_LOGIT = 1.0
 # Slots this near, in body lengths, as parallel and as alike in log length may share one fish.
 SAME_ALONG, SAME_ACROSS, SAME_TURN_RAD, SAME_LENGTH = 0.45, 0.2, 0.7, 0.9
 # Probabilities that add up to more are those of two fish.
@@ -34,13 +35,15 @@ ONE_FISH = 1.5
 def candidates(outputs: Sequence[Floats], width_px: int) -> Boxes:
     """A box for each slot that may hold a fish. Its score is the probability that it does."""
     rows = []
-    for output in outputs[:2]:
+    for output, excess in zip(outputs, (0.0, LARGE_EXCESS_LOGIT), strict=False):
         cell_px, planes = width_px / output.shape[2], output.reshape(PLANES, -1)
-        at = np.flatnonzero(planes[0] > math.log(LEAST_CANDIDATE / (1 - LEAST_CANDIDATE)))
+        at = np.flatnonzero(planes[0] > logit(LEAST_CANDIDATE) + excess)
         _, row, column = np.unravel_index(at, (len(output) // PLANES, *output.shape[1:]))
         odds, x, y, length, width, cos, sin = planes[:, at]
         halves = np.array([x + 2 * column + 1, y + 2 * row + 1, np.exp(length), np.exp(width)])
-        rows.append(np.vstack([halves * cell_px / 2, np.arctan2(sin, cos) / 2, expit(odds)]))
+        rows.append(
+            np.vstack([halves * cell_px / 2, np.arctan2(sin, cos) / 2, expit(odds - excess)])
+        )
     found = np.hstack(rows).T.astype(np.float32)
     return Boxes(found[:, :5], found[:, 5])
 

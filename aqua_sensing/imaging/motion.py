@@ -189,7 +189,7 @@ class _FanMotion(SceneMotion):
         return Texture(picture, cv2.GaussianBlur(detail, (3, 3), 0) * self._mask, self._inside)
 
     def _is_ground(self, key: Texture, texture: Texture, motion: Floats) -> bool:
-        """A school taken for the ground would be lost whole, so the bed itself must be seen to move."""
+        """A school taken for the ground would be lost whole, so the bed itself must move."""
         before, after = (
             self._texture(cv2.erode(each.picture, _FISH_WIDE)) for each in (key, texture)
         )

@@ -1,14 +1,25 @@
-"""How many echoes lie around a point, counted on a coarse grid."""
+"""How many echoes lie around a point."""
 
 from __future__ import annotations
 
 import cv2
 import numpy as np
+from scipy.spatial import cKDTree
 
-from aqua_sensing.core.arrays import Flags, Floats
+from aqua_sensing.core.arrays import Flags, Floats, Ints
+from aqua_sensing.tracking.paths import Paths
 from aqua_sensing.tracking.sightings import Points
 
 MAX_CELLS = 300
+
+
+def companions(paths: Paths, rows: Ints, radius: float, counted: Flags) -> Floats:
+    """For each of the rows, how many `counted` others lie within `radius` of it in its frame."""
+    places = paths.centre[rows] / radius
+    # Frames lie further apart than the search reaches.
+    points = np.column_stack([places.real, places.imag, 2 * paths.frame[rows]])
+    pairs = cKDTree(points).query_pairs(1, output_type="ndarray")
+    return np.bincount(pairs.ravel(), counted[rows[pairs[:, ::-1]]].ravel(), len(rows))
 
 
 class Density:

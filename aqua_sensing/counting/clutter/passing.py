@@ -1,7 +1,8 @@
 """Telling fish from the ground that a moving sonar passes over.
 
 The ground is full of fish-sized echoes. Slant range makes each drift a little, the fan's edge
-cuts them, and by chance they line up into tracks. So there a fish must be seen to swim.
+cuts them, and by chance they line up into tracks. So where most echoes only go with
+the ground, a fish must be seen to swim, or be one of a school.
 """
 
 from __future__ import annotations
@@ -9,21 +10,26 @@ from __future__ import annotations
 import numpy as np
 
 from aqua_sensing.core.arrays import Flags, Floats
+from aqua_sensing.counting.clutter.density import companions
 from aqua_sensing.tracking.paths import Paths
 
 # Distances are in body lengths. Slower than this, the sonar only sways.
 SWAY_PER_S = 0.12
 # A stroke is a step from one frame to the next that is this brisk, beyond parallax,
 # and this close to the track's course.
-BRISK_PER_S, OFF_COURSE = 0.2, 0.15
+BRISK_PER_S, OFF_COURSE = 0.35, 0.1
 # Rocks depart from the ground's motion by a share that grows as altitude over range, squared.
 # The altitude is unknown, and is taken to be this share of the fan's range.
-FAR_PARALLAX, ALTITUDE = 0.1, 0.25
-HEAD_FIRST_COSINE = 0.88
+FAR_PARALLAX, ALTITUDE = 0.04, 0.1
+HEAD_FIRST_COSINE = 0.95
 # The strokes and the way that make a fish: head first, and sideways, as in a current.
-HEAD_FIRST, SIDEWAYS = (6, 0.8), (15, 3.0)
+HEAD_FIRST, SIDEWAYS = (5, 0.7), (15, 3.0)
 # A track may pass from a fish to a rock, so it counts only this near in time to its strokes.
 NEAR_S = 1.0
+# With fewer unproven echoes than this share, the bed is not fooling the detector.
+ROCKY_SHARE = 0.4
+# A school has so many brisk echoes within so many body lengths, and few others.
+SCHOOL_FISH, SCHOOL_BODIES = 30, 4.0
 
 
 def may_be_ground(paths: Paths, body: Floats, far_m: float) -> Flags:
@@ -48,5 +54,11 @@ def may_be_ground(paths: Paths, body: Floats, far_m: float) -> Flags:
     swims = enough(brisk & ahead, *HEAD_FIRST) | enough(stroke, *SIDEWAYS)
     before, after = paths.around(round(NEAR_S / paths.interval_s))
     strokes = stroke.cumsum()
-    unproven: Flags = ~swims[paths.track] | (strokes[after] - strokes[before] < 2)
-    return swept & unproven
+    unproven: Flags = swept & (~swims[paths.track] | (strokes[after] - strokes[before] < 2))
+    if unproven[paths.seen].mean() < ROCKY_SHARE:
+        return np.zeros_like(unproven)
+    rows = np.flatnonzero(paths.due & paths.seen)
+    radius = SCHOOL_BODIES * float(np.median(body))
+    crowd, hurrying = (companions(paths, rows, radius, each) for each in (paths.seen, brisk))
+    unproven[rows[hurrying >= np.maximum(SCHOOL_FISH, 0.6 * crowd)]] = False
+    return unproven

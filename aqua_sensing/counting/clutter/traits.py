@@ -12,7 +12,8 @@ from aqua_sensing.tracking.paths import Paths
 # From one sighting to the next, a fish's echo seldom turns or hops more than this.
 JERK_RAD, JERK_LENGTHS = 0.4, 0.25
 JERKY_SHARE = 0.3
-BUBBLE_S = 2.0
+# A steady echo that lasts this long may wander as it likes.
+LONG_S = 2.0
 # How much of the spread of a short path a straight line must explain.
 DIRECTED_SHARE = 0.7
 # The standard deviation of its places in body lengths, on such a path and on any other.
@@ -40,10 +41,7 @@ class Traits:
         """It was seen clear of the fan's edge, which cuts an echo short."""
         used = clear | ~self.whole[track]
         self.length = _medians(length[used], track[used])
-        self.long: Flags = self.sightings * paths.interval_s > min(
-            BUBBLE_S, 0.75 * paths.times_s[-1]
-        )
-        """It outlasts any bubble, or most of a short window."""
+        self.score = self._mean(paths.sightings.column("scores")[paths.source[rows]])
 
         centre, time_s = self._centre, self._time_s
         self._middle = self._mean(centre.real) + 1j * self._mean(centre.imag)
@@ -75,7 +73,7 @@ class Traits:
         spread_s = self._mean(since_s**2) + 1e-9
         trend = self._mean(since_s * centre.real) ** 2 + self._mean(since_s * centre.imag) ** 2
         directed = trend / spread_s > DIRECTED_SHARE * (self._spread - jitter)
-        directed |= self.steady & self.long
+        directed |= self.steady & (count * self._paths.interval_s > LONG_S)
         ground_m_s = self._paths.ground_speed(self._middle)
         least = still_m_s + PARALLAX * ground_m_s
         travels: Flags = (
@@ -86,6 +84,10 @@ class Traits:
             & (self.whole | (ground_m_s == 0))
         )
         return travels
+
+    def goes(self, lengths: float) -> Flags:
+        """Its places are spread as along a straight path of so many of its lengths."""
+        return 12 * self._spread > (lengths * self.length) ** 2
 
 
 def _medians(values: Floats, groups: Ints) -> Floats:

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import numpy as np
-from scipy.spatial import cKDTree
 
 from aqua_sensing.core.arrays import Flags, Floats, Ints
 from aqua_sensing.core.tracks import Verdict
 from aqua_sensing.counting.clutter.bubbles import bubble_streams
-from aqua_sensing.counting.clutter.density import Density
+from aqua_sensing.counting.clutter.density import Density, companions
 from aqua_sensing.counting.clutter.fixtures import PARALLAX, fixtures
 from aqua_sensing.counting.clutter.passing import may_be_ground
 from aqua_sensing.counting.clutter.settings import ClutterSettings
@@ -19,6 +18,8 @@ from aqua_sensing.tracking.paths import Paths
 SWIMMING, STRIDE_S = 0.35, 0.4
 # Places are squares of this many body lengths, and at least as wide as an air stone's plume.
 PLACE_BODIES, PLACE_M = 2.4, 0.36
+# A fish that swims through a bubble stream covers at least this many of its lengths.
+THROUGH_BODIES = 1.2
 # An echo without a track is a fish if the detector is this sure of it, or if it has this many
 # others within so many body lengths.
 SURE_SCORE, COMPANIONS, COMPANY_BODIES = 0.9, 3, 5.0
@@ -44,7 +45,9 @@ def by_places(paths: Paths, traits: Traits, settings: ClutterSettings, known: Fl
     verdicts = np.where(followed, Verdict.FISH, Verdict.BRIEF).astype(np.uint8)
 
     verdicts[may_be_ground(paths, body, traits.fan.far_m)] = Verdict.NOISE
-    stray = ~(often & traits.steady)[track] | ~(swimming | traits.long[track])
+    # A chain of bubbles may pass for a fish, but never surely, and it stays where it is.
+    plain_fish = often & traits.steady & (traits.goes(THROUGH_BODIES) | (traits.score > SURE_SCORE))
+    stray = ~plain_fish[track]
     verdicts[stray & bubble_streams(paths, stray & traits.restarts, density)] = Verdict.BUBBLES
     fixed = fixtures(paths, paths.seen & ~swimming, body, density, settings.still_m_s)
     mostly_fixed = 2 * paths.total(fixed) > paths.total(paths.due)
@@ -65,11 +68,9 @@ def _lone_flashes(paths: Paths, verdicts: Ints, usual_m: float) -> Ints:
     present = np.flatnonzero(paths.due & paths.seen & (verdicts <= Verdict.BRIEF))
     scores = paths.sightings.column("scores")[paths.source[present]]
     doubted = (verdicts[present] == Verdict.BRIEF) & (scores < SURE_SCORE)
-    places = paths.centre[present] / (COMPANY_BODIES * usual_m)
-    # Frames lie further apart than company reaches.
-    points = np.column_stack([places.real, places.imag, 2 * paths.frame[present]])
-    near = cKDTree(points).query_ball_point(points[doubted], 1, return_length=True)
-    return present[doubted][near <= COMPANIONS]
+    if doubted.any():
+        doubted &= companions(paths, present, COMPANY_BODIES * usual_m, paths.seen) < COMPANIONS
+    return present[doubted]
 
 
 def by_relative_rules(paths: Paths, settings: ClutterSettings) -> Ints:
