@@ -11,7 +11,7 @@ from aqua_sensing.tracking.paths import Paths
 
 # A stream fills one square of the density grid with this many stray echoes a frame. More than the
 # most are a ball of fish, since the detector ignores most bubbles.
-LEAST_RATE, MOST_RATE, LEAST_STRAYS = 0.1, 5.0, 4
+LEAST_RATE, MOST_RATE, LEAST_STRAYS = 0.1, 5.0, 7
 # It holds this many times the strays of every square around it, this many cells away.
 STANDS_OUT, AROUND_CELLS = 4.0, 4
 _AROUND = np.pad(np.zeros((2 * AROUND_CELLS - 1,) * 2, np.uint8), 1, constant_values=1)

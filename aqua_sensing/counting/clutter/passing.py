@@ -10,6 +10,7 @@ from __future__ import annotations
 import numpy as np
 
 from aqua_sensing.core.arrays import Flags, Floats
+from aqua_sensing.core.context import FrameInfo
 from aqua_sensing.counting.clutter.density import companions
 from aqua_sensing.tracking.paths import Paths
 
@@ -19,8 +20,9 @@ SWAY_PER_S = 0.12
 # and this close to the track's course.
 BRISK_PER_S, OFF_COURSE = 0.35, 0.1
 # Rocks depart from the ground's motion by a share that grows as altitude over range, squared.
-# The altitude is unknown, and is taken to be this share of the fan's range.
-FAR_PARALLAX, ALTITUDE = 0.04, 0.1
+# Each pair is the share at the far range, and the altitude as a share of that range. Navigation
+# gives the sonar's tilt, which takes out most of it.
+PARALLAX_BY_PICTURE, PARALLAX_NAVIGATED = (0.1, 0.25), (0.04, 0.1)
 HEAD_FIRST_COSINE = 0.95
 # The strokes and the way that make a fish: head first, and sideways, as in a current.
 HEAD_FIRST, SIDEWAYS = (5, 0.7), (15, 3.0)
@@ -32,7 +34,7 @@ ROCKY_SHARE = 0.4
 SCHOOL_FISH, SCHOOL_BODIES = 30, 4.0
 
 
-def may_be_ground(paths: Paths, body: Floats, far_m: float) -> Flags:
+def may_be_ground(paths: Paths, body: Floats, info: FrameInfo) -> Flags:
     """Which rows the ground sweeps past, without their being seen to swim over it."""
     ground_m_s = paths.ground_speed(paths.smooth)
     swept: Flags = ground_m_s > SWAY_PER_S * body
@@ -40,7 +42,9 @@ def may_be_ground(paths: Paths, body: Floats, far_m: float) -> Flags:
         return swept
     speed = np.abs(paths.velocity)
     range_m = np.abs(paths.sightings.in_view[paths.source])
-    parallax = FAR_PARALLAX + (ALTITUDE * far_m / np.maximum(range_m, ALTITUDE * far_m)) ** 2
+    far_parallax, altitude = PARALLAX_NAVIGATED if info.placement.pose else PARALLAX_BY_PICTURE
+    altitude_m = altitude * info.geometry.far_m
+    parallax = far_parallax + (altitude_m / np.maximum(range_m, altitude_m)) ** 2
     brisk = speed > BRISK_PER_S * body + parallax * ground_m_s
     miss = np.diff(paths.centre, prepend=0) - paths.velocity * np.diff(paths.time_s, prepend=0)
     stroke = brisk & paths.seen & np.roll(paths.seen, 1) & (np.abs(miss) < OFF_COURSE * body)

@@ -59,7 +59,7 @@ class ClutterFilter(Stage[Tracks, Tracks]):
             return [tracks[at] for at in due]
         sightings, info = Sightings(frames, motions), tracks[due.start].info
         paths = Paths(sightings, sightings.ids, due)
-        traits = Traits(paths, info.geometry)
+        traits = Traits(paths, info)
         if self._settings.rules == "places":
             verdicts = by_places(paths, traits, self._settings, np.isin(paths.ids, self._followed))
         else:

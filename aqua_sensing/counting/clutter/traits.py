@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from aqua_sensing.core.arrays import Flags, Floats, Ints
-from aqua_sensing.core.geometry import FanGeometry
+from aqua_sensing.core.context import FrameInfo
 from aqua_sensing.counting.clutter.fixtures import PARALLAX
 from aqua_sensing.tracking.paths import Paths
 
@@ -23,8 +23,8 @@ LEAST_SPREAD = (0.08, 0.7)
 class Traits:
     """Attributes have one value for each track, unless they say otherwise."""
 
-    def __init__(self, paths: Paths, fan: FanGeometry) -> None:
-        self._paths, self.fan = paths, fan
+    def __init__(self, paths: Paths, info: FrameInfo) -> None:
+        self._paths, self.info, fan = paths, info, info.geometry
         rows = paths.seen.nonzero()[0]
         self._track = track = paths.track[rows]
         self.sightings = np.bincount(track)

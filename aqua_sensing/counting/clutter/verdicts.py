@@ -44,7 +44,7 @@ def by_places(paths: Paths, traits: Traits, settings: ClutterSettings, known: Fl
     density = Density(paths.centre, max(PLACE_BODIES * usual_m, PLACE_M))
     verdicts = np.where(followed, Verdict.FISH, Verdict.BRIEF).astype(np.uint8)
 
-    verdicts[may_be_ground(paths, body, traits.fan.far_m)] = Verdict.NOISE
+    verdicts[may_be_ground(paths, body, traits.info)] = Verdict.NOISE
     # A chain of bubbles may pass for a fish, but never surely, and it stays where it is.
     plain_fish = often & traits.steady & (traits.goes(THROUGH_BODIES) | (traits.score > SURE_SCORE))
     stray = ~plain_fish[track]
