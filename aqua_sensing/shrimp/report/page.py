@@ -48,7 +48,9 @@ def _period(summary: Summary) -> str:
     days = summary["days"]
     if sum(day["whole"] for day in days) < summary["whole"] or not days:
         seconds = max(own["seconds"]["ok"] for own in summary["health"].values())
-        return f" in {style.duration(seconds)}" if seconds else ""
+        frames = summary["usable_frames"]
+        brief = f"{frames:,} picture{'s' * (frames > 1)}"
+        return f" in {style.duration(seconds) if seconds >= 10 else brief}"
     first, last = _date(days[0]), _date(days[-1])
     return f" on {first}" if first == last else f" from {first} to {last}"
 

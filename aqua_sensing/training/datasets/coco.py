@@ -5,11 +5,12 @@ from __future__ import annotations
 import logging
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 import numpy as np
-from pydantic import BaseModel, Field, FiniteFloat
+from pydantic import BaseModel, Field, FiniteFloat, model_validator
 
 from aqua_sensing.core.corners import box_corners
 from aqua_sensing.core.errors import FileError
@@ -40,6 +41,19 @@ class _CocoAnnotation(BaseModel, coerce_numbers_to_str=True):
     iscrowd: bool = False
     attributes: dict[str, Any] | None = None
     """Only CVAT writes these. It also marks any single mask as a crowd."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fill_blanks(cls, given: Any) -> Any:
+        """Some tools write null for what they lack, and give a polygon no box."""
+        if not isinstance(given, dict):
+            return given
+        values = {key: value for key, value in given.items() if value not in (None, [])}
+        if "bbox" not in values:
+            with suppress(KeyError, TypeError, ValueError):  # The missing box is then reported.
+                corners = np.hstack(values["segmentation"]).astype(float).reshape(-1, 2)
+                values["bbox"] = (*corners.min(axis=0), *np.ptp(corners, axis=0))
+        return values
 
 
 class _CocoFile(BaseModel):

@@ -1,3 +1,6 @@
+import json
+
+import cv2
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -235,3 +238,16 @@ def test_labels_that_cannot_be_used_are_never_passed_over(write, name, content, 
     assert is_dataset(root)
     with pytest.raises(FileError, match=cause):
         read_dataset(root)
+
+
+def test_a_coco_polygon_without_a_box_gets_the_box_around_it(tmp_path):
+    cv2.imwrite(str(tmp_path / "a.png"), np.zeros((60, 80), np.uint8))
+    label = {"image_id": 0, "category_id": 1, "bbox": [], "keypoints": None}
+    coco = {
+        "images": [{"id": 0, "file_name": "a.png"}],
+        "categories": [{"id": 1, "name": "fish"}],
+        "annotations": [label | {"segmentation": [[5, 5, 25, 5, 25, 15]]}],
+    }
+    (tmp_path / "labels.json").write_text(json.dumps(coco))
+    dataset = read_dataset(tmp_path)
+    assert dataset.boxes(dataset.samples[0]).xylwa.tolist() == [[15, 10, 20, 10, 0]]
