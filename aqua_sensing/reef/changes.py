@@ -24,6 +24,12 @@ SIGNIFICANT = 3.0
 FURTHEST_MOVE_M = 6.0
 # Units that were first sighted further apart in time were passed on different lines.
 SAME_LINE_S = 20.0
+# On the scale of `ReefUnit.unlikeness`.
+ALIKE = 2.0
+# A unit with less than this share of the usual sightings stood at the edge of the fan.
+GLIMPSED_SHARE = 0.5
+# Chance puts two readings of a position so many standard deviations apart, at the median.
+MEDIAN_DEVIATIONS, LEAST_PAIRS = 1.18, 6
 SAME_BEARING = math.cos(math.radians(15))
 CHANGED = ("moved", "tilted", "sank", "scoured", "appeared", "vanished")
 UNKNOWN = ("not covered", "newly covered", "uncertain")
@@ -68,19 +74,26 @@ def compare(
     aligned = registered(old, new, [seen for unit in overlapping for seen in unit.seen])
     pairs = _match(old, aligned, seen_now)
     names = [earlier.names.get(unit.id) or unit.id for unit in old]
-    changes = [_between(old[was], new[now], aligned[now], names[was]) for was, now in pairs]
+    # The pairs' usual distance shows whether the GNSS was worse than the surveys state.
+    usual = np.median([_apart(old[was], new[now])[1] for was, now in pairs] or 0)
+    understated = max(usual / MEDIAN_DEVIATIONS, 1) if len(pairs) >= LEAST_PAIRS else 1
+    changes = [
+        _between(old[was], new[now], aligned[now], names[was], understated) for was, now in pairs
+    ]
     kept, known = {was for was, _ in pairs}, {now for _, now in pairs}
-    for place, unit in enumerate(new):
-        if place not in known:
-            change = "appeared" if seen_then[place] else "newly covered"
-            change = "uncertain" if _may_repeat(unit, [new[now] for now in known]) else change
+    spare_old = [unit for place, unit in enumerate(old) if place not in kept]
+    spare_new = [unit for place, unit in enumerate(new) if place not in known]
+    for unit, looked in zip(new, seen_then, strict=True):
+        if unit in spare_new:
+            change = _doubt(unit, new, spare_new, spare_old, looked=looked)
+            change = change or ("appeared" if looked else "newly covered")
             changes.append(Change(unit.id, None, change, unit.latitude, unit.longitude))
     changes.sort(key=lambda change: change.id or 0)
-    for place, unit in enumerate(old):
-        if place not in kept:
-            change = "vanished" if seen_now[place] else "not covered"
-            change = "uncertain" if _may_repeat(unit, [old[was] for was in kept]) else change
-            changes.append(Change(None, names[place], change, unit.latitude, unit.longitude))
+    for unit, name, looked in zip(old, names, seen_now, strict=True):
+        if unit in spare_old:
+            change = _doubt(unit, old, spare_old, spare_new, looked=looked)
+            change = change or ("vanished" if looked else "not covered")
+            changes.append(Change(None, name, change, unit.latitude, unit.longitude))
     deeper = [new[now].depth_m - old[was].depth_m for was, now in pairs]
     return changes, float(np.median(deeper)) if deeper else NAN
 
@@ -89,14 +102,40 @@ def _points(units: list[ReefUnit]) -> Floats:
     return np.array([(unit.east_m, unit.north_m) for unit in units]).reshape(-1, 2)
 
 
-def _may_repeat(unit: ReefUnit, others: list[ReefUnit]) -> bool:
-    """Whether it may be one of its own survey's other units, listed again from another line."""
-    return any(
+def _metres(one: ReefUnit, other: ReefUnit) -> float:
+    return math.hypot(one.east_m - other.east_m, one.north_m - other.north_m)
+
+
+def _doubt(
+    unit: ReefUnit,
+    survey: list[ReefUnit],
+    spare: list[ReefUnit],
+    other_spare: list[ReefUnit],
+    *,
+    looked: bool,
+) -> str:
+    """`uncertain` if a unit that only one survey lists may still have been there both times.
+
+    The spare units are those without a partner. `looked` is whether the other covered its place.
+    """
+    listed_twice = any(
         abs(unit.time_s - other.time_s) > SAME_LINE_S
-        and math.dist(*_points([unit, other])) < SEARCH_M
+        and _metres(unit, other) < SEARCH_M
         and _apart(unit, other)[1] < SIGNIFICANT + 1
-        for other in others
+        and other not in spare
+        for other in survey
     )
+    # Like units left over on both sides show that the GNSS wandered there.
+    displaced = any(
+        _metres(own, other) < FURTHEST_MOVE_M
+        and own.unlikeness(other.size_m, other.height_m) < ALIKE
+        for own in spare
+        if _metres(own, unit) < SEARCH_M / 2
+        for other in other_spare
+    )
+    usual_sightings = np.median([each.sightings / max(each.passes, 1) for each in survey])
+    glimpsed = looked and unit.sightings < GLIMPSED_SHARE * usual_sightings
+    return "uncertain" if listed_twice or displaced or glimpsed else ""
 
 
 def _apart(was: ReefUnit, now: ReefUnit) -> tuple[float, float]:
@@ -123,13 +162,15 @@ def _match(old: list[ReefUnit], new: list[ReefUnit], seen_now: list[bool]) -> li
     return [(rows[pair], columns[pair]) for pair in assign(rows, columns, gains)]
 
 
-def _between(was: ReefUnit, now: ReefUnit, aligned: ReefUnit, name: int | str) -> Change:
+def _between(
+    was: ReefUnit, now: ReefUnit, aligned: ReefUnit, name: int | str, understated: float
+) -> Change:
     moved_m, deviations = _apart(was, now)
     tilted_deg, sank_m = _tilted_deg(was, now), was.height_m - now.height_m
     scoured_m2 = now.subsidence_m2 - was.subsidence_m2
     found = {
         # In two dimensions, chance reaches a little further.
-        "moved": min(deviations, _apart(was, aligned)[1]) > SIGNIFICANT + 0.4,
+        "moved": min(deviations, _apart(was, aligned)[1]) > (SIGNIFICANT + 0.4) * understated,
         "tilted": tilted_deg > SIGNIFICANT * math.hypot(was.tilt_sd_deg, now.tilt_sd_deg),
         "sank": sank_m > SIGNIFICANT * math.hypot(was.height_sd_m, now.height_sd_m),
         "scoured": scoured_m2

@@ -17,7 +17,7 @@ from aqua_sensing.core.frames import SonarFrame
 from aqua_sensing.navigation.navigator import Navigator
 from aqua_sensing.reef.ping.seabed import find_seabed
 
-# Of each recording, so many pings are used, this far apart.
+# From each recording: the pings used, the most read to find them, and the time between them.
 PINGS_USED, MOST_PINGS_READ, PING_SPACING_S = 75, 2000, 0.35
 LEAST_PINGS = 20
 LARGEST_ERROR_S, STEP_S = 3600.0, 0.1
@@ -34,8 +34,8 @@ def clock_errors_s(recordings: Iterable[Iterator[SonarFrame]], navigator: Naviga
 
     There is none if the clocks agree, or if the motion cannot tell.
     """
-    near_s = np.arange(-TOLERANCE_S, TOLERANCE_S + STEP_S / 2, STEP_S)
-    seen, sensed, near = np.zeros((0, 2)), None, 0.0
+    tolerated_s = np.arange(-TOLERANCE_S, TOLERANCE_S + STEP_S / 2, STEP_S)
+    seen, sensed, misfit_now = np.zeros((0, 2)), None, 0.0
     for frames in recordings:
         if not (first := next(frames, None)):
             continue
@@ -47,9 +47,10 @@ def clock_errors_s(recordings: Iterable[Iterator[SonarFrame]], navigator: Naviga
             continue
         # Makers differ on the sign of pitch, and that is no fault of the clock.
         mirrored = _misfits(seen * (1, -1), sensed, np.zeros(1))
-        if (near := min(*_misfits(seen, sensed, near_s), *mirrored)) < GOOD_MISFIT:
+        misfit_now = min(*_misfits(seen, sensed, tolerated_s), *mirrored)
+        if misfit_now < GOOD_MISFIT:
             return []
-    if not (sensed and near):
+    if not (sensed and misfit_now):
         return []
     earliest_s, latest_s = np.clip(
         (sensed[0][0] - seen[:, 0].max(), sensed[0][-1] - seen[:, 0].min()),
@@ -61,7 +62,7 @@ def clock_errors_s(recordings: Iterable[Iterator[SonarFrame]], navigator: Naviga
     misfits = np.concatenate([_misfits(seen, sensed, block) for block in blocks])
     best = misfits.min(initial=np.inf)
     # The fewer the pings, the better a delay can fit them by chance.
-    if best > min(1 - 3 / np.sqrt(len(seen)), 0.65) or near < best + 0.3:
+    if best > min(1 - 3 / np.sqrt(len(seen)), 0.65) or misfit_now < best + 0.3:
         return []
     dips = np.flatnonzero(misfits == minimum_filter1d(misfits, 11))
     return sorted(tried_s[dips[misfits[dips] < 1.3 * best + 0.05]].round(1).tolist(), key=abs)
@@ -86,6 +87,7 @@ def _misfits(seen: Floats, sensed: tuple[Floats, Floats], offsets_s: Floats) -> 
     expected = np.interp(times + offsets_s[:, None], *sensed, left=np.nan, right=np.nan)
     misses = np.abs(expected[:, later] - expected - changes)[:, usable]
     known = np.isfinite(misses)
-    misfits = np.nansum(misses, axis=1) / np.maximum(known @ np.abs(changes[usable]), 1e-9)
+    motion = known @ np.abs(changes[usable])
+    misfits = np.nansum(misses, axis=1) / np.maximum(motion, 1e-9)
     enough = known.sum(axis=1) >= max(LEAST_PINGS - 5, known.shape[1] / 2)
-    return np.where(enough & (known @ np.abs(changes[usable]) > 0), misfits, np.inf)
+    return np.where(enough & (motion > 0), misfits, np.inf)

@@ -14,7 +14,7 @@ from aqua_sensing.navigation.local_frame import LocalFrame
 from aqua_sensing.reef.coverage import Lines, swath_point
 from aqua_sensing.reef.following import UnitFollower
 from aqua_sensing.reef.locating import Locator
-from aqua_sensing.reef.merging import along_line_error_m, merge
+from aqua_sensing.reef.merging import along_line_error_m, merge, suspected_shift_m
 from aqua_sensing.reef.passes import Pass
 from aqua_sensing.reef.settings import ReefSettings
 from aqua_sensing.reef.types import ReefPing
@@ -41,7 +41,7 @@ class Inventory:
         self.track, self._swath = Lines(), Lines()
         self.frames = self.with_seabed = self.with_pose = 0
         # What the latest list of units corrected or left out:
-        self.moved_ahead_m = 0.0
+        self.moved_ahead_m = self.suspected_ahead_m = 0.0
         self.doubtful = 0
         self.misplaced: list[Pass] = []
 
@@ -72,10 +72,14 @@ class Inventory:
         tilt_error_deg = self.locator.tilt_error_deg
         located = [each.corrected(tilt_error_deg * fit_tilt) for each in passes if each.place]
         self.moved_ahead_m = along_line_error_m(located)
-        merged = merge([each.corrected(ahead_m=self.moved_ahead_m) for each in located])
+        located = [each.corrected(ahead_m=self.moved_ahead_m) for each in located]
+        merged, ahead_m = merge(located), suspected_shift_m(located)
+        if ahead_m and len(merge([p.corrected(ahead_m=ahead_m) for p in located])) >= len(merged):
+            ahead_m = 0.0
+        self.suspected_ahead_m = ahead_m
         slip = 0.0 if fit_tilt else math.sin(math.radians(tilt_error_deg))
         found = [
-            (unit.passes, math.hypot(unit.doubt_m, slip * unit.passes[0].altitude_m))
+            (unit.passes, math.hypot(unit.doubt_m, ahead_m, slip * unit.passes[0].altitude_m))
             for unit in merged
         ]
         found += [([each], 0.0) for each in passes if not each.place]

@@ -28,6 +28,8 @@ PARALLEL = math.cos(math.radians(20))
 # A pairing within these log odds of the chosen one could equally be the true one.
 CLOSE_CALL = 1.0
 LEAST_PAIRS = 3
+# The shifts along a line that are tried for a wrong clock, and the log odds that one must gain.
+SUSPECTED_SHIFTS_M, SUSPECTED_ODDS = np.arange(-40, 40.1, 0.25), 3.5
 
 
 class MergedUnit:
@@ -100,6 +102,33 @@ def along_line_error_m(passes: Sequence[Pass]) -> float:
         return 0.0
     gap_m = float(np.median(agreeing))
     return gap_m / 2 if abs(gap_m) > 2.5 * sd_m else 0.0
+
+
+def suspected_shift_m(passes: Sequence[Pass]) -> float:
+    """A shift ahead under which crossing lines would agree far better; 0 if there is none.
+
+    Crossing lines share too few units to prove a wrong clock, so this is only a suspicion.
+    """
+    tops = np.reshape([seen.located.top[:2] for seen in passes], (-1, 2))
+    axes = np.reshape([seen.located.axis for seen in passes], (-1, 2))
+    spreads = np.reshape(
+        [ellipse(p.located.axis, p.located.fix_error_m, p.across_sd_m) for p in passes], (-1, 2, 2)
+    )
+    odds = np.zeros(len(SUSPECTED_SHIFTS_M))
+    for at, seen in enumerate(passes):
+        near = np.linalg.norm(tops - tops[at], axis=1) < 2 * SUSPECTED_SHIFTS_M[-1]
+        others = np.flatnonzero(near & (axes @ axes[at] < PARALLEL))
+        misses = (tops[others] - tops[at])[:, None]
+        misses = misses + (axes[others] - axes[at])[:, None] * SUSPECTED_SHIFTS_M[:, None]
+        weights = np.linalg.inv(spreads[others] + spreads[at])
+        gains = AGREEMENT - (misses @ weights * misses).sum(axis=2) / 2
+        for row in np.flatnonzero(gains.max(axis=1) > 0):
+            gains[row] -= _unlikeness(seen, passes[others[row]])
+        # Each pair is met from both of its ends.
+        odds += gains.max(axis=0, initial=0) / 2
+    unshifted = odds[np.abs(SUSPECTED_SHIFTS_M).argmin()]
+    clear = odds.max() > 1.5 * unshifted + SUSPECTED_ODDS
+    return float(SUSPECTED_SHIFTS_M[odds.argmax()]) if clear else 0.0
 
 
 def _join(group: list[Pass], near: list[MergedUnit]) -> list[Pass]:

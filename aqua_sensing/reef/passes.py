@@ -102,10 +102,11 @@ class Pass:
         """Whether the navigation contradicts the way that the sonar saw the unit go by."""
         if not self.place:
             return False
-        drift = complex(*self.place.drift) / complex(*self.place.axis)
+        (east, north), drift = self.place.axis, self.place.drift
+        along_m, across_m = np.abs([drift @ (east, north), drift @ (-north, east)])
         allowed_m = DRIFT_M + DRIFT_FIX_ERRORS * self.place.fix_error_m
         # In a cross current a unit does cross the fan, which is thicker further off.
-        return abs(drift.real) > allowed_m or abs(drift.imag) > allowed_m + 2.5 * self.half_swath_m
+        return bool(along_m > allowed_m or across_m > allowed_m + 2.5 * self.half_swath_m)
 
     def corrected(self, error_deg: float = 0.0, ahead_m: float = 0.0) -> Pass:
         return replace(self, place=self.place and self.place.corrected(error_deg, ahead_m))
@@ -146,7 +147,7 @@ class OpenPass:
         rows = np.array(self._rows)
         weights = rows[:, WEIGHT]
         facing = math.copysign(1, rows[:, FACING].sum())
-        # A square facing the same after a quarter turn, so 44 and -44 degrees are neighbours.
+        # A square looks the same after a quarter turn, so 44 and -44 degrees are neighbours.
         precision = 1 / np.maximum(rows[:, TILT_SD], 1e-3) ** 2
         usual = np.angle(precision @ np.exp(4j * rows[:, TILT])) / 4
         tilts = folded(rows[:, TILT] - usual) + usual

@@ -11,21 +11,24 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from aqua_sensing.core.arrays import Floats
 from aqua_sensing.reef.merging import PARALLEL
 from aqua_sensing.reef.passes import Pass
-from aqua_sensing.reef.units import ReefUnit
+from aqua_sensing.reef.units import ReefUnit, fused
 
 # How far a shift is looked for, along a line and across it.
 SEARCHED_M = (60.0, 10.0)
 MOST_PASSES, MOST_NEIGHBOURS = 40, 30
-# A shift of more standard deviations is no GNSS error. Over lines in several directions those
-# errors partly cancel, so less is enough.
+# A shift of more standard deviations than this cannot be a GNSS error. The limit is lower for a
+# whole survey, since the GNSS errors of its lines partly cancel.
 LARGE_FOR_A_LINE, LARGE_FOR_A_SURVEY = 3.0, 1.8
-# A large shift must pair so many more units than any small one.
+# A large shift is believed if it pairs this many more units than any small one.
 MORE_UNITS = 0.9
 LEAST_VOTES = 2.0
+# With a larger position error, units are told apart only if they stand twice as far apart.
+VAGUE_M = 2.5
 
 
 class NotComparable(Exception):
@@ -39,23 +42,41 @@ def registered(
 
     `shared` are the passes over seabed that both covered. A large shift raises `NotComparable`.
     """
+    _check_units_can_be_told_apart(earlier, "the earlier survey")
+    _check_units_can_be_told_apart(units, "this survey")
     directions: list[list[Pass]] = []
     for seen in shared if earlier else ():
         same = (each for each in directions if each[0].located.axis @ seen.located.axis > PARALLEL)
         if (group := next(same, None)) is None:
             directions.append(group := [])
         group.append(seen)
-    if len(directions) > 1:
-        _shift_ahead_m(earlier, shared, LARGE_FOR_A_SURVEY)
-    steps: dict[Pass, Floats] = {}
+    common_m = _shift_ahead_m(earlier, shared, LARGE_FOR_A_SURVEY) if len(directions) > 1 else 0.0
+    shifts_m: dict[Pass, float] = {}
     for group in directions:
-        ahead_m = _shift_ahead_m(earlier, group, LARGE_FOR_A_LINE)
-        steps |= {seen: ahead_m * seen.located.axis for seen in group}
-    moved = []
-    for unit in units:
-        east_m, north_m = next((steps[seen] for seen in unit.seen if seen in steps), (0.0, 0.0))
-        moved.append(replace(unit, east_m=unit.east_m - east_m, north_m=unit.north_m - north_m))
-    return moved
+        # A crossing line has too few units to show its own shift.
+        own_m = _shift_ahead_m(earlier, group, LARGE_FOR_A_LINE)
+        shifts_m |= dict.fromkeys(group, own_m or common_m)
+    return [_moved_back(unit, shifts_m) if unit.seen else unit for unit in units]
+
+
+def _check_units_can_be_told_apart(units: Sequence[ReefUnit], survey: str) -> None:
+    if len(units) < 2:
+        return
+    places = [(unit.east_m, unit.north_m) for unit in units]
+    spacing_m = np.median(KDTree(places).query(places, 2)[0][:, 1])
+    error_m = np.median([unit.position_least_sd_m for unit in units])
+    if error_m > max(VAGUE_M, spacing_m / 2):
+        raise NotComparable(
+            f"the positions of {survey} are only good to {error_m:.1f} m, which cannot tell apart "
+            f"units that stand {spacing_m:.1f} m from each other. Check its GNSS, and "
+            "vessel.clock_offset_s in its site.yaml"
+        )
+
+
+def _moved_back(unit: ReefUnit, shifts_m: dict[Pass, float]) -> ReefUnit:
+    shifted = [seen.corrected(ahead_m=-shifts_m.get(seen, 0.0)) for seen in unit.seen]
+    east_m, north_m = fused(shifted, unit.seen[0].located.fix_error_m)[0]
+    return replace(unit, east_m=east_m, north_m=north_m)
 
 
 def _shift_ahead_m(earlier: Sequence[ReefUnit], passes: Sequence[Pass], large: float) -> float:

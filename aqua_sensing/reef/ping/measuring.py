@@ -18,7 +18,7 @@ from aqua_sensing.reef.ping.seabed import find_seabed, line_through
 from aqua_sensing.reef.ping.seabed_fit import refine_seabed
 from aqua_sensing.reef.ping.squares import Square, refine_squares
 from aqua_sensing.reef.ping.subsidence import Span, subsidences
-from aqua_sensing.reef.ping.view import Sampler, facing, searched
+from aqua_sensing.reef.ping.view import Sampler, facing, strip_span
 from aqua_sensing.reef.types import (
     ANGLE,
     BOTTOM,
@@ -51,7 +51,7 @@ class ReefMeasurer(Stage[MarkedPing, ReefPing]):
 
         sampler = Sampler(item.frame, STEP_M)
         taken = list(map(_extent, points[kinds != BOTTOM] @ seabed.along, kinds[kinds != BOTTOM]))
-        view = searched(item.info.geometry, seabed)
+        view = strip_span(item.info.geometry, seabed)
         seabed = refine_seabed(sampler, seabed, _along_seabed(view, seabed), taken)
 
         placed = seabed.to_bed(points) @ np.array([1, 1j])

@@ -105,7 +105,7 @@ def covered(fan: FanGeometry, seabed: Seabed) -> tuple[float, float]:
     return float(first), float(last)
 
 
-def searched(fan: FanGeometry, seabed: Seabed) -> tuple[float, float]:
+def strip_span(fan: FanGeometry, seabed: Seabed) -> tuple[float, float]:
     """The part of that stretch that a strip holds."""
     length_m = STRIP_SIZE[1] / PIXELS_PER_M - LEAD_M
     first, last = covered(fan, seabed)
@@ -117,7 +117,7 @@ def searched(fan: FanGeometry, seabed: Seabed) -> tuple[float, float]:
 def strip_view(frame: SonarFrame, seabed: Seabed) -> PingView:
     """The seabed lies level near the lower edge, and the sonar is above the left end."""
     height_m = STRIP_SIZE[0] / PIXELS_PER_M
-    start_m = searched(frame.info.geometry, seabed)[0] - LEAD_M
+    start_m = strip_span(frame.info.geometry, seabed)[0] - LEAD_M
     sign = facing(seabed)
     corner = seabed.to_sonar(np.array([sign * start_m, height_m - BELOW_SEABED_M]))
     steps = np.array([sign * seabed.along, -seabed.up]) / PIXELS_PER_M

@@ -62,6 +62,13 @@ def inventory_notes(
             f"Objects left out as much fainter or briefer than the units: {inventory.doubtful:,}. "
             "Most are rocks; --set reef.sure_score=0 lists them."
         )
+    if ahead_m := inventory.suspected_ahead_m:
+        yield (
+            "Some units may be listed twice, because the lines would agree if every unit stood "
+            f"{abs(ahead_m):.1f} m further {'ahead' if ahead_m > 0 else 'back'} along its line. "
+            "A wrong sonar clock does that, and the position errors allow for it. Check "
+            "vessel.clock_offset_s and vessel.forward_m in site.yaml."
+        )
     if ahead_m := inventory.moved_ahead_m:
         yield (
             f"Lines sailed both ways disagreed, so every unit was moved {abs(ahead_m):.1f} m "

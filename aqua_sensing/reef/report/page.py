@@ -33,8 +33,10 @@ def headline(summary: Summary) -> tuple[str, str]:
     else:
         answer = f"{_QUALIFIERS[found['status']]}{count:,} reef unit{'s' * (count > 1)}."
         detail = (
-            f"Median tilt {found['median_tilt_deg']:.1f}{DEGREES}, the most "
-            f"{found['max_tilt_deg']:.1f}{DEGREES}. In a scour pit: {found['scoured']:,}."
+            f"Unit {found['steepest_id']} leans the most, by "
+            f"{'at least ' * found['max_tilt_is_lower_bound']}{found['max_tilt_deg']:.1f}{DEGREES}."
+            f" The median tilt is {'at least ' * (found['full_tilt'] < count)}"
+            f"{found['median_tilt_deg']:.1f}{DEGREES}. In a scour pit: {found['scoured']:,}."
         )
         if found["located"] < count:
             detail += f" Without a position: {count - found['located']:,}."
@@ -48,7 +50,9 @@ def headline(summary: Summary) -> tuple[str, str]:
         if changes["newly_covered"]:
             detail += f" On seabed not covered before: {changes['newly_covered']:,}."
         if changes["uncertain"]:
-            detail += f" Perhaps listed twice in one survey: {changes['uncertain']:,}."
+            detail += (
+                f" Listed in one survey only, but perhaps unchanged: {changes['uncertain']:,}."
+            )
     return answer, detail
 
 
@@ -93,9 +97,11 @@ def reef_page(
     if pictured or best:
         page.heading("Pictures")
     if pictured:
-        more = " The rest are in pictures/." if len(pictured) > MOST_PICTURES else ""
-        caption = f"Each unit at its clearest, with the seabed level.{more}"
-        page.picture(contact_sheet(pictured[:MOST_PICTURES]), caption, wide=True)
+        caption = "Each unit at its clearest, with the seabed level."
+        if len(pictured) > MOST_PICTURES:
+            pictured = sorted(pictured, key=lambda unit: -unit.tilt_deg)[:MOST_PICTURES]
+            caption += " These are the steepest, and the rest are in pictures/."
+        page.picture(contact_sheet(pictured), caption, wide=True)
     if best:
         caption = f"Ping {best[1].info.sequence:,}, which shows the most."
         page.picture(draw_reef_ping(*best), caption, wide=True)

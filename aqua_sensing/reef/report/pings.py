@@ -9,7 +9,7 @@ import numpy as np
 
 from aqua_sensing.core.arrays import Pixels
 from aqua_sensing.core.frames import SonarFrame
-from aqua_sensing.reef.ping.view import PingView, Sampler, facing, searched
+from aqua_sensing.reef.ping.view import PingView, Sampler, facing, strip_span
 from aqua_sensing.reef.types import ReefPing
 from aqua_sensing.report.drawing import AMBER, GREEN, PINK, SKY, draw_lines, draw_text, text_width
 
@@ -51,7 +51,7 @@ def draw_reef_ping(frame: SonarFrame, ping: ReefPing) -> Pixels:
 def _view(frame: SonarFrame, ping: ReefPing) -> PingView:
     fan, seabed = frame.info.geometry, ping.seabed
     if seabed:
-        first, last = searched(fan, seabed)
+        first, last = strip_span(fan, seabed)
         pixel_m, sign = max(last - first, MIN_LENGTH_M) / SIZE[1], facing(seabed)
         corner = seabed.to_sonar(np.array([sign * first, SEABED_ROW * SIZE[0] * pixel_m]))
         steps = np.array([sign * seabed.along, -seabed.up]) * pixel_m

@@ -115,9 +115,12 @@ class ReefResults(JobResults):
 def _figures(units: list[ReefUnit], inventory: Inventory, frames: int) -> dict[str, Any]:
     tilts, pits = [unit.tilt_deg for unit in units], [unit.subsidence_m2 for unit in units]
     located = sum(unit.located for unit in units)
-    may_repeat = len(units) > max(located, 1)
+    steepest = max(units, key=lambda unit: unit.tilt_deg, default=None)
+    may_repeat = len(units) > max(located, 1) or bool(inventory.suspected_ahead_m)
     may_miss = inventory.with_seabed < (1 - MOST_BLIND_SHARE) * frames
-    status = (("ok", "upper_bound"), ("lower_bound", "uncertain"))[may_miss][may_repeat]
+    status = "upper_bound" if may_repeat else "ok"
+    if may_miss:
+        status = "uncertain" if may_repeat else "lower_bound"
     known = bool(units) or inventory.with_seabed > 0
     return {
         "status": status if known else "insufficient",
@@ -126,6 +129,8 @@ def _figures(units: list[ReefUnit], inventory: Inventory, frames: int) -> dict[s
         "full_tilt": sum(not unit.tilt_is_lower_bound for unit in units),
         "median_tilt_deg": np.median(tilts) if units else None,
         "max_tilt_deg": max(tilts, default=None),
+        "steepest_id": steepest and steepest.id,
+        "max_tilt_is_lower_bound": steepest and steepest.tilt_is_lower_bound,
         "scoured": sum(pit > 0 for pit in pits),
         "subsidence_m2": None if (units or not known) and np.isnan(pits).all() else np.nansum(pits),
         "fleeting": inventory.follower.fleeting,

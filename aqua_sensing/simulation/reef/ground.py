@@ -33,7 +33,7 @@ def seabed_strip(
     fan: FanGeometry,
     sigma: float,
     truth: PingTruth,
-    stance: SonarPose,
+    pose: SonarPose,
     random: Random,
 ) -> Cloud:
     """In the site's axes, as wide as a beam whose standard deviation is `sigma` radians."""
@@ -43,8 +43,8 @@ def seabed_strip(
     line = seabed.to_sonar(np.column_stack([stations, 0 * stations]))
     width_m = np.hypot(stations, seabed.distance_m) * 2 * REACH_SIGMAS * sigma
     shares = (np.arange(SEABED_ROWS) + random.random(SEABED_ROWS)) / SEABED_ROWS - 0.5
-    middle = line @ stance.axes[:, :2].T + stance.position
-    across, along = stance.axes[:2, 2], stance.axes[:2, :2] @ seabed.along
+    middle = line @ pose.axes[:, :2].T + pose.position
+    across, along = pose.axes[:2, 2], pose.axes[:2, :2] @ seabed.along
     x, y = (
         (middle[:, axis] + shares[:, None] * width_m * across[axis]).astype(np.float32)
         + random.random((SEABED_ROWS, 1), np.float32) * np.float32(step_m * along[axis])
@@ -62,14 +62,14 @@ def seabed_strip(
 
 
 def seabed_section(
-    site: ReefSite, fan: FanGeometry, truth: PingTruth, stance: SonarPose, random: Random
+    site: ReefSite, fan: FanGeometry, truth: PingTruth, pose: SonarPose, random: Random
 ) -> Cloud:
     """In the sonar's plane, through the middle of every pit."""
     seabed, depth_m = truth.seabed, site.scene.look.penetration_m
     stations = _stations(fan, seabed)
     step_m = stations[1] - stations[0]
     line = seabed.to_sonar(np.column_stack([stations, 0 * stations]))
-    x, y, _ = (line @ stance.axes[:, :2].T + stance.position).astype(np.float32).T[:, None]
+    x, y, _ = (line @ pose.axes[:, :2].T + pose.position).astype(np.float32).T[:, None]
     z, strength = site.surface(x, y, [])
     scour = np.zeros_like(stations)
     for each in truth.outlines:

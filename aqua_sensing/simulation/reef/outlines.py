@@ -32,28 +32,26 @@ class PingTruth:
     outlines: list[Outline]
 
 
-def seabed_in(site: ReefSite, stance: SonarPose) -> Seabed:
-    normal = site.normal @ stance.axes
-    clearance_m = (stance.position[2] + site.scene.seabed.depth_m) * site.normal[2]
-    clearance_m += stance.position[:2] @ site.normal[:2]
+def seabed_in(site: ReefSite, pose: SonarPose) -> Seabed:
+    normal = site.normal @ pose.axes
+    clearance_m = (pose.position[2] + site.scene.seabed.depth_m) * site.normal[2]
+    clearance_m += pose.position[:2] @ site.normal[:2]
     return Seabed(clearance_m / math.hypot(*normal[:2]), math.atan2(-normal[1], -normal[0]))
 
 
-def _ahead(up: Floats, stance: SonarPose) -> Floats:
+def _ahead(up: Floats, pose: SonarPose) -> Floats:
     """A direction at right angles to `up` in the fan's plane."""
-    (a, b, c), (x, y, z) = up.tolist(), stance.axes[:, 2].tolist()
+    (a, b, c), (x, y, z) = up.tolist(), pose.axes[:, 2].tolist()
     way = np.array([b * z - c * y, c * x - a * z, a * y - b * x])
     return np.asarray(way / math.sqrt(way @ way))
 
 
-def outline(
-    site: ReefSite, unit: Unit, stance: SonarPose, gain: float, *, section: bool
-) -> Outline:
+def outline(site: ReefSite, unit: Unit, pose: SonarPose, gain: float, *, section: bool) -> Outline:
     """In a section the unit is a true square on the seabed's line, wherever it lies across."""
     axes, centre, half = site.axes(unit), site.centre(unit), unit.size_m / 2
-    up, along = axes[:, 2], _ahead(site.normal, stance)
-    sign = math.copysign(1, along @ stance.axes[:, 0])
-    along, across = sign * along, sign * _ahead(up, stance)
+    up, along = axes[:, 2], _ahead(site.normal, pose)
+    sign = math.copysign(1, along @ pose.axes[:, 0])
+    along, across = sign * along, sign * _ahead(up, pose)
     width = half if section else half * float(np.abs(across @ axes[:, :2]).sum())
     tops = centre + half * up + np.outer((-width, width), across)
     feet = tops
@@ -67,12 +65,12 @@ def outline(
         reach = np.array([-pit.rim_m, -pit.floor_m, pit.floor_m, pit.rim_m])
         floor = np.outer(reach, along) - np.outer((0, pit.depth_m, pit.depth_m, 0), site.normal)
         points = np.vstack([points, base + pit.shift_m * along[0] * along + floor])
-    local = stance.local(points)
+    local = pose.local(points)
     flat = local[:, :2]
     if section:
-        seabed = seabed_in(site, stance)
-        flat = flat - seabed.to_bed(stance.local(base)[:2])[1] * seabed.up
+        seabed = seabed_in(site, pose)
+        flat = flat - seabed.to_bed(pose.local(base)[:2])[1] * seabed.up
     else:
         flat = flat * (np.linalg.norm(local, axis=1) / np.linalg.norm(flat, axis=1))[:, None]
-    own, level = (complex(*(way @ stance.axes)[:2]) for way in (up, site.normal))
+    own, level = (complex(*(way @ pose.axes)[:2]) for way in (up, site.normal))
     return Outline(unit, flat[:4], flat[4:] if pit else None, float(np.angle(own / level)), gain)

@@ -49,9 +49,9 @@ class ReefRenderer:
                     clutter.append(make(at, random))
         return clutter
 
-    def _near(self, centres: Floats, stance: SonarPose) -> list[tuple[int, float]]:
+    def _near(self, centres: Floats, pose: SonarPose) -> list[tuple[int, float]]:
         """Those that may echo, and the beam's strength towards each."""
-        ranges, bearings, aside = polar(stance.local(centres))
+        ranges, bearings, aside = polar(pose.local(centres))
         gains = np.exp(-0.5 * (aside / self._sigma) ** 2)
         near = (ranges < self.fan.far_m + 5) & (
             np.abs(bearings) < self.fan.fov_rad / 2 + 5 / ranges
@@ -63,24 +63,24 @@ class ReefRenderer:
         )
         return [(index, gains[index]) for index in np.flatnonzero(near).tolist()]
 
-    def truth(self, stance: SonarPose) -> PingTruth:
+    def truth(self, pose: SonarPose) -> PingTruth:
         outlines = [
-            outline(self.site, self.site.units[index], stance, gain, section=self._section)
-            for index, gain in self._near(self._centres, stance)
+            outline(self.site, self.site.units[index], pose, gain, section=self._section)
+            for index, gain in self._near(self._centres, pose)
         ]
-        return PingTruth(seabed_in(self.site, stance), outlines)
+        return PingTruth(seabed_in(self.site, pose), outlines)
 
-    def render(self, stance: SonarPose, random: np.random.Generator) -> tuple[Pixels, PingTruth]:
-        truth, look = self.truth(stance), self._look
-        clutter = [self._clutter[index] for index, _ in self._near(self._clutter_centres, stance)]
+    def render(self, pose: SonarPose, random: np.random.Generator) -> tuple[Pixels, PingTruth]:
+        truth, look = self.truth(pose), self._look
+        clutter = [self._clutter[index] for index, _ in self._near(self._clutter_centres, pose)]
         if self._section:
-            clouds = [seabed_section(self.site, self.fan, truth, stance, random)]
+            clouds = [seabed_section(self.site, self.fan, truth, pose, random)]
             clouds += [self._square(each, truth.seabed) for each in truth.outlines]
-            clouds += [_flattened(_seen(stray, stance)) for stray in clutter]
+            clouds += [_flattened(_seen(stray, pose)) for stray in clutter]
         else:
-            placed = [seabed_strip(self.site, self.fan, self._sigma, truth, stance, random)]
+            placed = [seabed_strip(self.site, self.fan, self._sigma, truth, pose, random)]
             placed += [self._cube(each.unit) for each in truth.outlines]
-            clouds = [_seen(cloud, stance) for cloud in placed + clutter]
+            clouds = [_seen(cloud, pose) for cloud in placed + clutter]
         sizes = [len(cloud.points) for cloud in clouds]
         local, normals, powers = (
             np.concatenate([getattr(cloud, part) for cloud in clouds])
@@ -101,7 +101,7 @@ class ReefRenderer:
         if not self._section:
             footprint_m = ranges * (self._sigma * math.sqrt(2 * math.pi))
             powers *= np.exp(-0.5 * (aside / self._sigma) ** 2) / footprint_m
-        echoes = zip((ranges, bearings, powers), self._surface(stance, random), strict=True)
+        echoes = zip((ranges, bearings, powers), self._surface(pose, random), strict=True)
         field = self._imager.field(*(np.concatenate(pair, dtype=np.float32) for pair in echoes))
         return self._imager.greys(field, random), truth
 
@@ -131,21 +131,21 @@ class ReefRenderer:
             ground = np.interp(along, *profile[np.argsort(profile[:, 0])].T)
         return placed[height > ground - 0.03]
 
-    def _surface(self, stance: SonarPose, random: np.random.Generator) -> tuple[Floats, ...]:
+    def _surface(self, pose: SonarPose, random: np.random.Generator) -> tuple[Floats, ...]:
         """The underside of the waves, where the fan reaches above the level."""
         away_m = random.uniform(1, self.fan.far_m, SURFACE_POINTS)
-        rise_m = self.site.scene.sailing.tide_m - stance.position[2]
-        level = stance.axes[:, 0] * (1, 1, 0)
+        rise_m = self.site.scene.sailing.tide_m - pose.position[2]
+        level = pose.axes[:, 0] * (1, 1, 0)
         points = np.outer(away_m, level / max(math.hypot(*level), 1e-9))
         points[:, 2] = rise_m - random.exponential(0.25, SURFACE_POINTS)
-        ranges, bearings, _ = polar(points @ stance.axes)
+        ranges, bearings, _ = polar(points @ pose.axes)
         power = 10 ** (self._look.surface_db / 10) * self.fan.far_m / SURFACE_POINTS
         return ranges, bearings, power / (1 + away_m / 10)
 
 
-def _seen(cloud: Cloud, stance: SonarPose) -> Cloud:
-    normals = cloud.normals @ stance.axes.astype(np.float32)
-    return Cloud(stance.local(cloud.points), normals, cloud.strength, cloud.leak)
+def _seen(cloud: Cloud, pose: SonarPose) -> Cloud:
+    normals = cloud.normals @ pose.axes.astype(np.float32)
+    return Cloud(pose.local(cloud.points), normals, cloud.strength, cloud.leak)
 
 
 def _flattened(cloud: Cloud) -> Cloud:

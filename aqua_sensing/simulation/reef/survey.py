@@ -46,12 +46,12 @@ class ReefSurvey:
 
     def runs_aground(self) -> bool:
         ends_s = [time_s for line in self.voyage.lines for time_s in (line.start_s, line.end_s)]
-        places = [self.voyage.stance(time_s).position for time_s in ends_s]
+        places = [self.voyage.sonar_pose(time_s).position for time_s in ends_s]
         return any(z < self.reef.level(x, y) + 1 for x, y, z in places)
 
     def ping(self, time_s: float) -> tuple[SonarFrame, PingTruth]:
         random = np.random.default_rng([self.seed, 5, self.scene.visit, round(time_s * 1000)])
-        echo, truth = self.renderer.render(self.voyage.stance(time_s), random)
+        echo, truth = self.renderer.render(self.voyage.sonar_pose(time_s), random)
         stamp = self.voyage.start_unix_s + time_s - self.scene.vessel.clock_offset_s
         return SonarFrame(FrameInfo(stamp, self.renderer.fan, SONAR), echo), truth
 

@@ -110,7 +110,7 @@ class Voyage:
         axes = turn(yaw * _Z) @ turn(pitch * _Y) @ turn(roll * _X)
         return position + rise_m * _Z, axes, (roll, pitch, yaw)
 
-    def stance(self, time_s: float) -> SonarPose:
+    def sonar_pose(self, time_s: float) -> SonarPose:
         position, axes, _ = self._hull(time_s)
         return SonarPose(position + axes @ self._arm, axes @ self._mount)
 

@@ -19,10 +19,10 @@ from aqua_sensing.simulation.reef.scene import ReefScene
 from aqua_sensing.simulation.reef.survey import ReefSurvey
 
 
-def _sightings(survey, bodies, stance, bed, random, found, false):
+def _sightings(survey, bodies, pose, bed, random, found, false):
     fan, head = survey.renderer.fan, survey.scene.sonar
     centres, ups, sizes, heights = bodies
-    local, leans = stance.local(centres), ups @ stance.axes
+    local, leans = pose.local(centres), ups @ pose.axes
     ranges = np.linalg.norm(local, axis=1)
     flat = local[:, :2] * (ranges / np.hypot(*local[:, :2].T))[:, None]
     in_beam = np.abs(local[:, 2]) < ranges * math.sin(math.radians(head.aperture_deg / 2)) + 0.3
@@ -61,9 +61,9 @@ def sail(seed, *changes, site=None, heard=lambda time_s: True, found=0.85, false
             gga, *_, pashr = told(voyage.sentences, time_s) if told else voyage.sentences(time_s)
             navigator.add(stream.readings(gga + pashr, time_s))
         for time_s in survey.times_s(line).tolist():
-            stance = voyage.stance(time_s)
-            bed = seabed_in(reef, stance)
-            units = tuple(_sightings(survey, bodies, stance, bed, random, found, false))
+            pose = voyage.sonar_pose(time_s)
+            bed = seabed_in(reef, pose)
+            units = tuple(_sightings(survey, bodies, pose, bed, random, found, false))
             fitted = Seabed(bed.distance_m, bed.bearing_rad + random.normal(0, 0.003))
             placement = Placement(pose=navigator.pose_at(time_s))
             info = FrameInfo(time_s, survey.renderer.fan, placement=placement)

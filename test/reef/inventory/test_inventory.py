@@ -202,6 +202,34 @@ def test_the_sonar_exposes_navigation_that_looks_healthy(sail, told):
     assert "does not match" in cautions(run) and not run.inventory.swaths()
 
 
+@pytest.mark.parametrize("late_s", [2, -18])
+def test_crossing_lines_show_a_wrong_clock(sail, late_s):
+    right, wrong = sail(3, *QUICK), sail(3, *QUICK)
+    passes = wrong.inventory.follower.passes
+    passes[:] = [each.corrected(ahead_m=2 * late_s) for each in passes]
+    units = wrong.inventory.units(wrong.navigator.origin)
+    assert wrong.inventory.suspected_ahead_m == pytest.approx(-2 * late_s, abs=1)
+    assert min(unit.position_least_sd_m for unit in units) > 1.5 * abs(late_s)
+    assert "listed twice" in cautions(wrong) and not cautions(right)
+    with pytest.raises(NotComparable, match="cannot tell apart"):
+        compare(EarlierSurvey(units, []), right.units, [])
+
+
+def test_a_glimpsed_or_displaced_unit_has_not_vanished(sail):
+    run = sail(1, *ONE_LINE, "reef.clustered=0")
+    (first, *others), swaths = run.units, run.inventory.swaths()
+
+    def changed(earlier, later):
+        changes, _ = compare(EarlierSurvey([earlier, *others], swaths), later + others, swaths)
+        return [each.change for each in changes if each.change != "unchanged"]
+
+    east, north = first.seen[0].place.axis * 5
+    beyond = replace(first, east_m=first.east_m + north, north_m=first.north_m - east, seen=())
+    assert changed(first, []) == ["vanished"]
+    assert changed(replace(first, sightings=5), []) == ["uncertain"]
+    assert changed(replace(beyond, position_sd_m=0.5), [first]) == ["uncertain"] * 2
+
+
 def test_a_unit_listed_twice_has_not_appeared(sail):
     run = sail(1, *ONE_LINE)
     unit = run.units[2]

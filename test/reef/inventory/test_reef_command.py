@@ -86,6 +86,8 @@ def test_the_manual_runs_as_written(capsys):
         assert (first / unit["picture"]).is_file()
     page = (first / "report.html").read_text()
     assert "simulated" in page and not re.search(r"(src|href)=\"(?!data:)", page)
+    steepest = max(units, key=lambda unit: unit["tilt_deg"])
+    assert f"Unit {steepest['id']} leans the most, by at least {steepest['tilt_deg']:.1f}" in page
     rows = list(csv.DictReader(Path("results/later/changes.csv").read_text().splitlines()))
     assert {"appeared", "vanished"} <= {row["change"] for row in rows}
     assert read("results/later/summary.json")["changes"]["tide_m"] == pytest.approx(1.2, abs=0.3)
@@ -97,6 +99,14 @@ def test_without_navigation_units_have_no_position(survey):
     assert summary["reefs"]["located"] == 0 and "--nav" in summary["notes"][0]
     with pytest.raises(AquaError, match="nothing can be compared"):
         StoredSurvey(Path("out"))
+
+
+def test_the_first_releases_results_can_be_compared(shared_data):
+    folder = shared_data / "stored-by-0.4.0" / "reef"
+    origin = LocalFrame(**read(folder / "summary.json")["navigation"]["origin"])
+    earlier = StoredSurvey(folder).in_frame(origin)
+    changes, _ = compare(earlier, earlier.units[1:], earlier.swaths)
+    assert [each.change for each in changes] == ["unchanged"] * 3 + ["vanished"]
 
 
 def test_a_strangers_folder(survey):
@@ -194,9 +204,9 @@ def test_another_vessels_bag(survey):
         topics, beams = {}, []
         for frame in aqua_sensing.open_recording(survey / "line_01.oculus").frames():
             fan, time_ns = frame.info.geometry, round(frame.info.time_s * 1e9)
-            stance = voyage.stance(frame.info.time_s - voyage.start_unix_s)
-            hull = to_enu * Rotation.from_matrix(stance.axes) * mount.inv()
-            antenna = stance.position - (to_enu.inv() * hull).apply([6, 0, -1])
+            pose = voyage.sonar_pose(frame.info.time_s - voyage.start_unix_s)
+            hull = to_enu * Rotation.from_matrix(pose.axes) * mount.inv()
+            antenna = pose.position - (to_enu.inv() * hull).apply([6, 0, -1])
 
             def head(name, time_ns=time_ns):
                 return make("Header", make("Time", *divmod(time_ns, 10**9)), name)
