@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from aqua_sensing.settings.site import Sonar
 
 ASSUMED_FPS = 10.0
+# A format is recognised by so much of a file's beginning.
+HEAD_BYTES = 2**21
 # The year 2200: a later stamp is damage, and would overflow dates and ROS times.
 MAX_TIME_S = 7.3e9
 # `info` counts a file with no index if that takes no more frames or bytes than this. Otherwise
@@ -156,7 +158,7 @@ class Recording(ABC):
 
     def _no_frames(self, losses: Losses) -> FileError:
         if losses.damaged:
-            return FileError(self.path, f"no frame can be read; of the first, {losses.cause}")
+            return FileError(self.path, f"no frame can be read ({losses.cause})")
         if losses.cut:
             return FileError(self.path, "is cut off before the end of its first frame")
         return FileError(self.path, "holds no frames")
@@ -183,21 +185,19 @@ class Recording(ABC):
         told, faults = self._warned_of, []
         if losses.cut and not told.cut:
             faults.append("is cut off; every whole frame before the cut is used")
+            told.cut = True
         if losses.damaged > told.damaged:
             plural = "s" if losses.damaged > 1 else ""
             faults.append(f"{losses.damaged} damaged frame{plural} skipped ({losses.cause})")
+            told.damaged = losses.damaged
         if losses.missed > told.missed:
             faults.append(f"the recorder missed {losses.missed} of the pings")
+            told.missed = losses.missed
         if losses.missing_files > told.missing_files:
             faults.append(f"{losses.missing_files} of its numbered files cannot be found")
             told.missing_files = losses.missing_files
         if faults:
             logging.getLogger(__name__).warning("%s: %s", self.path, "; ".join(faults))
-        told.cut |= losses.cut
-        told.damaged, told.missed = (
-            max(told.damaged, losses.damaged),
-            max(told.missed, losses.missed),
-        )
 
     @contextmanager
     def _naming_the_file(self) -> Iterator[None]:

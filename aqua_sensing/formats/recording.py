@@ -13,7 +13,7 @@ from aqua_sensing.formats.oculus.stream import OculusStream
 from aqua_sensing.formats.pictures.images import Images
 from aqua_sensing.formats.pictures.reader import PictureRecording
 from aqua_sensing.formats.pictures.video import Video
-from aqua_sensing.formats.reader import Recording, RecordingInfo
+from aqua_sensing.formats.reader import HEAD_BYTES, Recording, RecordingInfo
 from aqua_sensing.formats.sound_metrics.aris import Aris
 from aqua_sensing.formats.sound_metrics.didson import Didson
 
@@ -33,7 +33,6 @@ FORMATS: tuple[type[Recording], ...] = (
     Images,
     OculusStream,
 )
-_HEAD_BYTES = 2**21
 
 
 def open_recording(
@@ -94,7 +93,7 @@ def _head(path: Path) -> bytes:
     if path.exists() and not path.is_file():
         raise FileError(path, "is a pipe or a device; save the recording to a file first")
     with path.open("rb") as file:
-        head = file.read(_HEAD_BYTES)
+        head = file.read(HEAD_BYTES)
     if not head:
         raise FileError(path, "is empty")
     return head

@@ -4,6 +4,7 @@ import zlib
 import av
 import numpy as np
 import pytest
+from PIL import Image
 
 from aqua_sensing.core.errors import FileError
 from aqua_sensing.formats.recording import open_pictures
@@ -31,7 +32,9 @@ def test_a_video_is_turned_as_a_player_turns_it(w, path, matrix, shown):
         assert np.array_equal(read > 128, shown(picture) > 128)
 
 
-@pytest.mark.parametrize(("codec", "container"), [("libx264", "h264"), ("libx265", "hevc")])
+@pytest.mark.parametrize(
+    ("codec", "container"), [("libx264", "h264"), ("libx265", "hevc"), ("mjpeg", "mjpeg")]
+)
 def test_a_bare_stream_plays_at_the_given_rate(w, path, codec, container):
     if codec not in av.codecs_available:
         pytest.skip(f"this FFmpeg cannot write {container}")
@@ -39,6 +42,22 @@ def test_a_bare_stream_plays_at_the_given_rate(w, path, codec, container):
     recording = open_pictures(path, fps=4)
     assert [time_s for time_s, _ in recording.pictures()] == [i / 4 for i in range(8)]
     assert (recording.info().frames, recording.info().duration_s) == (8, 1.75)
+
+
+def test_a_bare_stream_may_begin_between_key_frames(w, path):
+    w.video(path, [np.full((64, 64), 10 * i, np.uint8) for i in range(8)], "libx264", "h264")
+    whole = path.read_bytes()
+    path.write_bytes(whole[whole.rindex(b"\0\0\0\1") :] + whole)
+    assert len(list(open_pictures(path, fps=4).pictures())) == 8
+
+
+def test_a_stack_of_pages_is_not_read_as_its_first(path):
+    page = Image.new("L", (32, 32))
+    page.save(path, "TIFF", save_all=True, append_images=[page.resize((8, 8))])
+    assert next(open_pictures(path).pictures())[1].shape == (32, 32)
+    page.save(path, "TIFF", save_all=True, append_images=[page.copy()])
+    with pytest.raises(FileError, match="several pages"):
+        next(open_pictures(path).pictures())
 
 
 @pytest.mark.parametrize("side", [9_000, 20_000])

@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 
 from aqua_sensing.core.errors import FileError
+from aqua_sensing.formats.pictures.fan_finder import NoFan
 from aqua_sensing.formats.pictures.fan_unwrap import FanUnwrapper
 from aqua_sensing.formats.pictures.palettes import Palette
 from aqua_sensing.formats.pictures.pings import PictureFrames
@@ -106,6 +107,26 @@ def test_targets_on_a_blank_fan_that_fills_the_picture(w, path, target):
     echoes = [np.where(echo > 99, echo, 0) for echo in w.scenes(2, 200, 96)]
     w.images(path, [w.fan_picture(e, 60, (300, 300), (149.5, 299.5), 300) for e in echoes])
     assert target(first_frame(path, range_m=10, fov_deg=60)) == pytest.approx(where(60), abs=0.05)
+
+
+def scattered_fish(pictures, fish):
+    rng, echoes = np.random.default_rng(0), np.zeros((pictures, 200, 96), np.uint8)
+    for echo in echoes:
+        for row, column in zip(rng.integers(0, 200, fish), rng.integers(0, 96, fish), strict=True):
+            echo[row : row + 3, column : column + 4] = 180
+    return echoes
+
+
+def test_fish_in_black_water_show_the_fan_within_its_margins(w):
+    fans = [w.fan_picture(e, 60, (340, 340), (169.5, 319.5), 300) for e in scattered_fish(12, 30)]
+    fan = FanUnwrapper(fans, 5, 0, 60).fan
+    assert (fan.apex_v, fan.far_px) == pytest.approx((319.5, 300), abs=6)
+
+
+def test_one_school_in_black_water_is_given_no_fan():
+    picture = cv2.circle(np.zeros((300, 500), np.uint8), (250, 150), 90, 200, -1)
+    with pytest.raises(NoFan, match="--apex-px"):
+        FanUnwrapper([picture], 5, 0, 60)
 
 
 def test_a_half_circle_is_a_fan(w, path, target):
@@ -321,3 +342,13 @@ def test_the_fan_of_a_long_video_is_found_after_a_blank_start(w, path, target, m
     w.video(path, [fans[0] * 0] * 60 + fans)
     *_, last = open_recording(path, Sonar(range_m=10)).frames()
     assert target(last) == pytest.approx(where(60), abs=0.1)
+
+
+def test_lines_of_bearing_are_not_the_fans_sides(w):
+    fans = [w.fan_picture(e, 60, (340, 340), (169.5, 319.5), 300) for e in scattered_fish(12, 30)]
+    for picture in fans:
+        cv2.ellipse(picture, (170, 320), (300, 300), 0, 240, 300, 160)
+        for side in (-78, 78):
+            cv2.line(picture, (170, 320), (170 + side, 30), 160)
+    fan = FanUnwrapper(fans, 5, 0, 60).fan
+    assert (np.degrees(fan.half_angle_rad), fan.far_px) == pytest.approx((30, 300), rel=0.03)

@@ -37,6 +37,11 @@ _PART_NUMBERS = {
     "MD3000d": [2659, 2658],
 }
 MODELS = {part: model for model, parts in _PART_NUMBERS.items() for part in parts}
+_TROUBLES = {
+    OVERHEATED: DeviceHealth("error", "The sonar overheated and stopped pinging. Put it in water."),
+    TRANSMITTER_FAULT: DeviceHealth("error", "The sonar reports a fault in its transmitter."),
+    HOT: DeviceHealth("warning", "The sonar is hot and may stop pinging. Keep it in water."),
+}
 _BOOT_PAUSES = {
     4: "its firmware did not load",
     5: "its firmware does not suit it",
@@ -69,28 +74,12 @@ class Status:
     """The hottest of its sensors."""
 
     def trouble(self) -> DeviceHealth | None:
-        if self.bits & 7 != RUNNING:
-            pause = _BOOT_PAUSES.get(self.bits >> 3 & 7)
-            return DeviceHealth(
-                "error" if pause else "warning",
-                (
-                    f"The sonar is stuck in its bootloader: {pause}."
-                    if pause
-                    else "The sonar is still booting."
-                )
-                + " If this lasts, check its power supply and cable.",
-            )
-        if self.bits & OVERHEATED:
-            return DeviceHealth(
-                "error", "The sonar overheated and stopped pinging. Put it in water."
-            )
-        if self.bits & TRANSMITTER_FAULT:
-            return DeviceHealth("error", "The sonar reports a fault in its transmitter.")
-        if self.bits & HOT:
-            return DeviceHealth(
-                "warning", "The sonar is hot and may stop pinging. Keep it in water."
-            )
-        return None
+        if self.bits & 7 == RUNNING:
+            return next((health for bit, health in _TROUBLES.items() if self.bits & bit), None)
+        advice = "If this lasts, check its power supply and cable."
+        if pause := _BOOT_PAUSES.get(self.bits >> 3 & 7):
+            return DeviceHealth("error", f"The sonar is stuck in its bootloader: {pause}. {advice}")
+        return DeviceHealth("warning", f"The sonar is still booting. {advice}")
 
 
 def parse_status(datagram: bytes) -> Status | None:

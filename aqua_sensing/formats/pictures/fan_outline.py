@@ -162,7 +162,9 @@ def with_far_arc(
         free = max(map(arc, _STRETCHES), key=lambda found: found.share)
         for _ in range(2):
             free = arc(free.stretch)
-        if free.share > max(_MIN_STRETCHED_ARC, plain.share + 0.12) and _is_stretch(free.stretch):
+        # A narrow fan's shallow arc cannot show a stretch of a few per cent.
+        stretched = abs(math.log(free.stretch)) > 0.07
+        if stretched and free.share > max(_MIN_STRETCHED_ARC, plain.share + 0.12):
             best = free
     if fov_rad and abs(fov_rad - 2 * plain.fan.half_angle_rad) > SAME_OPENING_RAD:
         stretch = sides.fan.stretch_for(min(fov_rad, 3.1))
@@ -171,11 +173,6 @@ def with_far_arc(
             if stated.share > max(plain.share + 0.05, best.share - 0.1):
                 best = stated
     return best.fan if best.share > _MIN_ARC else None
-
-
-def _is_stretch(factor: float) -> bool:
-    """A narrow fan's shallow arc cannot show a few per cent."""
-    return abs(math.log(factor)) > 0.07
 
 
 class _Arc(NamedTuple):

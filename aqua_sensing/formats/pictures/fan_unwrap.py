@@ -42,7 +42,7 @@ class FanUnwrapper:
         stated: Fan | None = None,
     ) -> None:
         colours: list[Pixels] = []
-        stack = PictureStack.of(_leaving_colours(as_colour(samples), colours))
+        stack = PictureStack.of(_sampling_colours(as_colour(samples), colours))
         height, width = stack.mean.shape[:2]
         evidence = FanEvidence.of(stack)
         fov_rad = math.radians(fov_deg) if fov_deg else None
@@ -70,10 +70,8 @@ class FanUnwrapper:
         """Samples on the rim are taken from just inside it, clear of the surround's colour."""
         grid, fan = self.geometry, self.fan
         px_per_m = fan.far_px / grid.far_m
-        distance = grid.ranges_m * px_per_m
-        distance = distance.clip(max(grid.near_m * px_per_m, rim_px) + rim_px, fan.far_px - rim_px)[
-            :, None
-        ]
+        first_px = max(grid.near_m * px_per_m, rim_px) + rim_px
+        distance = (grid.ranges_m[:, None] * px_per_m).clip(first_px, fan.far_px - rim_px)
         widest = np.maximum(fan.half_angle_rad - rim_px / distance, 0)
         to_port = np.clip(grid.bearings_rad, -widest, widest)
         u, v = fan.pixels(distance, to_port if fan.down else -to_port)
@@ -122,7 +120,8 @@ def _fill_from_beside(overlay: Flags) -> tuple[Pixels, Pixels]:
     return covered, np.where(distance[overlay] <= _THIN_OVERLAY_PX, stand_ins, -1)
 
 
-def _leaving_colours(pictures: Iterable[Pixels], colours: list[Pixels]) -> Iterator[Pixels]:
+def _sampling_colours(pictures: Iterable[Pixels], colours: list[Pixels]) -> Iterator[Pixels]:
+    """Passes the pictures on, and appends a sample of each to `colours`."""
     for picture in pictures:
         colours.append(colour_sample(picture))
         yield picture

@@ -70,6 +70,8 @@ def decode_image(source: Path | bytes) -> Pixels:
             warnings.simplefilter("ignore")
             with Image.open(stored, formats=_DECODERS) as image:
                 check_picture_size(*image.size)
+                if image.format == "TIFF" and _has_equal_pages(image):
+                    raise DamagedFrame(f"{name} has several pages; save each as its own picture")
                 ImageOps.exif_transpose(image, in_place=True)
                 if image.mode == "L":
                     return np.asarray(image)
@@ -83,6 +85,12 @@ def decode_image(source: Path | bytes) -> Pixels:
         raise DamagedFrame(f"{name} is larger than the limit of {PICTURE_LIMIT}") from None
     except (OSError, ValueError, SyntaxError):
         raise DamagedFrame(f"{name} is not a whole picture") from None
+
+
+def _has_equal_pages(image: Any) -> bool:
+    """A smaller second page is only a thumbnail."""
+    sizes = [image.seek(page) or image.size for page in (1, 0) if image.is_animated]
+    return len(set(sizes)) == 1
 
 
 class Images(PictureRecording):

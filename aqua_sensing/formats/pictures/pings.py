@@ -18,19 +18,19 @@ from aqua_sensing.core.frames import SonarFrame
 from aqua_sensing.formats.pictures.fan import Fan
 from aqua_sensing.formats.pictures.fan_unwrap import FanUnwrapper
 from aqua_sensing.formats.pictures.palettes import Palette, as_colour, colour_sample
+from aqua_sensing.formats.pictures.reader import SAMPLED_PICTURES
 from aqua_sensing.formats.polar import DamagedFrame, checked_geometry
 
 if TYPE_CHECKING:
     from aqua_sensing.settings.site import Sonar
 
-_LIVE_SAMPLES = 16
 _OCULUS_BEAMS = (256, 512)
 # Sound speed adds or removes a row or two. More than this means that the range was changed.
 _ROW_DRIFT = 0.01
 
 
 def ping_reader(samples: Iterable[Pixels], sonar: Sonar | None) -> FanUnwrapper | PolarReader:
-    """Either has `geometry`, `notes` and `echo(picture)`. Raises `AquaError` with the cause."""
+    """A reader with `geometry`, `notes` and `echo(picture)`, learned from sample pictures."""
     pictures = iter(samples)
     first = next(pictures)
     if sonar is None or sonar.range_m is None:
@@ -46,11 +46,11 @@ def ping_reader(samples: Iterable[Pixels], sonar: Sonar | None) -> FanUnwrapper 
 
 
 class PictureFrames:
-    """The same for a live stream, whose first pictures only serve to find the fan."""
+    """Turns a live stream of pictures into pings. The first few only serve to find the fan."""
 
     def __init__(self, sonar: Sonar) -> None:
         self._sonar = sonar
-        self._needed = 1 if sonar.polar or sonar.range_m is None else _LIVE_SAMPLES
+        self._needed = 1 if sonar.polar or sonar.range_m is None else SAMPLED_PICTURES
         self._samples: list[Pixels] = []
         self._reader: FanUnwrapper | PolarReader | None = None
 
@@ -97,11 +97,8 @@ class PolarReader:
         self._turned = sonar.polar == "near-bottom"
         colours = [colour_sample(picture).reshape(-1, 3) for picture in as_colour(samples)]
         self._palette = Palette(np.concatenate(colours))
-        self.notes = (
-            []
-            if sonar.beam_spacing
-            else [f"The beams' spacing is taken to be {spacing}. If not, give --beam-spacing."]
-        )
+        assumed = f"The beams' spacing is taken to be {spacing}. If not, give --beam-spacing."
+        self.notes = [] if sonar.beam_spacing else [assumed]
 
     def echo(self, picture: Pixels) -> Pixels:
         rows, beams = self.geometry.samples, self.geometry.beams

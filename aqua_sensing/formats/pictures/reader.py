@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 MAX_PICTURE_PIXELS = 64_000_000
 MAX_PICTURE_SIDE = 16_384
 PICTURE_LIMIT = f"{MAX_PICTURE_PIXELS // 10**6} megapixels and {MAX_PICTURE_SIDE:,} pixels a side"
-# The fan is looked for in this many pictures of a dataset, or of a recording.
+# The fan is looked for in this many pictures of a dataset or live stream, or of a recording.
 SAMPLED_PICTURES, SAMPLED_FROM_RECORDING = 16, 48
 
 Picture = tuple[float, Pixels]

@@ -24,7 +24,7 @@ from aqua_sensing.formats.pictures.reader import (
     spread_over,
 )
 from aqua_sensing.formats.polar import DamagedFrame
-from aqua_sensing.formats.reader import Extent, Losses
+from aqua_sensing.formats.reader import HEAD_BYTES, Extent, Losses
 
 if TYPE_CHECKING:
     from av import Packet, VideoFrame, VideoStream
@@ -40,11 +40,13 @@ _CONTAINERS = {
     "mpegts": rb"(?:G.{187}){4}|(?:....G.{187}){4}",
     "flv": rb"FLV\x01",
     "gif": rb"GIF8[79]a",
-    # Bare streams, as small cameras write them, open with a parameter set or a delimiter.
-    "h264": rb"\0\0\0?\x01(?:[\x27\x47\x67]|\x09.\0\0)",
-    "hevc": rb"\0\0\0?\x01[\x40\x46]\x01",
+    # Bare streams, as small cameras write them. One that was split may begin at any frame.
+    "hevc": rb"(?=\0\0\0?\x01).*?\0\0\x01\x40\x01\x0c",
+    "h264": rb"(?=\0\0\0?\x01).*?\0\0\x01[\x27\x47\x67]",
+    # JPEG after JPEG. A photograph, with Exif or MPF data, may also have a second one appended.
+    "mjpeg": rb"\xff\xd8\xff(?!\xe1|.*MPF\0).*?\xff\xd9\xff\xd8\xff",
 }
-_UNSTAMPED = ("h264", "hevc")
+_UNSTAMPED = ("h264", "hevc", "mjpeg")
 _COUNTED_BYTES = 32 * 2**20
 # Up to this many frames are all decoded to sample them. A longer video is sampled by seeking.
 _DECODED_FRAMES = 400
@@ -66,7 +68,7 @@ class Video(PictureRecording):
         import av
 
         with self.path.open("rb") as file:
-            kind = _container(file.read(1024))
+            kind = _container(file.read(HEAD_BYTES))
         limit = {"max_pixels": str(MAX_PICTURE_PIXELS)}
         try:
             container = av.open(
@@ -99,7 +101,8 @@ class Video(PictureRecording):
             return self.sonar.fps
         if stream.container.format.name in _UNSTAMPED:
             # FFmpeg makes up 25 frames a second where the stream itself states no rate.
-            return float(stream.codec_context.framerate or self._assumed_fps())
+            stated = stream.name != "mjpeg" and stream.codec_context.framerate
+            return float(stated or self._assumed_fps())
         return float(stream.average_rate or stream.guessed_rate or self._assumed_fps())
 
     def _uses_stamps(self, container: InputContainer) -> bool:
