@@ -7,7 +7,7 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -24,11 +24,14 @@ _LONGEST_LINE = 2**12
 _LONGEST_EPOCH_S, _MOST_IN_AN_EPOCH = 5.0, 10_000
 # An old receiver's date is behind by a whole number of these, since GPS counts 1,024 weeks.
 ROLLOVER_S = 1024 * 7 * DAY_S
-# A logger's stamp: a time of day, perhaps with an ISO date and zone, or Unix seconds or ms.
+# A logger's stamp: a time of day, perhaps with a date and a zone, or Unix seconds or ms.
 _STAMP = re.compile(
-    r"(?:(?P<date>\d{4}[-/]\d\d[-/]\d\d)\D{1,2})?(?P<clock>\d\d:\d\d:\d\d)(?P<part>[.,]\d+)?"
-    r"(?P<zone>[+-]\d\d:?\d\d)?|\b(?P<unix>\d{10})(?:\.(?P<decimals>\d+)|(?P<ms>\d{3}))?\b"
+    r"(?:(?P<date>\d{4}[-/]\d\d[-/]\d\d|(?:\d\d){1,2}[:+]\d{3}(?=:)|\d{8}(?=[T_ ]))\D{1,2})?"
+    r"(?P<clock>\d\d:\d\d:\d\d|(?<=\d[T_])\d{6})(?P<part>[.,]\d+)?(?P<zone>[+-]\d\d:?\d\d)?"
+    r"|\b(?P<unix>\d{10})(?:\.(?P<decimals>\d+)|(?P<ms>\d{3}))?\b"
 )
+# By its number of digits. Research vessels' loggers count the day of the year.
+_DATE_LAYOUTS = {8: "%Y%m%d", 7: "%Y%j", 5: "%y%j"}
 # A logger whose stamps are this close to the receiver's time merely hears it late.
 _LATENCY_S = 1.5
 _DATE = re.compile(r"RMC,|ZDA,[^,]*,\d")
@@ -97,16 +100,16 @@ class NmeaLog:
     def readings(self) -> Iterator[Reading]:
         waiting: list[tuple[Sentence, float | None]] = []
         epoch_s, logged_s = None, None
-        for time_s, sentence, prefix_s in self._sentences(self.midnight_s):
+        for time_s, sentence, stamp_s in self._sentences(self.midnight_s):
             if time_s is None:
                 if epoch_s is not None and len(waiting) < _MOST_IN_AN_EPOCH:
-                    waiting.append((sentence, _after_s(logged_s, prefix_s)))
+                    waiting.append((sentence, _after_s(logged_s, stamp_s)))
                 continue
             # A second talker may lag a little, which starts no epoch.
             if epoch_s is None or not 0 <= epoch_s - time_s < _LONGEST_EPOCH_S:
                 if epoch_s is not None:
                     yield from _spread(waiting, epoch_s, time_s - epoch_s)
-                waiting, epoch_s, logged_s = [], time_s, prefix_s
+                waiting, epoch_s, logged_s = [], time_s, stamp_s
             yield from sentence.readings(time_s)
         if epoch_s is not None:
             yield from _spread(waiting, epoch_s, 0.0)
@@ -144,7 +147,7 @@ class NmeaLog:
                     continue
                 for sentence in parser.parse(line):
                     timed |= sentence.day_s is not None
-                    yield sentence, _stamp(line.partition("$")[0])
+                    yield sentence, _stamp(line.partition("$")[0] or line.partition("*")[2][2:])
 
 
 class NmeaStream:
@@ -176,23 +179,30 @@ def _spread(
             yield from sentence.readings(epoch_s + after_s)
 
 
-def _stamp(prefix: str) -> _Stamp | None:
-    if not (match := prefix and _STAMP.search(prefix)):
+def _stamp(beside_sentence: str) -> _Stamp | None:
+    if not (match := _STAMP.search(beside_sentence)):
         return None
     if match["unix"]:
         decimals = match["decimals"] or match["ms"]
         days, day_s = divmod(float(f"{match['unix']}.{decimals or 0}"), DAY_S)
         return _Stamp(day_s, days * DAY_S, bool(decimals))
-    hours, minutes, seconds = map(int, match["clock"].split(":"))
+    hours, minutes, seconds = map(int, re.findall(r"\d\d", match["clock"]))
     day_s = hours * 3600 + minutes * 60 + seconds + float(f"0.{(match['part'] or '')[1:]}")
     if zone := match["zone"]:
         day_s -= int(f"{zone[0]}1") * (int(zone[1:3]) * 3600 + int(zone[-2:]) * 60)
+    midnight_s = _date_s(match["date"] or "")
+    days, day_s = divmod(day_s, DAY_S)
+    return _Stamp(day_s, midnight_s and midnight_s + days * DAY_S, bool(match["part"]))
+
+
+@lru_cache(16)
+def _date_s(text: str) -> float | None:
+    digits = re.sub(r"\D", "", text)
     try:
-        date = datetime.date.fromisoformat((match["date"] or "").replace("/", "-"))
-    except ValueError:
-        return _Stamp(day_s % DAY_S, None, bool(match["part"]))
-    midnight_s = (date - datetime.date(1970, 1, 1)).total_seconds() + day_s // DAY_S * DAY_S
-    return _Stamp(day_s % DAY_S, midnight_s, bool(match["part"]))
+        date = datetime.datetime.strptime(digits, _DATE_LAYOUTS[len(digits)])
+    except (KeyError, ValueError):
+        return None
+    return date.replace(tzinfo=datetime.timezone.utc).timestamp()
 
 
 def _after_s(first_s: float | None, then_s: float | None) -> float | None:

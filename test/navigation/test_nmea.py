@@ -225,3 +225,19 @@ def test_a_compass_in_its_own_file_follows_the_receivers_clock(nmea, tmp_path, s
     noon_s = NEW_YEAR_S + 43200
     shift_s = log_shift_s(gyro, noon_s, noon_s + 9, [gps, gyro])
     assert [each + shift_s - noon_s for each in times(gyro, "heading")] == [0, 0.5, 1]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "gyro 2027:001:12:00:{:04.1f} {}",
+        "27+001:12:00:{:04.1f} {}",
+        "20270101T1200{:04.1f}Z {}",
+        "{1},17988048{0:04.1f}",
+    ],
+)
+def test_other_loggers_stamps(nmea, tmp_path, line):
+    gyro, sentence = NmeaLog(tmp_path / "gyro.log"), nmea("HEHDT,1,T").strip()
+    gyro.path.write_text("\n".join(line.format(at, sentence) for at in (0, 0.5, 11)))
+    assert gyro.midnight_s == NEW_YEAR_S
+    assert times(gyro, "heading") == [43200, 43200.5, 43211]
