@@ -67,7 +67,7 @@ class Assessment:
     audit: Audit | None = None
     audit_factor: float = 1.0
 
-    def blaming(self, lost_pings: str) -> Assessment:
+    def naming_lost_pings(self, lost_pings: str) -> Assessment:
         """Names lost pings first among the reasons why there is no number."""
         if self.estimate.status != "insufficient" or not lost_pings:
             return self

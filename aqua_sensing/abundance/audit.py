@@ -18,6 +18,7 @@ from aqua_sensing.core.errors import AquaError
 SLIP_RATIO, SLIP_DEVIATIONS = 3.0, 5.0
 MAX_SLIP_SHARE = 1 / 3
 MAX_BIAS = 5.0
+MIN_FISH = 10
 
 
 @dataclass(frozen=True)
@@ -58,11 +59,13 @@ def our_counts(stratified: Stratified, frames: list[int]) -> Floats:
     return np.array([found[frame] for frame in frames])
 
 
-def compare(stratified: Stratified, by_eye: Mapping[int, float]) -> Audit:
-    """`by_eye` holds counts by frame number."""
+def compare(stratified: Stratified, by_eye: Mapping[int, float]) -> Audit | None:
+    """`by_eye` holds counts by frame number. None if both found too few fish to compare."""
     frames = np.array(sorted(by_eye))
     theirs = np.array([by_eye[frame] for frame in frames], float)
     ours = our_counts(stratified, frames.tolist())
+    if max(theirs.sum(), ours.sum()) < MIN_FISH:
+        return None
     slips = _slips(theirs, ours)
     notes = [
         f"The count of {count:g} for frame {frame} was left out of the audit, because it does not "

@@ -25,6 +25,7 @@ from aqua_sensing.abundance.since_census import echo_change, log_ratio, wall_cha
 from aqua_sensing.core.errors import AquaError
 from aqua_sensing.core.estimate import Z_95
 from aqua_sensing.core.settings import Group, load
+from aqua_sensing.settings.site import same_site_name
 
 MAX_GROWTH = 2.0
 # Fish never use a pond in quite the same way on two days.
@@ -74,8 +75,7 @@ class Calibration(Group):
 
     def check_site(self, name: str) -> None:
         """Two ponds of one size differ in their water and in their fish's habits."""
-        ours, theirs = ("".join(filter(str.isalnum, n.casefold())) for n in (self.site_name, name))
-        if ours and theirs and ours != theirs:
+        if not same_site_name(self.site_name, name):
             raise CalibrationError(
                 f"the calibration is of '{self.site_name}', and this survey is of '{name}'. "
                 "Use that site's own calibration. If only the name has changed, correct "

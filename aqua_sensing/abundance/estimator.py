@@ -91,9 +91,8 @@ class StockEstimator(Stage[Tracks, StockEstimate]):
         calibration that this survey is to join as a census.
         """
         if health and health.failure:
-            reason = health.failure
-            return Assessment(StockEstimate("insufficient", reason=reason))
+            return Assessment(StockEstimate("insufficient", reason=health.failure))
         assessment = assess(self.tally, self.calibration, self._method, by_eye, curve)
         if self.calibration and assessment.reading and assessment.estimate.estimate is not None:
             self.calibration.check(self.conditions(), assessment.reading.length_m)
-        return assessment.blaming(health.causes) if health else assessment
+        return assessment.naming_lost_pings(health.causes) if health else assessment

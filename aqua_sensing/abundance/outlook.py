@@ -52,7 +52,7 @@ def ways_to_narrow(assessment: Assessment) -> list[Improvement]:
     )
     if estimate.calibrated:
         options["Add three more censuses like the first"] = scaled(sources, ErrorKind.SITE, 0.5)
-        action = "Survey from four times as many stations, at a new census too"
+        action = "Use four times as many stations, and calibrate again with them"
         options[action] = scaled(moved, ErrorKind.SITE, 0.6)
     elif any(source.kind is ErrorKind.PLAN for source in sources):
         options["Survey from four times as many stations"] = scaled(moved, ErrorKind.PLAN, 0.5)

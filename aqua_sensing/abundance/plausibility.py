@@ -1,4 +1,4 @@
-"""Finds the slips in `site.yaml` that would scale an estimate many times over."""
+"""Finds the slips in `site.yaml` and `counts.csv` that would scale an estimate many times over."""
 
 from __future__ import annotations
 
@@ -12,7 +12,13 @@ LONGEST_RANGE_IN_WIDTHS = 10
 # What imaging sonars are sold with. An Oculus has 12 or 20 degrees; others take special lenses.
 APERTURES_DEG = {"oculus": (7.0, 30.0), "": (2.5, 30.0)}
 SHALLOWEST_SWEEP_IN_DEPTHS = 0.2
-LONGEST_FISH_IN_RANGES = 0.4
+NARROWEST_FAN_DEG = 10
+LONGEST_FISH_IN_RANGES, SHORTEST_FISH_IN_RANGES = 0.4, 0.01
+MAX_TYPED_LENGTH_ERROR = 4
+# Weight in grams over the cube of length in centimetres: an eel has 0.0015, and a discus 0.04.
+CONDITION_FACTORS = (0.0003, 0.08)
+# A count is a slip if it exceeds this many times the survey's next highest, plus the margin.
+LONE_COUNT_RATIO, LONE_COUNT_MARGIN = 4, 50
 
 
 def likely_slip(tally: SurveyTally, *, calibrated: bool) -> str:
@@ -22,9 +28,9 @@ def likely_slip(tally: SurveyTally, *, calibrated: bool) -> str:
     """
     if tally.site.confirm_unusual:
         return ""
-    checks = (
-        [_length_slip] if calibrated else [_size_slip, _aperture_slip, _depth_slip, _length_slip]
-    )
+    checks = [_range_slip, _length_slip, _weight_slip, _count_slip]
+    if not calibrated:
+        checks = [_size_slip, _aperture_slip, _depth_slip, *checks]
     slip = next(filter(None, (check(tally) for check in checks)), "")
     return slip and f"{slip}. If the figure is right, add 'confirm_unusual: true' to site.yaml"
 
@@ -33,8 +39,12 @@ def _range_m(tally: SurveyTally) -> float:
     return max(tier.beam.fan.far_m for tier in tally.tiers)
 
 
+def _across_m(tally: SurveyTally) -> float:
+    return float(np.ptp(tally.water.outline(), axis=0).max())
+
+
 def _size_slip(tally: SurveyTally) -> str:
-    across_m, range_m = float(np.ptp(tally.water.outline(), axis=0).max()), _range_m(tally)
+    across_m, range_m = _across_m(tally), _range_m(tally)
     too_wide = across_m > max(WIDEST_M, WIDEST_IN_RANGES * range_m)
     if not too_wide and range_m <= LONGEST_RANGE_IN_WIDTHS * across_m:
         return ""
@@ -45,6 +55,9 @@ def _size_slip(tally: SurveyTally) -> str:
 
 
 def _aperture_slip(tally: SurveyTally) -> str:
+    fov_deg = tally.site.sonar.fov_deg
+    if fov_deg and fov_deg < NARROWEST_FAN_DEG:
+        return f"sonar.fov_deg is {fov_deg:g}. Give the whole width of the fan, in degrees"
     for tier in tally.tiers:
         low, high = APERTURES_DEG.get(tier.info.sonar.device, APERTURES_DEG[""])
         if not low <= tier.beam.aperture_deg <= high:
@@ -66,10 +79,57 @@ def _depth_slip(tally: SurveyTally) -> str:
     )
 
 
+def _range_slip(tally: SurveyTally) -> str:
+    """Videos and counts have only a typed range, which the length of the fish can contradict."""
+    range_m, typed_m = tally.site.sonar.range_m, tally.site.stock.length_m
+    if not (range_m and typed_m) or tally.tiers[0].info.sonar.device:
+        return ""
+    if measured_m := tally.measured_length_m:
+        if max(typed_m, measured_m) > MAX_TYPED_LENGTH_ERROR * min(typed_m, measured_m):
+            return (
+                f"with sonar.range_m at {range_m:g} m the fish measure {measured_m:.2g} m, but "
+                f"stock.length_m is {typed_m:g} m. Check both figures"
+            )
+    elif range_m > 2 * _across_m(tally) and typed_m < SHORTEST_FISH_IN_RANGES * range_m:
+        return (
+            f"sonar.range_m is {range_m:g} m, which is far beyond the walls, and too long for "
+            f"fish of {typed_m:g} m"
+        )
+    return ""
+
+
+def _weight_slip(tally: SurveyTally) -> str:
+    law, length_m = tally.site.stock.length_weight, tally.body_length_m(tally.tiers[0].info)
+    if law is None:
+        return ""
+    length_cm = 100 * length_m
+    grams = law.a * length_cm**law.b
+    if CONDITION_FACTORS[0] < grams / length_cm**3 < CONDITION_FACTORS[1]:
+        return ""
+    return (
+        f"stock.length_weight makes a fish of {length_cm:.0f} cm weigh {grams:.3g} g. Its a and b "
+        "must give grams from centimetres"
+    )
+
+
+def _count_slip(tally: SurveyTally) -> str:
+    counts = [block.counts for tier in tally.tiers for block in tier.blocks]
+    if tally.has_positions or sum(map(len, counts)) < 2:
+        return ""
+    second, highest = np.sort(np.concatenate(counts))[-2:]
+    if highest <= LONE_COUNT_RATIO * second + LONE_COUNT_MARGIN:
+        return ""
+    return f"counts.csv has one count of {highest:g}, and no other above {second:g}. Check it"
+
+
 def _length_slip(tally: SurveyTally) -> str:
     """The typed length matters only where no fish were measured."""
     typed_m, range_m = tally.site.stock.length_m or 0.0, _range_m(tally)
-    if tally.measured_length_m or typed_m <= LONGEST_FISH_IN_RANGES * range_m:
+    if tally.measured_length_m:
+        return ""
+    if 0 < typed_m < (width_m := tally.site.stock.width_m or 0.0):
+        return f"stock.width_m is {width_m:g} m, which is more than stock.length_m"
+    if typed_m <= LONGEST_FISH_IN_RANGES * range_m:
         return ""
     return (
         f"stock.length_m is {typed_m:g} m, which is too long for a sonar range of {range_m:.3g} m. "

@@ -64,12 +64,12 @@ def calibrate(
     error = interval_factor([source for source in errors if source.kind is ErrorKind.SITE]) - 1
     count = len(calibration.censuses)
     typer.echo(
-        f"Site factor {factor:.2f}, good to {error:.0%} (95%), "
-        f"from {count} census{'es' * (count != 1)}."
+        f"The sonar's reading is multiplied by {factor:.2f} at this site. That factor is uncertain "
+        f"by {error:.0%} (95% interval), and comes from {count} census{'es' * (count != 1)}."
     )
     if error > ROUGH_CALIBRATION:
         typer.echo(
             "That error stays in every later estimate. To lessen it, record more sweeps while the "
-            "stock is known, and --add them. Schooling fish need 20 from each of four stations."
+            "stock is known, and --add them. For schooling fish, record 20 at each of four walls."
         )
     typer.echo(f"Calibration: {out}")

@@ -242,8 +242,8 @@ class Site(Group):
     """By name. A recording belongs to the camera whose name is in its own or its folder's."""
     vessel: Vessel = Field(default_factory=Vessel)
     confirm_unusual: bool = False
-    """The enclosure's size and depth, the aperture and the fish length are right, though they look
-    like slips. Otherwise `aqua stock` gives no number for such a site."""
+    """The figures of this survey are right, though one looks like a slip, such as a pond given in
+    centimetres. Otherwise `aqua stock` gives no number for such a site."""
 
     @property
     def just_fed(self) -> bool:
@@ -254,6 +254,12 @@ class Site(Group):
         facts = {"format_version": self.format_version}
         facts |= self.model_dump(mode="json", exclude_defaults=True)
         return yaml.safe_dump(facts, sort_keys=False, allow_unicode=True)
+
+
+def same_site_name(one: str, other: str) -> bool:
+    """Case and punctuation do not matter, and a site without a name may be any."""
+    one, other = ("".join(filter(str.isalnum, name.casefold())) for name in (one, other))
+    return not one or not other or one == other
 
 
 def load_site(path: Path | None) -> Site:

@@ -33,6 +33,10 @@ SONAR = {"vertical_aperture_deg": 12, "range_m": 2, "fov_deg": 80}
         ({"sonar": SONAR | {"vertical_aperture_deg": 60}}, "vertical_aperture_deg is 60"),
         ({"sonar": SONAR | {"vertical_aperture_deg": 1.2}}, "vertical_aperture_deg is 1.2"),
         ({"stock": {"length_m": 1.52}}, "stock.length_m is 1.52"),
+        ({"stock": {"length_m": 0.15, "width_m": 0.5}}, "stock.width_m is 0.5"),
+        ({"stock": {"length_weight": {"a": 0.138, "b": 3}}}, "15 cm weigh 466 g"),
+        ({"sonar": SONAR | {"range_m": 20}}, "sonar.range_m is 20"),
+        ({"sonar": SONAR | {"fov_deg": 1.4}}, "sonar.fov_deg is 1.4"),
     ],
 )
 def test_a_slip_in_the_site_file_gives_no_number_and_no_census(
@@ -44,6 +48,33 @@ def test_a_slip_in_the_site_file_gives_no_number_and_no_census(
     assert cause in summary["reason"]
     with pytest.raises(AquaError, match=cause):
         calibrate(survey, 6000, tmp_path / "calibration.yaml")
+
+
+def test_one_mistyped_count_gives_no_number(counts_survey, tmp_path):
+    survey = counts_survey(6000, sweeps=1)
+    with (survey / "counts.csv").open("a") as table:
+        table.write("\n1.7,4141")
+    assert "one count of 4141" in stock(survey, tmp_path / "out")["reason"]
+
+
+def test_the_audit_of_an_empty_pond_changes_nothing(counts_survey, tmp_path):
+    sheet = tmp_path / "audit.csv"
+    sheet.write_text("frame,count\n" + "".join(f"{frame},0\n" for frame in range(8)))
+    summary = stock(counts_survey(0, sweeps=1), tmp_path / "out", audit=sheet)
+    assert (summary["abundance"]["estimate"], summary["audit"]) == (0, None)
+    assert "too few fish" in summary["notes"][0]
+
+
+def test_a_trend_outlives_a_failed_survey_and_the_naming_of_its_pond(counts_survey, tmp_path):
+    results = []
+    for day, (fish, frames, name) in enumerate([(6000, 40, ""), (3000, 40, "A"), (10, 1, "a")], 1):
+        survey = counts_survey(fish, str(day), frames=frames, date=f"2027-01-0{day}")
+        site = survey / "site.yaml"
+        site.write_text(site.read_text().replace("Pond <A>", repr(name)))
+        results.append(survey / "out")
+        stock(survey, results[-1])
+    found = trend(results, tmp_path / "trend")
+    assert (found["days"], found["loss_share"]["value"]) == (1, pytest.approx(0.5, abs=0.03))
 
 
 def test_a_large_pond_is_believed_and_a_vast_one_can_be_confirmed(counts_survey, tmp_path):

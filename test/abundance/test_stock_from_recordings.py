@@ -23,7 +23,11 @@ from aqua_sensing.detection.stage import DetectionStage
 from aqua_sensing.formats.oculus.log import write_oculus_log
 from aqua_sensing.formats.recording import open_recording
 from aqua_sensing.settings import Settings
+from aqua_sensing.simulation.pond.echo import Echo
 from aqua_sensing.simulation.pond.job import simulate
+from aqua_sensing.simulation.pond.renderer import Renderer
+from aqua_sensing.simulation.pond.shoal import Shoal
+from aqua_sensing.simulation.pond.view import Viewpoint
 from aqua_sensing.simulation.presets import load_scene
 from aqua_sensing.simulation.simulation import Simulation
 from aqua_sensing.survey.source import open_survey
@@ -176,6 +180,19 @@ def test_a_dead_sonar_gives_no_number_and_no_loss(survey, summary, tmp_path):
     assert dead["reason"].startswith("75 of the 75 pings are blank")
     found = trend([survey.parent / "results", tmp_path / "out"], tmp_path / "trend")
     assert found["loss"]["value"] is None
+
+
+def test_a_ball_of_fish_makes_the_estimate_a_lower_bound(survey, tmp_path):
+    def ball(pings):
+        renderer = Renderer(pings[0].info.geometry, Echo(), seed=int(pings[0].info.time_s))
+        shoal = Shoal(400, 0.15, 1.2 + 0j, (0.5, 0.5), milling=True)
+        return [
+            SonarFrame(ping.info, renderer.render(shoal.at(n / 5), Viewpoint(), n / 5)[0])
+            for n, ping in enumerate(pings)
+        ]
+
+    found = stock(rewritten(survey, tmp_path / "ball", ball, slice(1, 3)), tmp_path / "out")
+    assert (found["abundance"]["status"], found["abundance"]["high"]) == ("lower_bound", None)
 
 
 def test_frozen_sweeps_and_swapped_stamps_leave_the_stock_as_it_was(survey, summary, tmp_path):

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 import pytest
 
-from aqua_sensing.core.context import FrameInfo, SonarState
+from aqua_sensing.core.context import FrameInfo, Placement, SonarState
 from aqua_sensing.core.frames import SonarFrame
 from aqua_sensing.core.geometry import FanGeometry
 from aqua_sensing.formats.recording import open_recording
@@ -100,6 +100,49 @@ def test_a_compressed_video_may_repeat_its_frames_but_not_freeze(tmp_path, codec
 def test_a_sonar_lifted_out_of_the_water_is_known_by_its_ringing_or_its_silence():
     for in_air in (lambda n: ringing(n, 12), lambda n: water(n, 4, fish=False)):
         assert kept(pings([(water if n < 5 else in_air)(n) for n in range(9)]))[0] == [*range(5)]
+
+
+RANGE = np.linspace(0, 1, SHAPE[0])[:, None]
+BEAM = np.arange(SHAPE[1])
+OTHER_FAULTS = {
+    "long ringing": ("in_air", lambda n: water(n, 3, fish=False) + 250 * np.exp(-8 * RANGE)),
+    "noise that grows with range": ("in_air", lambda n: ringing(n, 3) * (1 + 4 * RANGE**2)),
+    "interference": ("in_air", lambda n: ringing(n, 3) + 100 * (n == BEAM // 3)),
+    "far too much gain": ("saturated", lambda n: 15.0 * water(n)),
+    "clipped below white": ("saturated", lambda n: np.minimum(30.0 * water(n), 200)),
+    "static": ("saturated", lambda n: np.random.default_rng(n).integers(0, 256, SHAPE)),
+    "dead beams": ("blank", lambda n: water(n) * (BEAM > 50)),
+}
+
+
+@pytest.mark.parametrize("name", OTHER_FAULTS)
+def test_other_faults_are_known_before_after_and_without_water(name):
+    fault, echo = OTHER_FAULTS[name]
+    faulty = [echo(n).clip(0, 255).astype(np.uint8) for n in range(8)]
+    numbers, health = kept(pings([*faulty[:4], *map(water, range(4)), *faulty[4:]]))
+    assert (numbers, health.counts()[fault]) == ([4, 5, 6, 7], 8)
+    with pytest.raises(NoUsablePings):
+        kept(pings(faulty))
+
+
+def test_the_first_pings_are_judged_by_the_water_that_follows():
+    on_deck = [water(n, 6, fish=False) if n < 5 else water(n, 20) for n in range(9)]
+    assert kept(pings(on_deck))[0] == [5, 6, 7, 8]
+    dark = [water(n, 1.5, fish=n == 7) for n in range(9)]
+    assert kept(pings(dark))[0] == list(range(9))
+
+
+def test_an_empty_recording_is_not_held_in_memory(monkeypatch):
+    monkeypatch.setattr("aqua_sensing.survey.health.MAX_WAITING_BYTES", 5 * water(0).nbytes)
+    stage = ContextStage()
+    assert sum(len(stage.step(f)) for f in pings(water(n, fish=False) for n in range(30))) >= 20
+
+
+def test_a_tier_whose_pings_loop_counts_each_once():
+    tier = Placement("", 0, 0, 1.0)
+    frames = pings(water(n % 4) for n in range(6))
+    frames = [SonarFrame(replace(f.info, placement=tier), f.echo) for f in frames]
+    assert kept(frames)[0] == [0, 1, 2, 3]
 
 
 def test_empty_water_is_usable():

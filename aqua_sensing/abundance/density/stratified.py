@@ -122,6 +122,8 @@ def stratify(
     shades = np.array([correction.shade for correction in corrections])
     saturated = blocks.fish * [correction.saturated for correction in corrections]
     unresolved = np.array([block.unresolved / block.frames for block, _ in timeline])
+    # A mass that shows in most of a block's frames is there in the others too.
+    unresolved = np.where(unresolved > raw / 2, np.maximum(raw, unresolved), unresolved)
     too_dense = (
         weight @ saturated > SATURATED_SHARE * weight @ blocks.fish
         or weight @ unresolved > UNRESOLVED_SHARE * weight @ np.maximum(raw, unresolved)

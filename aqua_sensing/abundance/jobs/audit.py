@@ -68,6 +68,8 @@ def audit(
         command += ["--site", site] if site else []
         command += ["--calibration", calibration] if calibration else []
         page = _instructions(source.site, shlex.join(map(str, command)))
+        if not calibration:
+            page.text("If you use a calibration, add --calibration and its file to that command.")
         sheet = folder.table(SHEET, COLUMNS)
         for earlier, frame in picks:
             info, name = frame.info, f"frames/frame_{frame.info.sequence:06d}.png"
@@ -129,7 +131,6 @@ def _instructions(site: Site, command: str) -> Page:
             "Leave out pipes, brackets and bubbles: they stay put in the earlier picture.",
             f"Write each number in the count column of {SHEET}. A blank skips the frame.",
             f"Then run: {command}",
-            "If you use a calibration, that command must name it with --calibration.",
         ]
     )
     return page

@@ -138,6 +138,8 @@ class StockResults(JobResults, Tallying):
             seen = outputs.finish() if outputs else {}
             if health and "frames_missed" in seen:
                 seen["frames_missed"] = max(seen["frames_missed"] - health.left_out.total(), 0)
+            if self.sheet and assessment.stratified and not assessment.audit:
+                notes = [*notes, "The audited frames hold too few fish to correct the estimate."]
             summary = self.write_summary(
                 outputs.frames if outputs else sum(tier.frames for tier in tally.tiers),
                 **stock_entries(tally, assessment, sizes, health),

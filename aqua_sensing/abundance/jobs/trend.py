@@ -16,6 +16,7 @@ from aqua_sensing.abundance.trend import Figure, StockChange, SurveyResult
 from aqua_sensing.core.errors import AquaError, FileError
 from aqua_sensing.report.folder import SUMMARY, ResultsFolder
 from aqua_sensing.report.summary import FORMAT_VERSION, Summary, write_summary
+from aqua_sensing.settings.site import same_site_name
 
 
 def trend(results: Sequence[str | Path], out: str | Path, *, overwrite: bool = False) -> Summary:
@@ -24,15 +25,21 @@ def trend(results: Sequence[str | Path], out: str | Path, *, overwrite: bool = F
     if len({path.resolve() for path in paths}) < max(len(paths), 2):
         raise AquaError("a trend needs the results of two or more surveys, each named once")
     summaries = [_read(path) for path in paths]
+    name = next(filter(None, (summary["site"]["name"] for summary in summaries)), "")
     for path, summary in zip(paths, summaries, strict=True):
-        if _place(summary) != _place(summaries[0]):
-            raise FileError(path, f"is of another site than {paths[0]}: name or enclosure differ")
+        if not same_site_name(name, own := summary["site"]["name"]):
+            raise FileError(path, f"is of '{own}', but another of these surveys is of '{name}'")
+        if _plan(summary) != _plan(summaries[0]):
+            raise FileError(path, f"is of another site than {paths[0]}: the enclosures differ")
     visits = sorted(map(_visit, paths, summaries), key=lambda visit: visit.date)
-    changes = [StockChange(*pair) for pair in itertools.pairwise(visits)]
-    overall = StockChange(visits[0], visits[-1])
+    # A survey without a full estimate is passed over, so that it hides no loss.
+    full = [visit for visit in visits if visit.stock.high is not None]
+    compared = full if len(full) > 1 else visits
+    changes = [StockChange(*pair) for pair in itertools.pairwise(compared)]
+    overall = StockChange(compared[0], compared[-1])
     with ResultsFolder(out, overwrite=overwrite) as folder:
         write_trend_table(folder, visits, changes)
-        trend_page(summaries[0]["site"]["name"], visits, changes, overall).write(folder)
+        trend_page(name, visits, changes, overall).write(folder)
         return write_summary(
             folder,
             "trend",
@@ -57,7 +64,7 @@ def _read(path: Path) -> Summary:
             raise FileError(path, "was written by a newer aqua_sensing; update this one")
         if summary["date"] is None:
             raise FileError(path, "has no date: add 'date: 2027-01-31' to site.yaml and run again")
-        _place(summary)
+        _plan(summary)
         _visit(path, summary)
     except FileNotFoundError:
         raise FileError(path, "is not there; name the folders that 'aqua stock' wrote") from None
@@ -66,9 +73,9 @@ def _read(path: Path) -> Summary:
     return summary
 
 
-def _place(summary: Summary) -> tuple[str, Summary]:
+def _plan(summary: Summary) -> Summary:
     # The water level may change.
-    return summary["site"]["name"], summary["site"]["enclosure"] | {"depth_m": None}
+    return {**summary["site"]["enclosure"], "depth_m": None}
 
 
 def _visit(path: Path, summary: Summary) -> SurveyResult:

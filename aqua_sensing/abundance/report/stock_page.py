@@ -31,7 +31,7 @@ _TIER_COLUMNS = {
     "station": "Station",
     "depth_m": "Depth (m)",
     "frames": "Frames",
-    "raw_count": "Seen a frame",
+    "raw_count": "Seen per frame",
     "missed_factor": "Missed fish",
     "wall_factor": "Walls",
     "site_factor": "Site",
@@ -40,7 +40,7 @@ _TIER_COLUMNS = {
     "fish_per_m3": "Fish/m³",
     "layer_m": "Layer (m)",
     "fish": "Fish",
-    "variance_share": "Variance (%)",
+    "variance_share": "Part of error (%)",
 }
 
 
@@ -192,9 +192,9 @@ def _show_tiers(page: Page, summary: Summary) -> None:
     page.table(
         [_TIER_COLUMNS[column] for column in columns],
         [[_tier_cell(column, tier[column]) for column in columns] for tier in tiers],
-        "Fish per cubic metre is the number seen a frame, times the factors for missed fish, for "
+        "Fish per cubic metre is the number seen per frame, times the factors for missed fish, for "
         f"use of the walls and for the site ({site}), over the beam's volume. Each tier stands for "
-        "a layer of the whole enclosure. The last column shares out the sampling variance.",
+        "a layer of the whole enclosure. The last column is its part of the error from chance.",
     )
 
 
@@ -212,7 +212,7 @@ def _show_factors(page: Page, factors: dict[str, Any]) -> None:
         "profile that they were fitted to, and the interval allows just 20% for that."
     )
     labels = {
-        "raw_count": "Mean fish seen a frame",
+        "raw_count": "Mean fish seen per frame",
         "slice_count": "Corrected for overlap",
         "scale": "Factor from the beam to the enclosure",
         "fish_area_m2": "Area of one echo (m²)",

@@ -117,10 +117,7 @@ def frame_series(assessment: Assessment) -> Iterator[tuple[Any, ...]]:
     if found := assessment.stratified:
         beams = {block: tier.beam for tier in found.tiers for block in tier.blocks}
         for block, factor in found.block_corrections.items():
-            frames, raw = (
-                np.asarray(block.numbers),
-                np.asarray(block.counts, float),
-            )
+            frames, raw = np.asarray(block.numbers), np.asarray(block.counts, float)
             yield frames, beams[block].station, block.sweep, beams[block].depth_m, raw, raw * factor
 
 
@@ -144,6 +141,11 @@ def stock_notes(
     site, notes = tally.site, list(_dry_stations(tally))
     if health and assessment.estimate.estimate is not None:
         notes += health.notes()
+        if not health.saw_echoes and not tally.measured_length_m:
+            notes.append(
+                "No ping shows an echo, not even of a wall or the bottom. If this pond should hold "
+                "fish, check that the sonar was under water and transmitting."
+            )
     if assessment.audit:
         notes += assessment.audit.slips
     if not site.stations:

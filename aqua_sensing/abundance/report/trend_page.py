@@ -18,7 +18,10 @@ from aqua_sensing.report.style import MISSING
 
 def trend_headline(loss: Figure, days: int) -> tuple[str, str]:
     if loss.value is None or loss.low is None or loss.high is None:
-        return "No loss can be measured.", "The first or the last survey has no full estimate."
+        return (
+            "No loss can be measured.",
+            "It takes two surveys with a full estimate, and fish in the first.",
+        )
     span = f"over {days} day{'s' * (days != 1)}" if days else "between two surveys of one day"
     if loss.low > 0:
         return (
@@ -35,7 +38,7 @@ def trend_headline(loss: Figure, days: int) -> tuple[str, str]:
         f"The change {span} cannot be told for sure.",
         f"The best figure is {rounded(abs(loss.value))} fish {way}, "
         f"but the surveys allow anything from {rounded(loss.high)} fewer to {rounded(-loss.low)} "
-        "more. A calibration and more sweeps would narrow that.",
+        "more. More sweeps in each survey would narrow that.",
     )
 
 
@@ -46,7 +49,9 @@ def trend_page(
     answer, detail = trend_headline(overall.loss, overall.days)
     is_gain = overall.loss.high is not None and overall.loss.high < 0
     page.answer(answer.rstrip("."), detail, "good" if is_gain else "caution")
-    if len({visit.basis for visit in visits}) > 1:
+    if passed_over := [visit.name for visit in visits if visit.stock.high is None]:
+        page.note(f"Without a full estimate, and so in no loss: {', '.join(passed_over)}.")
+    if len({visit.basis for visit in visits if visit.stock.high is not None}) > 1:
         page.note(
             "These surveys differ in calibration or sonar settings, so losses are less sure than "
             "they could be. Run aqua stock on all of them with one calibration."
@@ -87,8 +92,9 @@ def write_trend_table(
     figures = ("fish", "biomass_kg", "loss", "growth_mm_day")
     header = [name + end for name in figures for end in ("", "_low", "_high")]
     table = folder.table("trend.csv", ["date", "results", "length_m", *header])
-    since = [(Figure(), Figure()), *((change.loss, change.growth_mm_day) for change in changes)]
-    for visit, change in zip(visits, since, strict=True):
+    since = {id(change.later): (change.loss, change.growth_mm_day) for change in changes}
+    for visit in visits:
+        change = since.get(id(visit), (Figure(), Figure()))
         cells = [
             cell for each in (visit.stock, visit.biomass_kg, *change) for cell in astuple(each)
         ]
