@@ -142,7 +142,7 @@ class Boat(Node):
         odometry.pose.pose.position.x = moved.transform.translation.x
         self.odometry.publish(odometry)
         if self.ticks % 5 == 0:
-            antenna = self.reef.voyage.stance(time_s).position - self.arm
+            antenna = self.reef.voyage.sonar_pose(time_s).position - self.arm
             latitude, longitude = self.reef.voyage.degrees(*antenna[:2].tolist())
             fix = NavSatFix(latitude=latitude, longitude=longitude)
             fix.header.stamp, fix.header.frame_id = stamp, "gps"

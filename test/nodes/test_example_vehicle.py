@@ -60,7 +60,7 @@ def test_fish_tracker_and_reef_survey_run_side_by_side(launch, peer, tmp_path):
         for unit in rows(tmp_path / "out/reef/reefs.csv")
     )
 
-    # The simulated water holds 0.5 fish to a square metre, not all of them within the beam.
+    # The simulated beam holds about 0.35 fish to a square metre.
     live = json.loads((tmp_path / "out/fish/summary.json").read_text())["transect"]
     stored = aqua_sensing.count(tmp_path / "out/fish/bag", tmp_path / "again")["transect"]
     for transect in (live, stored):

@@ -101,7 +101,7 @@ def _draw_map(axes: Any, transect: Transect, densities: dict[Key, float]) -> Non
     squares = on_map((np.array(list(densities))[:, None] + _CORNERS) * transect.cell_m)
     values = 100 * np.array(list(densities.values()))
     cells = PolyCollection(
-        squares, array=values, cmap="YlGnBu", edgecolors="#cccccc", linewidths=0.2
+        list(squares), array=values, cmap="YlGnBu", edgecolors="#cccccc", linewidths=0.2
     )
     cells.set_clim(0, max(values.max(), 1.0))
     cells.set_rasterized(len(squares) > 2000)

@@ -31,6 +31,7 @@ from aqua_sensing.nodes.runtime import topics
 from aqua_sensing.nodes.runtime.base import ManagedNode
 from aqua_sensing.nodes.runtime.display import Display
 from aqua_sensing.nodes.runtime.linked_node import ERROR, OK, WARN
+from aqua_sensing.nodes.runtime.links import Outlet
 from aqua_sensing.nodes.runtime.messages import header
 from aqua_sensing.nodes.runtime.process import Process
 from aqua_sensing.nodes.runtime.reporting import announce
@@ -97,7 +98,7 @@ class MonitorNode(ManagedNode):
             name: Display(self, replace(topics.ANNOTATED, name=f"{prefix}/annotated"))
             for name, prefix in prefixes.items()
         }
-        self._detections = {
+        self._detections: dict[str, Outlet[Any]] = {
             name: self.outlet(
                 Topic(f"{prefix}/detections", self._vision.Detection2DArray, depth=BURST)
             )

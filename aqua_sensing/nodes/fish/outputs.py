@@ -21,6 +21,7 @@ from aqua_sensing.nodes.fish.vehicle import live_motion
 from aqua_sensing.nodes.runtime import messages, topics
 from aqua_sensing.nodes.runtime.base import AquaNode
 from aqua_sensing.nodes.runtime.linked_node import OK, WARN
+from aqua_sensing.nodes.runtime.links import Outlet
 from aqua_sensing.nodes.runtime.process import Process
 from aqua_sensing.nodes.runtime.topics import Topic
 from aqua_sensing.nodes.runtime.vision import vision_types
@@ -113,7 +114,7 @@ class FishDetectionsNode(_PlacingNode):
         self._clutter: OrderedDict[int, bool] = OrderedDict()
         self._markers = self.outlet(FISH_MARKERS)
         if vision:
-            self._detections = self.outlet(
+            self._detections: Outlet[Any] = self.outlet(
                 Topic("fish_detections", vision.Detection3DArray, depth=100)
             )
         self.inlet(topics.PROVISIONAL_TRACKS, self._publish)

@@ -15,6 +15,7 @@ from aqua_sensing.core.errors import AquaError
 from aqua_sensing.core.settings import load
 from aqua_sensing.detection.model_card import bundled_names
 from aqua_sensing.detection.settings import ECHO
+from aqua_sensing.formats.bag.ros_messages import DWELL
 from aqua_sensing.launching.claims import claim
 from aqua_sensing.launching.environment import LAUNCH_NAME, NO_PARENT, launch_arguments
 from aqua_sensing.launching.siblings import agree_on
@@ -22,6 +23,7 @@ from aqua_sensing.nodes.runtime.arguments import RunArguments
 from aqua_sensing.settings import Settings
 from aqua_sensing.settings.deployment import Deployment, SonarLink
 from aqua_sensing.settings.site import Site, Sonar, load_site
+from aqua_sensing.survey.tiers import find_file
 
 if TYPE_CHECKING:
     from aqua_sensing.abundance.calibration import Calibration
@@ -71,7 +73,9 @@ class Run:
             return None
         from aqua_sensing.survey.source import is_survey, open_survey
 
-        return open_survey(self.input, self.arguments.site) if is_survey(self.input) else None
+        if not is_survey(self.input) or _is_bag_without_tiers(self.input):
+            return None
+        return open_survey(self.input, self.arguments.site)
 
     @cached_property
     def reef(self) -> ReefInput:
@@ -173,6 +177,17 @@ class Run:
             return shlex.split(self.arguments.set)
         except ValueError as error:
             raise AquaError(f"set:={self.arguments.set}: {error}") from None
+
+
+def _is_bag_without_tiers(path: Path) -> bool:
+    """Such as fish_tracker's, which stores its site as a survey's does."""
+    from aqua_sensing.formats.bag.topics import BagTopics, bag_files
+    from aqua_sensing.survey.source import bag_of
+
+    bag = bag_of(path)
+    if bag.is_dir() and (not bag_files(bag) or find_file(bag, "tiers.csv")):
+        return False
+    return all(topic.type != DWELL for topic in BagTopics(bag).topics.values())
 
 
 def _is_equipment(change: str) -> bool:
