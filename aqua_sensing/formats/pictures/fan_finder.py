@@ -252,7 +252,9 @@ def _wedge_around(cloud: Flags, half_angle_rad: float) -> Fan | None:
     # The arc of a wide fan that opens the other way also runs along a good part of each side.
     least_span = (0.4 if half_angle_rad < math.pi / 4 else 0.6) * _BANDS
     lined = (len(set(band[on])) >= 3 and np.ptp(band[on]) >= least_span for on in on_sides)
-    return wedge if all(lined) else None
+    # A sonar's echoes also reach towards its apex, and the whole range is in the picture.
+    whole = wedge.apex_v - v.max() < 0.4 * wedge.far_px and wedge.far_px < 1.03 * wedge.apex_v
+    return wedge if whole and all(lined) else None
 
 
 def _line_the_arc(echoes: Flags, fan: Fan) -> bool:
