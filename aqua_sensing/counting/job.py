@@ -49,7 +49,7 @@ def count(
     """
     paths = [recording] if isinstance(recording, str | os.PathLike) else recording
     source = Series([Path(path) for path in paths], site, topic, **sonar)
-    settings, site = settings or Settings(), source.site
+    settings, site = source.settings.overridden_by(settings), source.site
     detection, context = DetectionStage(settings, site), context_stage(settings, site)
     motion = recorded_motion(source.recordings, site)
     with CountResults(

@@ -12,9 +12,12 @@ from typing import Any
 from aqua_sensing.core.copies import copy_note, find_copies
 from aqua_sensing.core.errors import AquaError
 from aqua_sensing.core.frames import SonarFrame
+from aqua_sensing.core.settings import parse
+from aqua_sensing.formats.bag.reader import Bag
 from aqua_sensing.formats.pictures.dates import date_in
 from aqua_sensing.inputs.sonar import SonarInput, open_sonar
 from aqua_sensing.report.style import utc_time
+from aqua_sensing.settings import Settings
 from aqua_sensing.settings.site import Site
 
 
@@ -35,6 +38,10 @@ class Series:
         if len(self.sources) > 1:
             self.sources.sort(key=_start_s)
         self.site = self.sources[0].site
+        first = self.sources[0].recordings[0]
+        stored = first.site_settings if isinstance(first, Bag) else None
+        self.settings = parse(Settings, stored.settings_yaml, first.path) if stored else Settings()
+        """Those that a live run stored in its bag, or else the defaults."""
         self.inputs = list(dict.fromkeys(path for each in self.sources for path in each.inputs))
         self.recordings = [recording for each in self.sources for recording in each.recordings]
         self.frame_count = sum(each.frame_count for each in self.sources)

@@ -28,9 +28,9 @@ KEY_SHIFT_PX, KEY_AGE_S = 3.0, 1.0
 STILL_PX = 0.3
 # A slow move is given this long to grow clear.
 PATIENCE_S = 4.0
-# While nothing moves, the pause between looks doubles up to this. A stir cuts it short.
+# While nothing moves, the pause between looks doubles up to this. A sudden change cuts it short.
 LONGEST_PAUSE_S = 1.5
-STIR = 1.25
+SUDDEN_CHANGE = 1.25
 # A move goes on unseen for this long, and for longer once it is trusted.
 COAST_S = 0.5
 # After this many key pictures of plain ground, a pipe or a fish in view raises no doubt.
@@ -68,7 +68,7 @@ class SceneMotion:
             return None
         if self._step is not None and self._key is not None:
             self._follow(self._key, self._texture(picture), self._step, time_s)
-        elif self._stirs(previous, picture) or time_s >= self._look_s:
+        elif self._changes_suddenly(previous, picture) or time_s >= self._look_s:
             self._look(previous, self._texture(picture), time_s)
         self._previous, self._time_s = picture, time_s
         if self._step is None:
@@ -94,13 +94,13 @@ class SceneMotion:
         detail: Pixels = cv2.GaussianBlur(small - cv2.blur(small, DETAIL_PX), (3, 3), 0)
         return Texture(picture, detail, self._inside)
 
-    def _stirs(self, previous: Pixels, picture: Pixels) -> bool:
+    def _changes_suddenly(self, previous: Pixels, picture: Pixels) -> bool:
         """Whether the picture changes more than it has of late, as at the start of a move."""
         change = cv2.norm(previous[:: self._shrink], picture[:: self._shrink], cv2.NORM_L1)
         usual, self._usual_change = self._usual_change, change
         if usual < np.inf:
             self._usual_change = 0.7 * usual + 0.3 * change
-        return bool(change > STIR * usual)
+        return bool(change > SUDDEN_CHANGE * usual)
 
     def _look(self, previous: Pixels, texture: Texture, time_s: float) -> None:
         """Look for a move since the last look, and failing a match, since the last picture."""
@@ -201,7 +201,8 @@ class GroundMotion:
     """Follows the seabed under a sonar, in metres: by navigation if there is any, else by eye."""
 
     def __init__(self) -> None:
-        self.reset()
+        self._scene: _FanMotion | None = None
+        self._pose: Pose | None = None
 
     def step(self, image: Pixels, grid: PictureMap, info: FrameInfo) -> Floats | None:
         """The map that takes a ground point from the preceding ping to this one. None if still."""
@@ -221,8 +222,7 @@ class GroundMotion:
         return metres
 
     def reset(self) -> None:
-        self._scene: _FanMotion | None = None
-        self._pose: Pose | None = None
+        self._scene = self._pose = None
 
     def _navigated(self, pose: Pose, grid: PictureMap) -> Floats | None:
         """A move too small to show in the picture is saved up until it does."""

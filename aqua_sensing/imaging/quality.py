@@ -38,7 +38,7 @@ def quality_figures(raw: Pixels, denoised: Pixels, inside: Flags) -> dict[str, f
 class QualityMeter:
     """Averages the figures over the frames that pass it, if the settings ask for them."""
 
-    def __init__(self, settings: ImagingSettings, site: object = None) -> None:
+    def __init__(self, settings: ImagingSettings) -> None:
         self._wanted = settings.quality_figures
         self._denoiser = Denoiser(settings)
         self._sums: dict[str, float] = {}

@@ -18,9 +18,9 @@ from aqua_sensing.tracking.settings import Method
 TAIL = 4
 # How much length, width and angle vary among strangers.
 STRANGER_VAR = np.array([[0.35], [0.35], [0.9]]) ** 2
-SHAPE_DOUBT = np.exp(2.0)
-MISS_DOUBT = 3
-NEWCOMER_DOUBT = 1.0
+MAX_SHAPE_PENALTY = np.exp(2.0)
+MISS_EXPONENT = 3
+NEW_TRACK_PENALTY = 1.0
 CHI_SQUARED_95 = 9.4877
 # In body lengths a second.
 TOP_SPEED = 12.0
@@ -65,10 +65,12 @@ def likelihood(pairs: Pairs) -> Floats:
     # The other terms are multiplied as squared odds against, since logarithms are slow.
     shape = slice(LENGTH, None if pairs.oriented else ANGLE)
     sharpness = np.minimum(variance[shape] / STRANGER_VAR[: len(variance[shape])], 1)
-    doubt = np.minimum(sharpness * _power(1 + squared[shape] / TAIL, TAIL + 1), SHAPE_DOUBT**2)
-    against = doubt.prod(axis=0) * _power(1 + 2 * pairs.misses, MISS_DOUBT)
+    doubt = np.minimum(
+        sharpness * _power(1 + squared[shape] / TAIL, TAIL + 1), MAX_SHAPE_PENALTY**2
+    )
+    against = doubt.prod(axis=0) * _power(1 + 2 * pairs.misses, MISS_EXPONENT)
     against *= variance[0] * variance[1] * (2 * np.pi * pairs.arrivals) ** 2
-    odds += 2 - 0.5 * np.log(against) - NEWCOMER_DOUBT / pairs.sightings
+    odds += 2 - 0.5 * np.log(against) - NEW_TRACK_PENALTY / pairs.sightings
     if pairs.unlikeness is not None:
         odds += likeness(pairs.unlikeness, pairs.usual_unlikeness)
     return odds

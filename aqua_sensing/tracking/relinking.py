@@ -1,4 +1,4 @@
-"""Second thoughts: undoing wrong matches once the frames after them are known.
+"""Undoing wrong matches once the frames after them are known.
 
 Each sighting is summed up twice, by a filter over the sightings before it and by one running
 back from those after it. A link is as good as the two summaries that it joins agree.
@@ -22,8 +22,9 @@ ROUNDS = 3
 # Rival links are sought within this many frames and body lengths.
 SEARCH_FRAMES, SEARCH_LENGTHS = 3, 0.6
 # Log odds: against a break, for each doubling of a gap, and what a change must gain.
-BREAK_DOUBT, GAP_DOUBT, MARGIN = -1.0, 1.5, 0.5
-HOPELESS = 3.0
+BREAK_PENALTY, GAP_PENALTY, MARGIN = -1.0, 1.5, 0.5
+# A link this much worse than the present ones is not worth a closer look.
+PRUNING_MARGIN = 3.0
 
 
 class Relinker:
@@ -110,7 +111,7 @@ class _Links:
         frames, sightings = len(self._seen.times_s), len(self._size)
         arrivals = 0.1 + ((self._before == NONE) & (self._frame > 1)).sum()
         area = max(np.ptp(self._values[:2], axis=1).prod() / self._size.mean() ** 2, 400)
-        self._unbroken = BREAK_DOUBT + np.log(
+        self._unbroken = BREAK_PENALTY + np.log(
             frames * area / arrivals * (sightings / arrivals) ** 0.5
         )
 
@@ -146,7 +147,7 @@ class _Links:
         present = np.zeros(len(before))
         odds = self._odds(np.append(heads, first), np.append(after[heads], second))
         present[heads], new = odds[: len(heads)], odds[len(heads) :]
-        hopeful = (new > np.minimum(present[first], present[left]) - HOPELESS).nonzero()[0]
+        hopeful = (new > np.minimum(present[first], present[left]) - PRUNING_MARGIN).nonzero()[0]
         if not len(hopeful):
             return changed
         first, second, left, dropped = ends = ends[:, hopeful]
@@ -192,7 +193,7 @@ class _Links:
         tail[:2, :2] *= self._size[tails] / self._size[heads]
         gap_s = self._time_s[tails] - self._time_s[heads]
         odds[real] = self._wander.odds(head, tail, self._apart(heads, tails), gap_s)
-        odds[real] += self._unbroken - GAP_DOUBT * np.log2(gap[real])
+        odds[real] += self._unbroken - GAP_PENALTY * np.log2(gap[real])
         if self._looks is not None:
             odds[real] += likeness(self._unlikeness(heads, tails), self._usual_unlikeness)
         return odds

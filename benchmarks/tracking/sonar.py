@@ -3,16 +3,20 @@
 import argparse
 import time
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import cdist
 
+from aqua_sensing.core.context import Placement
 from aqua_sensing.core.settings import load
 from aqua_sensing.core.tracks import Verdict
 from aqua_sensing.counting import pipeline as stages
 from aqua_sensing.settings import Settings
 from aqua_sensing.simulation.pond.scene import Scene
 from aqua_sensing.simulation.simulation import Simulation
+from aqua_sensing.training.sonar_fish.scenes import visible
 
 SAME_FISH_M = 0.04
 CLUTTER = {
@@ -32,13 +36,14 @@ SCENES = {
         fish={"count": 4000, "resting_share": 0.3}, plan=SHORT
     ),
     "4,000 fish and the clutter": Scene(fish={"count": 4000}, plan=LONG, scenery=CLUTTER),
+    "4,000 fish, the sonar sinking": Scene(fish={"count": 4000}),
     "20,000 fish, schools of 100": Scene(fish={"count": 20000, "school_size": 100}, plan=LONG),
 }
 PUBLISHED = ("proximity-iou", "bot-sort", "strong-sort")
 
 
-def detect(simulation: Simulation, settings: Settings) -> tuple[list, tuple]:
-    frames, truths = zip(*simulation.frames(), strict=True)
+def detect(simulation: Simulation, settings: Settings, pings=None) -> tuple[list, tuple]:
+    frames, truths = zip(*(pings or simulation.frames()), strict=True)
     for stage in (stages.context_stage, stages.imaging_stage, stages.detection_stage):
         frames = stage(settings, simulation.site).run(frames)
     return list(frames), truths
@@ -78,6 +83,35 @@ def compare(frames: list, truths: tuple) -> str:
     return f"{shares} kept; {errors}; {tally['switches']} switches; {false}"
 
 
+def identities(frames: list, truths: tuple) -> str:
+    """IDF1 of the followed fish against the visible ones, and tracks for each fish that passed."""
+    together, tracked, passed = Counter(), Counter(), Counter()
+    for tracks, truth in zip(frames, truths, strict=True):
+        tracks, truth = tracks.followed(), truth[visible(truth)]
+        fish = truth.ids + 10**7 * tracks.info.segment
+        rows, columns = np.nonzero(
+            cdist(tracks.boxes.xylwa[:, :2], truth.xylwa[:, :2]) < truth.length_m / 3
+        )
+        together.update(zip(tracks.ids[rows].tolist(), fish[columns].tolist(), strict=True))
+        tracked.update(tracks.ids.tolist())
+        passed.update(fish.tolist())
+    if not together:
+        return ""
+    at = tuple(np.unique(ids, return_inverse=True)[1] for ids in np.transpose(list(together)))
+    shared = np.zeros([ids.max() + 1 for ids in at])
+    shared[at] = list(together.values())
+    idf1 = 2 * shared[linear_sum_assignment(-shared)].sum() / (tracked.total() + passed.total())
+    tracks_a_fish = len(tracked) / sum(sightings >= 4 for sightings in passed.values())
+    return f"IDF1 {idf1:.3f}, {tracks_a_fish:.2f} tracks a fish"
+
+
+def sinking(simulation: Simulation):
+    """From the surface to the bottom at 0.2 m/s, as a rig reports it."""
+    for time_s in np.arange(85) / 10:
+        frame, truth = simulation.ping(time_s, 0.2 + 0.2 * time_s)
+        yield replace(frame, info=replace(frame.info, placement=Placement(settled=False))), truth
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=1)
@@ -86,7 +120,9 @@ def main() -> None:
     settings = load(Settings, None, arguments.set)
     for title, scene in SCENES.items():
         simulation = Simulation(scene, arguments.seed)
-        detections, truths = detect(simulation, settings)
+        detections, truths = detect(
+            simulation, settings, "sinking" in title and sinking(simulation)
+        )
         start = time.process_time()
         frames = follow(detections, simulation, settings)
         each_ms = 1000 * (time.process_time() - start) / len(frames)
@@ -94,10 +130,11 @@ def main() -> None:
         print(
             f"{title}: {boxes:.0f} echoes and {each_ms:.2f} ms a frame; {compare(frames, truths)}"
         )
+        print(f"  {identities(frames, truths)}")
         for name in PUBLISHED if "resting" in title or "schools" in title else ():
             changed = load(Settings, None, [*arguments.set, f"tracking.method={name}"])
             frames = follow(detections, simulation, changed)
-            print(f"  {name:22} {compare(frames, truths)}", flush=True)
+            print(f"  {name:22} {identities(frames, truths)}", flush=True)
 
 
 if __name__ == "__main__":

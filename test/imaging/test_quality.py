@@ -3,7 +3,6 @@ import pytest
 
 from aqua_sensing.imaging.quality import QualityMeter, quality_figures
 from aqua_sensing.imaging.settings import ImagingSettings
-from aqua_sensing.settings.site import Site
 
 EVERYWHERE = np.ones((60, 60), bool)
 
@@ -27,7 +26,7 @@ def test_halved_noise_gives_the_figures_worked_by_hand():
 @pytest.mark.parametrize("wanted", [False, True])
 def test_frames_pass_and_are_measured_only_on_request(pond, wanted):
     frames = [pond.ping(fish=[(1.0, 0.0, 1.0)]) for _ in range(2)]
-    meter = QualityMeter(ImagingSettings(quality_figures=wanted), Site())
+    meter = QualityMeter(ImagingSettings(quality_figures=wanted))
     assert list(meter.watch(frames)) == frames
     if wanted:
         assert len(meter.summary()) == 5 and meter.summary()["variance_reduction_percent"] > 30

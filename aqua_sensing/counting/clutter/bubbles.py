@@ -30,4 +30,5 @@ def bubble_streams(paths: Paths, stray: Flags, density: Density) -> Flags:
         density.squares(stray * paths.time_s**power) / np.maximum(strays, 1) for power in (1, 2)
     )
     stream &= 12 * (square_s2 - mean_s**2) > (LASTS * paths.times_s[-1]) ** 2
-    return density.at_points(cv2.dilate(stream.view(np.uint8), np.ones((3, 3), np.uint8))) > 0
+    squares = cv2.dilate(stream.view(np.uint8), np.ones((3, 3), np.uint8))
+    return density.at_points(squares.astype(float)) > 0

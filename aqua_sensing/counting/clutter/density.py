@@ -19,7 +19,9 @@ def companions(paths: Paths, rows: Ints, radius: float, counted: Flags) -> Float
     # Frames lie further apart than the search reaches.
     points = np.column_stack([places.real, places.imag, 2 * paths.frame[rows]])
     pairs = cKDTree(points).query_pairs(1, output_type="ndarray")
-    return np.bincount(pairs.ravel(), counted[rows[pairs[:, ::-1]]].ravel(), len(rows))
+    return np.bincount(pairs.ravel(), counted[rows[pairs[:, ::-1]]].ravel(), len(rows)).astype(
+        float
+    )
 
 
 class Density:
@@ -36,10 +38,10 @@ class Density:
     def squares(self, weights: Floats | Flags) -> Floats:
         """For each cell, the sum of the points' weights in the square around it."""
         grid = np.bincount(self._cells, weights, self._shape[0] * self._shape[1])
-        sums: Floats = cv2.boxFilter(
+        sums = cv2.boxFilter(
             grid.reshape(self._shape), -1, (3, 3), normalize=False, borderType=cv2.BORDER_CONSTANT
         )
-        return sums
+        return np.asarray(sums, float)
 
     def at_points(self, cells: Floats) -> Floats:
         return cells.ravel()[self._cells]

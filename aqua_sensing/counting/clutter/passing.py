@@ -1,8 +1,8 @@
 """Telling fish from the ground that a moving sonar passes over.
 
 The ground is full of fish-sized echoes. Slant range makes each drift a little, the fan's edge
-cuts them, and by chance they line up into tracks. So where most echoes only go with
-the ground, a fish must be seen to swim, or be one of a school.
+cuts them, and by chance they line up into tracks. So where many echoes go with the
+ground, a fish must be seen to swim.
 """
 
 from __future__ import annotations
@@ -28,10 +28,10 @@ HEAD_FIRST_COSINE = 0.95
 HEAD_FIRST, SIDEWAYS = (5, 0.7), (15, 3.0)
 # A track may pass from a fish to a rock, so it counts only this near in time to its strokes.
 NEAR_S = 1.0
-# With fewer unproven echoes than this share, the bed is not fooling the detector.
-ROCKY_SHARE = 0.4
-# A school has so many brisk echoes within so many body lengths, and few others.
-SCHOOL_FISH, SCHOOL_BODIES = 30, 4.0
+# Where this share of all echoes move head first, no bed is fooling the detector.
+OPEN_WATER_SHARE = 0.6
+# Nor where this share lie in a school: so many within so many body lengths, nearly all brisk.
+SCHOOL_SHARE, SCHOOL_FISH, SCHOOL_BODIES, SCHOOL_BRISK = 0.2, 25, 4.0, 0.95
 
 
 def may_be_ground(paths: Paths, body: Floats, info: FrameInfo) -> Flags:
@@ -50,6 +50,11 @@ def may_be_ground(paths: Paths, body: Floats, info: FrameInfo) -> Flags:
     stroke = brisk & paths.seen & np.roll(paths.seen, 1) & (np.abs(miss) < OFF_COURSE * body)
     stroke[paths.first] = False
     ahead = np.abs(paths.ahead) > HEAD_FIRST_COSINE * speed
+    moving = speed > BRISK_PER_S * body
+    if (ahead & moving)[paths.seen].mean() > OPEN_WATER_SHARE or _mostly_a_school(
+        paths, moving, body
+    ):
+        return np.zeros_like(swept)
 
     def enough(rows: Flags, strokes: int, way: float) -> Flags:
         covered = paths.total(rows * speed * paths.interval_s / body)
@@ -59,10 +64,12 @@ def may_be_ground(paths: Paths, body: Floats, info: FrameInfo) -> Flags:
     before, after = paths.around(round(NEAR_S / paths.interval_s))
     strokes = stroke.cumsum()
     unproven: Flags = swept & (~swims[paths.track] | (strokes[after] - strokes[before] < 2))
-    if unproven[paths.seen].mean() < ROCKY_SHARE:
-        return np.zeros_like(unproven)
-    rows = np.flatnonzero(paths.due & paths.seen)
-    radius = SCHOOL_BODIES * float(np.median(body))
-    crowd, hurrying = (companions(paths, rows, radius, each) for each in (paths.seen, brisk))
-    unproven[rows[hurrying >= np.maximum(SCHOOL_FISH, 0.6 * crowd)]] = False
     return unproven
+
+
+def _mostly_a_school(paths: Paths, brisk: Flags, body: Floats) -> bool:
+    rows, radius = np.flatnonzero(paths.due & paths.seen), SCHOOL_BODIES * float(np.median(body))
+    if len(rows) < SCHOOL_FISH:
+        return False
+    crowd, moving = (companions(paths, rows, radius, each) for each in (paths.seen, brisk))
+    return bool(np.mean(moving >= np.maximum(SCHOOL_FISH, SCHOOL_BRISK * crowd)) > SCHOOL_SHARE)
