@@ -13,7 +13,7 @@ from aqua_sensing.formats.pictures.images import image_files, natural_order
 from aqua_sensing.formats.recording import is_recording, open_recording
 from aqua_sensing.navigation.nmea_log import is_nmea
 from aqua_sensing.report.folder import written_files
-from aqua_sensing.survey.source import bag_of, is_survey
+from aqua_sensing.survey.source import REEF_ORIGIN, bag_of, is_survey
 
 # A file so named is meant as a recording, so it is reported if it turns out not to be one.
 _SUFFIXES = {".oculus", ".aris", ".ddf", ".dat", ".bag", ".mcap", ".db3", ".avi", ".mp4", ".mov"}
@@ -61,7 +61,7 @@ def is_reef_survey(path: Path) -> bool:
         return not is_survey(path) and any(map(is_nmea, _entries(path)[0]))
     if not (is_recording(path) and isinstance(open_recording(path), Bag)):
         return False
-    return any(name.endswith("/reef/origin") for name in BagTopics(path).topics)
+    return any(name.endswith(REEF_ORIGIN) for name in BagTopics(path).topics)
 
 
 def reef_recordings(paths: Sequence[Path]) -> list[Path]:
@@ -79,17 +79,11 @@ def reef_recordings(paths: Sequence[Path]) -> list[Path]:
 
 def nmea_logs(path: Path) -> Iterator[Path]:
     """The file if it is one, or those in a folder and its subfolders."""
-    files, subfolders = _entries(path) if path.is_dir() else ([path], [])
-    yield from (file for file in files if file.is_file() and is_nmea(file))
-    for subfolder in subfolders:
-        yield from nmea_logs(subfolder)
+    return (file for file in _all_files(path) if file.is_file() and is_nmea(file))
 
 
 def detection_files(folder: Path) -> Iterator[Path]:
-    files, subfolders = _entries(folder)
-    yield from (path for path in files if path.suffix.lower() in (".txt", ".csv"))
-    for subfolder in subfolders:
-        yield from detection_files(subfolder)
+    return (path for path in _all_files(folder) if path.suffix.lower() in (".txt", ".csv"))
 
 
 def recordings_in_order(paths: Sequence[Path]) -> list[Path]:
@@ -112,6 +106,13 @@ def _as_a_shell_sorts(names: list[str]) -> bool:
     """By bytes, or as most locales do, which ignore case and punctuation."""
     letters = ["".join(filter(str.isalnum, name.casefold())) for name in names]
     return names == sorted(names) or letters == sorted(letters)
+
+
+def _all_files(path: Path) -> Iterator[Path]:
+    files, subfolders = _entries(path) if path.is_dir() else ([path], [])
+    yield from files
+    for subfolder in subfolders:
+        yield from _all_files(subfolder)
 
 
 def _entries(folder: Path) -> tuple[list[Path], list[Path]]:

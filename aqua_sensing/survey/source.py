@@ -11,6 +11,8 @@ from aqua_sensing.core.errors import AquaError, FileError
 from aqua_sensing.core.frames import SonarFrame
 from aqua_sensing.core.settings import parse
 from aqua_sensing.formats.bag.reader import Bag
+from aqua_sensing.formats.bag.ros_messages import DWELL
+from aqua_sensing.formats.bag.topics import BagTopics
 from aqua_sensing.formats.recording import Recording, open_recording
 from aqua_sensing.settings import Settings
 from aqua_sensing.settings.site import Site, load_site
@@ -20,6 +22,7 @@ from aqua_sensing.survey.water import Water
 
 # Time stamps near 2e9 s are only good to a fraction of a microsecond.
 _STAMP_SLACK_S = 1e-4
+REEF_ORIGIN = "/reef/origin"
 
 
 @dataclass(eq=False)
@@ -73,13 +76,18 @@ class Survey:
 
 
 def is_survey(path: str | Path) -> bool:
+    """A folder with tiers or counts, or the bag of a live pond or reef survey."""
     path = Path(path)
     if path.is_dir() and (find_file(path, "tiers.csv") or find_file(path, "counts.csv")):
         return True
     try:
-        return open_recording(bag_of(path)).site_yaml is not None
+        if open_recording(bag_of(path)).site_yaml is None:
+            return False
     except AquaError:
         return False
+    # The bag of a fish tracker holds its site too.
+    topics = BagTopics(bag_of(path)).topics
+    return any(topic.type == DWELL or name.endswith(REEF_ORIGIN) for name, topic in topics.items())
 
 
 def open_survey(path: str | Path, site_path: Path | None = None) -> Survey:

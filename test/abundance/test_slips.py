@@ -1,20 +1,15 @@
 import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 
 import pytest
 
-from aqua_sensing.abundance.assessment import assess
 from aqua_sensing.abundance.calibration import load_calibration
 from aqua_sensing.abundance.jobs import calibrate as calibrate_job
 from aqua_sensing.abundance.jobs.calibrate import calibrate
 from aqua_sensing.abundance.jobs.stock import stock
 from aqua_sensing.abundance.jobs.trend import trend
-from aqua_sensing.abundance.report.stock_page import headline
-from aqua_sensing.abundance.tally import SurveyTally
 from aqua_sensing.core.errors import AquaError
-from aqua_sensing.core.tracks import Tracks
 from aqua_sensing.settings import Settings
 
 pytestmark = pytest.mark.usefixtures("unfitted_plots")
@@ -165,22 +160,6 @@ def test_two_censuses_added_at_once_are_both_kept(counts_survey, tmp_path, monke
     with ThreadPoolExecutor(2) as pool:
         list(pool.map(lambda fish: calibrate(surveys[fish], fish, file, add=True), surveys))
     assert {census.known for census in load_calibration(file).censuses} == {5000, 6000, 7000}
-
-
-def test_unresolved_masses_make_the_estimate_a_lower_bound(tally_of, monkeypatch):
-    add_tracks = SurveyTally.add_tracks
-
-    def with_a_mass_in_one_tier(tally, tracks: Tracks):
-        if tracks.info.placement.tier == 4:
-            tracks = replace(tracks, crowding=replace(tracks.crowding, hidden_fish=400))
-        return add_tracks(tally, tracks)
-
-    monkeypatch.setattr(SurveyTally, "add_tracks", with_a_mass_in_one_tier)
-    found = assess(tally_of("plan.sweeps=1")).estimate
-    assert (found.status, found.high) == ("lower_bound", None)
-    answer = headline({"abundance": vars(found), "reason": found.reason})
-    assert answer[0].startswith("At least")
-    assert "too dense" in answer[1]
 
 
 def test_what_release_0_4_0_stored_of_counts_still_applies(shared_data, tmp_path):

@@ -14,6 +14,7 @@ from aqua_sensing.abundance.jobs.calibrate import calibrate
 from aqua_sensing.abundance.jobs.recalibrate import calibration_of
 from aqua_sensing.abundance.jobs.stock import stock
 from aqua_sensing.abundance.jobs.trend import trend
+from aqua_sensing.abundance.report.stock_page import headline
 from aqua_sensing.cli import main
 from aqua_sensing.core.errors import AquaError
 from aqua_sensing.core.frames import SonarFrame
@@ -193,6 +194,7 @@ def test_a_ball_of_fish_makes_the_estimate_a_lower_bound(survey, tmp_path):
 
     found = stock(rewritten(survey, tmp_path / "ball", ball, slice(1, 3)), tmp_path / "out")
     assert (found["abundance"]["status"], found["abundance"]["high"]) == ("lower_bound", None)
+    assert headline(found)[0].startswith("At least")
 
 
 def test_frozen_sweeps_and_swapped_stamps_leave_the_stock_as_it_was(survey, summary, tmp_path):

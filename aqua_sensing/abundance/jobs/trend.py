@@ -31,15 +31,15 @@ def trend(results: Sequence[str | Path], out: str | Path, *, overwrite: bool = F
             raise FileError(path, f"is of '{own}', but another of these surveys is of '{name}'")
         if _plan(summary) != _plan(summaries[0]):
             raise FileError(path, f"is of another site than {paths[0]}: the enclosures differ")
-    visits = sorted(map(_visit, paths, summaries), key=lambda visit: visit.date)
+    surveys = sorted(map(_result_of, paths, summaries), key=lambda survey: survey.date)
     # A survey without a full estimate is passed over, so that it hides no loss.
-    full = [visit for visit in visits if visit.stock.high is not None]
-    compared = full if len(full) > 1 else visits
+    full = [survey for survey in surveys if survey.stock.high is not None]
+    compared = full if len(full) > 1 else surveys
     changes = [StockChange(*pair) for pair in itertools.pairwise(compared)]
     overall = StockChange(compared[0], compared[-1])
     with ResultsFolder(out, overwrite=overwrite) as folder:
-        write_trend_table(folder, visits, changes)
-        trend_page(name, visits, changes, overall).write(folder)
+        write_trend_table(folder, surveys, changes)
+        trend_page(name, surveys, changes, overall).write(folder)
         return write_summary(
             folder,
             "trend",
@@ -47,7 +47,7 @@ def trend(results: Sequence[str | Path], out: str | Path, *, overwrite: bool = F
             inputs=paths,
             model=None,
             settings={},
-            surveys=visits,
+            surveys=surveys,
             days=overall.days,
             loss=overall.loss,
             loss_share=overall.loss_share,
@@ -65,7 +65,7 @@ def _read(path: Path) -> Summary:
         if summary["date"] is None:
             raise FileError(path, "has no date: add 'date: 2027-01-31' to site.yaml and run again")
         _plan(summary)
-        _visit(path, summary)
+        _result_of(path, summary)
     except FileNotFoundError:
         raise FileError(path, "is not there; name the folders that 'aqua stock' wrote") from None
     except (ValueError, KeyError, TypeError):
@@ -78,7 +78,7 @@ def _plan(summary: Summary) -> Summary:
     return {**summary["site"]["enclosure"], "depth_m": None}
 
 
-def _visit(path: Path, summary: Summary) -> SurveyResult:
+def _result_of(path: Path, summary: Summary) -> SurveyResult:
     stock, mass, length = summary["abundance"], summary["biomass"], summary["stock_length_m"]
     # Release 0.4.0 did not check the sonar, and reported a dead one as an empty pond.
     unchecked = "sonar_health" not in summary and summary["model"] is not None

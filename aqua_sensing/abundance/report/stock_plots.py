@@ -36,7 +36,7 @@ def depth_profile(page: Page, tiers: list[dict[str, Any]], depth_m: float) -> No
                 clip_on=False,
                 label=station[:30],
             )
-        label = "Fish per cubic metre" if scaled else "Fish seen a frame"
+        label = "Fish per cubic metre" if scaled else "Fish seen per frame"
         axes.set(xlabel=label, ylabel="Depth (m)", xlim=(0, None), ylim=(depth_m, 0))
         if len(stations) > 1:
             axes.legend()

@@ -43,28 +43,28 @@ def trend_headline(loss: Figure, days: int) -> tuple[str, str]:
 
 
 def trend_page(
-    name: str, visits: list[SurveyResult], changes: list[StockChange], overall: StockChange
+    name: str, surveys: list[SurveyResult], changes: list[StockChange], overall: StockChange
 ) -> Page:
     page = Page("Stock over time", name)
     answer, detail = trend_headline(overall.loss, overall.days)
     is_gain = overall.loss.high is not None and overall.loss.high < 0
     page.answer(answer.rstrip("."), detail, "good" if is_gain else "caution")
-    if passed_over := [visit.name for visit in visits if visit.stock.high is None]:
+    if passed_over := [survey.name for survey in surveys if survey.stock.high is None]:
         page.note(f"Without a full estimate, and so in no loss: {', '.join(passed_over)}.")
-    if len({visit.basis for visit in visits if visit.stock.high is not None}) > 1:
+    if len({survey.basis for survey in surveys if survey.stock.high is not None}) > 1:
         page.note(
             "These surveys differ in calibration or sonar settings, so losses are less sure than "
             "they could be. Run aqua stock on all of them with one calibration."
         )
-    _plot(page, visits, "Fish", lambda visit: visit.stock)
-    _plot(page, visits, "Biomass (kg)", lambda visit: visit.biomass_kg)
-    _plot(page, visits, "Mean length (cm)", _length_cm)
+    _plot(page, surveys, "Fish", lambda survey: survey.stock)
+    _plot(page, surveys, "Biomass (kg)", lambda survey: survey.biomass_kg)
+    _plot(page, surveys, "Mean length (cm)", _length_cm)
     page.heading("Surveys")
     page.table(
         ["Date", "Results", "Fish", "Biomass (kg)", "Mean length (cm)"],
         [
             (str(v.date), v.name, _spelled(v.stock), _spelled(v.biomass_kg), _length_cm(v).value)
-            for v in visits
+            for v in surveys
         ],
         "95% intervals are in brackets.",
     )
@@ -87,24 +87,24 @@ def trend_page(
 
 
 def write_trend_table(
-    folder: ResultsFolder, visits: list[SurveyResult], changes: list[StockChange]
+    folder: ResultsFolder, surveys: list[SurveyResult], changes: list[StockChange]
 ) -> None:
     figures = ("fish", "biomass_kg", "loss", "growth_mm_day")
     header = [name + end for name in figures for end in ("", "_low", "_high")]
     table = folder.table("trend.csv", ["date", "results", "length_m", *header])
     since = {id(change.later): (change.loss, change.growth_mm_day) for change in changes}
-    for visit in visits:
-        change = since.get(id(visit), (Figure(), Figure()))
+    for survey in surveys:
+        change = since.get(id(survey), (Figure(), Figure()))
         cells = [
-            cell for each in (visit.stock, visit.biomass_kg, *change) for cell in astuple(each)
+            cell for each in (survey.stock, survey.biomass_kg, *change) for cell in astuple(each)
         ]
-        table.add_row(str(visit.date), visit.name, visit.length_m, *cells)
+        table.add_row(str(survey.date), survey.name, survey.length_m, *cells)
 
 
-def _length_cm(visit: SurveyResult) -> Figure:
-    if visit.length_m is None:
+def _length_cm(survey: SurveyResult) -> Figure:
+    if survey.length_m is None:
         return Figure()
-    return Figure(*(100 * visit.length_m * (1 + z * LENGTH_ERROR) for z in (0, -Z_95, Z_95)))
+    return Figure(*(100 * survey.length_m * (1 + z * LENGTH_ERROR) for z in (0, -Z_95, Z_95)))
 
 
 def _spelled(figure: Figure, spell: Callable[[float], str] = rounded) -> str:
@@ -116,15 +116,15 @@ def _spelled(figure: Figure, spell: Callable[[float], str] = rounded) -> str:
 
 
 def _plot(
-    page: Page, visits: list[SurveyResult], label: str, figure: Callable[[SurveyResult], Figure]
+    page: Page, surveys: list[SurveyResult], label: str, figure: Callable[[SurveyResult], Figure]
 ) -> None:
-    value, low, high = np.array([astuple(figure(visit)) for visit in visits], float).T
+    value, low, high = np.array([astuple(figure(survey)) for survey in surveys], float).T
     if np.isnan(value).all():
         return
     with page.plot(f"{label}, with 95% intervals.") as axes:
-        days = [(visit.date - visits[0].date).days for visit in visits]
+        days = [(survey.date - surveys[0].date).days for survey in surveys]
         axes.errorbar(days, value, [value - low, high - value], marker="o", capsize=3)
-        axes.set(xlabel=f"Days since {visits[0].date}", ylabel=label, ylim=(0, None))
+        axes.set(xlabel=f"Days since {surveys[0].date}", ylabel=label, ylim=(0, None))
         # Every plot spans all the surveys, also where some lack this figure.
         axes.set_xlim(np.array([-0.05, 1.05]) * max(days[-1], 1))
         axes.xaxis.get_major_locator().set_params(integer=True)
