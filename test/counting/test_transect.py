@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from aqua_sensing.core.context import FrameInfo
-from aqua_sensing.core.detections import Boxes
+from aqua_sensing.core.detections import Boxes, Crowding
 from aqua_sensing.core.frames import SonarFrame
 from aqua_sensing.core.geometry import FanGeometry
 from aqua_sensing.core.tracks import Tracks, Verdict
@@ -88,6 +88,15 @@ def test_density_lies_where_the_fish_are_however_long_the_vehicle_hovers(tmp_pat
         assert east < 0 or float(cell["fish_per_m2"]) == 0
     squares = json.loads((tmp_path / "transect.geojson").read_text())["features"]
     assert len(squares) * entry["cell_m"] ** 2 == entry["area_m2"]
+
+
+def test_a_school_too_dense_for_single_fish_is_not_a_density_of_zero():
+    transect = Transect(vehicle(*odometry(np.zeros(10))))
+    none, school = np.zeros(0, int), Crowding(unresolved_m2=3, hidden_fish=200)
+    rows = Boxes(np.zeros((0, 5)), none), none, np.zeros((0, 2)), none > 0, none
+    for tenth in range(9):
+        transect.add(Tracks(FrameInfo(tenth / 10, FAN), *rows, crowding=school))
+    assert {transect.cells[key].at_least for key in transect.densities()} == {True}
 
 
 def test_an_upright_fan_gives_no_density(tmp_path):

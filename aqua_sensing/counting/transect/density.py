@@ -1,4 +1,4 @@
-"""Fish to a square metre, on a grid over the ground that the fan has passed."""
+"""Fish per square metre, on a grid over the ground that the fan has passed."""
 
 from __future__ import annotations
 
@@ -49,7 +49,7 @@ class FollowedFish:
 class Transect:
     """A cell's density is its mean fish in view over its mean area in view.
 
-    That rests on no track identity, so a vehicle may hover or come back without counting twice.
+    It does not use track ids, so a vehicle may hover or come back without counting twice.
     """
 
     def __init__(self, motion: VehicleMotion) -> None:
@@ -78,17 +78,18 @@ class Transect:
         self.pings["mapped"] += 1
         points = _even_samples(geometry)
         share_m2 = geometry.area_m2 * abs(fan[2, 2]) / len(points)
+        at_least = bool(tracks.at_least)
         for key, samples in self._by_cell(points, fan).items():
             cell = self.cells.setdefault(key, Cell())
             cell.exposure_m2 += samples * share_m2
             cell.distance_m = self.path.distance_m
+            # A dense school may give no single fish, so it can be in any cell in view.
+            cell.at_least |= at_least
         for key, fish in self._by_cell(tracks.fish().boxes.xylwa[:, :2], fan).items():
-            cell = self.cells.setdefault(key, Cell())
-            cell.sightings += fish
-            cell.at_least |= tracks.at_least
+            self.cells.setdefault(key, Cell()).sightings += fish
 
     def densities(self) -> dict[Key, float]:
-        """Fish to a square metre, in the cells that were seen for long enough."""
+        """Fish per square metre, in the cells that were seen for long enough."""
         least_m2 = MIN_WHOLE_VIEWS * self.cell_m**2
         seen = ((key, cell) for key, cell in self.cells.items() if cell.exposure_m2 >= least_m2)
         return {key: cell.sightings / cell.exposure_m2 for key, cell in sorted(seen)}
@@ -106,7 +107,7 @@ class Transect:
         return fan, on_earth
 
     def _extend_path(self, fan: Floats, on_earth: Floats | None, ping_s: float) -> None:
-        """The hull's fix rests on no heading, whereas the sonar's does."""
+        """The path is the hull's, because a wrong heading would displace the sonar's."""
         navigator = self.motion.navigator
         mount = navigator.mounting.sonar(ping_s + navigator.clock_offset_s)
         hull = np.eye(4) if mount is None else np.linalg.inv(mount)

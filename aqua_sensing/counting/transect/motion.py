@@ -19,7 +19,7 @@ from aqua_sensing.navigation.ros import bag_readings
 from aqua_sensing.navigation.tf_tree import FROM_NED, upright
 from aqua_sensing.settings.site import Site
 
-# A live ping cannot wait for the next odometry, so the latest motion is carried on this far.
+# A live ping cannot wait for the next odometry, so the latest motion is extrapolated this far.
 MAX_EXTRAPOLATION_S, VELOCITY_BASELINE_S = 0.6, 0.2
 # A localiser's correction from odom to map changes slowly, and may be published seldom.
 MAX_CORRECTION_AGE_S = 10.0
@@ -37,11 +37,9 @@ class VehicleMotion:
         tree = self.navigator.tree
         line = tree.lineage(self.navigator.mounting.hull)
         moving = [place for place, name in enumerate(line[:-1]) if name in tree.moving]
-        above = (
-            [name for name in line[moving[0] + 1 :] if name not in ("earth", "ecef")]
-            if moving
-            else []
-        )
+        if not moving:
+            return ""
+        above = [name for name in line[moving[0] + 1 :] if name not in ("earth", "ecef")]
         return next((name for name in above if "odom" in name), above[-1] if above else "")
 
     def place(self, frame: SonarFrame) -> SonarFrame:
@@ -62,17 +60,15 @@ class VehicleMotion:
         if not odom or hull in tree.lineage(target):
             hull_in_target = tree.between(target, hull, time_s)
         else:
-            correction, motion = (
-                self._held(target, odom, time_s),
-                self._carried_on(odom, hull, time_s),
-            )
+            correction = self._last_known(target, odom, time_s)
+            motion = self._extrapolated(odom, hull, time_s)
             hull_in_target = None if correction is None or motion is None else correction @ motion
         if mount is None or hull_in_target is None:
             return None
         return hull_in_target @ upright(hull) @ mount
 
     def cautions(self) -> list[str]:
-        """Once a ping has been placed."""
+        """Warnings about the mounting. Ask only after a ping has been placed."""
         mounting = self.navigator.mounting
         if mounting.from_tf or not mounting.tilt_is_assumed:
             return mounting.cautions()
@@ -88,12 +84,12 @@ class VehicleMotion:
             (tree.moving[name].span_s[1] for name in edges & tree.moving.keys()), default=math.inf
         )
 
-    def _held(self, target: str, frame: str, time_s: float) -> Floats | None:
+    def _last_known(self, target: str, frame: str, time_s: float) -> Floats | None:
         known_s = min(time_s, self._known_until_s(target, frame))
         fresh = time_s - known_s <= MAX_CORRECTION_AGE_S
         return self.navigator.tree.between(target, frame, known_s) if fresh else None
 
-    def _carried_on(self, target: str, frame: str, time_s: float) -> Floats | None:
+    def _extrapolated(self, target: str, frame: str, time_s: float) -> Floats | None:
         tree, known_s = self.navigator.tree, self._known_until_s(target, frame)
         if time_s <= known_s:
             return tree.between(target, frame, time_s)

@@ -1,4 +1,4 @@
-"""The vehicle's path, which also lays the odometry's frame on the earth."""
+"""The vehicle's path, and the fit of its odometry to its GNSS fixes."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from aqua_sensing.core.arrays import Floats
 
-# Odometry drifts, so each place is tied to the fixes of the path this near to it.
+# Odometry drifts, so each place is fitted only to the fixes within this distance along the path.
 TIE_REACH_M = 50.0
 # The errors of a GNSS change slowly, so averaging leaves at least this much of them.
 LEAST_FIX_ERROR_M = 0.5
@@ -63,7 +63,7 @@ class VehiclePath:
 
 
 def _turn(ours: Floats, theirs: Floats, by_heading: complex) -> complex:
-    """The heading's turn between the frames, unless the shape of the path speaks against it."""
+    """The rotation from odometry to earth: by the heading, or by the fixes if they disagree."""
     ours, theirs = ours - ours.mean(), theirs - theirs.mean()
     fitted, stated = cmath.phase(np.vdot(ours, theirs)), cmath.phase(by_heading)
     scatter_m = max(float(np.std(theirs - ours * cmath.rect(1, fitted))), LEAST_FIX_ERROR_M)

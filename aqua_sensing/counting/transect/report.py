@@ -72,7 +72,7 @@ def add_transect(page: Page, transect: Transect, entry: dict[str, Any] | None) -
     page.heading("Fish along the transect")
     page.tiles(
         {
-            "Fish to 100 m²": f"{'at least ' * entry['at_least']}{100 * entry['fish_per_m2']:.3g}",
+            "Fish per 100 m²": f"{'at least ' * entry['at_least']}{100 * entry['fish_per_m2']:.3g}",
             "Area mapped": f"{entry['area_m2']:,.0f} m²",
             "Distance": f"{entry['distance_m']:,.0f} m",
             "Fish followed": f"{entry['fish_followed']:,}",
@@ -93,7 +93,7 @@ def _draw_map(axes: Any, transect: Transect, densities: dict[Key, float]) -> Non
     north_first = (transect.frame or "").endswith("_ned")
 
     def on_map(points: Floats) -> Floats:
-        """By one tie for the whole picture, so that neighbouring cells meet."""
+        """One transform serves the whole picture, so that neighbouring cells meet."""
         if path.georeferenced:
             return path.to_earth(points, path.distance_m / 2)
         return points[..., ::-1] if north_first else points
@@ -109,7 +109,7 @@ def _draw_map(axes: Any, transect: Transect, densities: dict[Key, float]) -> Non
     axes.plot(
         *on_map(np.array(path.positions)[:, :2]).T, color="#d55e00", marker="o", markevery=[0]
     )
-    axes.figure.colorbar(cells, ax=axes, label="Fish to 100 m²")
+    axes.figure.colorbar(cells, ax=axes, label="Fish per 100 m²")
     compass = path.georeferenced or north_first
     names = ("East", "North") if compass else (f"x in {transect.frame}", f"y in {transect.frame}")
     axes.set(xlabel=f"{names[0]} (m)", ylabel=f"{names[1]} (m)")
@@ -118,7 +118,7 @@ def _draw_map(axes: Any, transect: Transect, densities: dict[Key, float]) -> Non
 
 
 def _mean_density(transect: Transect) -> float:
-    """Each cell weighs by how fully it was seen, up to the typical cell, so hovering adds none."""
+    """Cells are weighted by exposure, capped at the median so that hovering adds no weight."""
     densities = transect.densities()
     exposures = np.array([transect.cells[key].exposure_m2 for key in densities])
     weights = np.minimum(exposures, np.median(exposures))
