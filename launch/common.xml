@@ -17,10 +17,8 @@
   </arg>
   <set_env name="AQUA_DISCOVERY" value="$(var discovery)"/>
   <arg name="namespace" default="" description="Keeps this graph apart from others."/>
+  <set_env name="AQUA_NAMESPACE" value="$(var namespace)"/>
 
-  <!-- A parent that has pushed its own namespace argument does not want it twice. -->
-  <let name="aqua_pushed" value="$(equals x$(var ros_namespace '') x/$(var namespace))"/>
-  <let name="aqua_namespace" value="$(if $(var aqua_pushed) '' $(var namespace))"/>
   <set_env name="AQUA_LAUNCH_NAME" value="$(var aqua_launch)"/>
   <set_env name="AQUA_LAUNCH_FOLDER" value="$(log_dir)/$(anon aqua_sensing)"/>
 </launch>

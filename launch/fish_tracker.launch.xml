@@ -11,6 +11,8 @@
       <choice value="true"/>
       <choice value="false"/>
     </arg>
+    <!-- A vehicle's own sim:=true must not put its sonar in our simulated pond. -->
+    <let name="sim" value="false" unless="$(equals x$(var sonar_topic)$(var input '') x)"/>
     <set_env name="AQUA_ARG_sim" value="$(var sim)"/>
     <arg name="site" default="$(if $(var sim) $(find-pkg-share aqua_sensing)/config/simulated_site.yaml)"
          description="A site.yaml, with the fish's typical length."/>
@@ -28,18 +30,17 @@
     <set_env name="AQUA_ARG_use_sim_time" value="$(var use_sim_time)"/>
     <include file="$(find-pkg-share aqua_sensing)/launch/sonar.xml"/>
 
-    <!-- In ros2 launch nothing equals '', hence the x. -->
+    <!-- ros2 launch cannot compare an empty string, so both sides get an x. -->
     <let name="aqua_live" value="$(equals x$(var input) x)"/>
     <include file="$(find-pkg-share aqua_sensing)/launch/replay.launch.xml" unless="$(var aqua_live)"/>
     <group if="$(var aqua_live)">
       <set_env name="AQUA_ARG_job" value="track"/>
       <set_env name="AQUA_ARG_wait_for" value="preprocessing $(if $(var record) recorder)"/>
-      <!-- Navigation is kept from the detector, behind which its many small messages would queue. -->
-      <node pkg="aqua_sensing" exec="nodes" namespace="$(var aqua_namespace)" output="screen"
+      <!-- The detector has its own process, so that navigation messages do not queue behind it. -->
+      <node pkg="aqua_sensing" exec="nodes" output="screen"
             args="$(if $(var aqua_stand_ins) stand_ins) $(var aqua_sonar) odometry fish_detections fish_cloud transect"/>
-      <node pkg="aqua_sensing" exec="nodes" namespace="$(var aqua_namespace)" output="screen"
-            args="preprocessing detection tracking clutter display"/>
-      <node pkg="aqua_sensing" exec="nodes" namespace="$(var aqua_namespace)" output="screen"
+      <node pkg="aqua_sensing" exec="nodes" output="screen" args="preprocessing detection tracking clutter display"/>
+      <node pkg="aqua_sensing" exec="nodes" output="screen"
             args="fish_recorder" if="$(var record)"/>
     </group>
   </group>

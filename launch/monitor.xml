@@ -33,6 +33,5 @@
   <set_env name="AQUA_ARG_use_sim_time" value="$(var use_sim_time)"/>
   <include file="$(find-pkg-share aqua_sensing)/launch/common.xml"/>
 
-  <node pkg="aqua_sensing" exec="nodes" namespace="$(var aqua_namespace)" output="screen"
-        args="$(var aqua_launch)"/>
+  <node pkg="aqua_sensing" exec="nodes" output="screen" args="$(var aqua_launch)"/>
 </launch>

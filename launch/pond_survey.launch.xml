@@ -39,16 +39,14 @@
     <set_env name="AQUA_ARG_wait_for" value="recorder $(if $(var analysis) preprocessing)"/>
 
     <group if="$(var equipment)">
-      <node pkg="aqua_sensing" exec="nodes" namespace="$(var aqua_namespace)" output="screen"
+      <node pkg="aqua_sensing" exec="nodes" output="screen"
             args="$(if $(var sim) stand_ins) $(var aqua_sonar) context rig survey"/>
-      <node pkg="aqua_sensing" exec="nodes" namespace="$(var aqua_namespace)" output="screen"
-            args="recorder"/>
+      <node pkg="aqua_sensing" exec="nodes" output="screen" args="recorder"/>
     </group>
     <group if="$(var analysis)">
-      <node pkg="aqua_sensing" exec="nodes" namespace="$(var aqua_namespace)" output="screen"
-            args="clutter abundance fish_cloud operator"/>
+      <node pkg="aqua_sensing" exec="nodes" output="screen" args="clutter abundance fish_cloud operator"/>
       <!-- The final report comes from the bag, so these may crash and start again. -->
-      <node pkg="aqua_sensing" exec="nodes" namespace="$(var aqua_namespace)" output="screen"
+      <node pkg="aqua_sensing" exec="nodes" output="screen"
             args="--respawn preprocessing detection tracking display"/>
     </group>
   </group>

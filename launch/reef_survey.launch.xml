@@ -37,18 +37,17 @@
     <include file="$(find-pkg-share aqua_sensing)/launch/sonar.xml"/>
     <let name="job" value="reef"/>
 
-    <!-- In ros2 launch nothing equals '', hence the x. -->
+    <!-- ros2 launch cannot compare an empty string, so both sides get an x. -->
     <let name="aqua_live" value="$(equals x$(var input) x)"/>
     <include file="$(find-pkg-share aqua_sensing)/launch/replay.launch.xml" unless="$(var aqua_live)"/>
     <group if="$(var aqua_live)">
       <set_env name="AQUA_ARG_job" value="reef"/>
       <set_env name="AQUA_ARG_wait_for" value="recorder"/>
-      <!-- Navigation is kept from the detector, behind which its many small messages would queue. -->
-      <node pkg="aqua_sensing" exec="nodes" namespace="$(var aqua_namespace)" output="screen"
+      <!-- The detector has its own process, so that navigation messages do not queue behind it. -->
+      <node pkg="aqua_sensing" exec="nodes" output="screen"
             args="$(if $(var aqua_stand_ins) reef_stand_ins) $(var aqua_sonar) context gnss navigation"/>
-      <node pkg="aqua_sensing" exec="nodes" namespace="$(var aqua_namespace)" output="screen"
-            args="reef_recorder"/>
-      <node pkg="aqua_sensing" exec="nodes" namespace="$(var aqua_namespace)" output="screen"
+      <node pkg="aqua_sensing" exec="nodes" output="screen" args="reef_recorder"/>
+      <node pkg="aqua_sensing" exec="nodes" output="screen"
             args="reef_detection reef_inventory reef_display reef_operator"/>
     </group>
   </group>

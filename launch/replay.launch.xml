@@ -48,9 +48,7 @@
          if="$(equals $(var job) reef)"/>
     <let name="aqua_targets" value="reef_inventory" if="$(equals $(var job) reef)"/>
     <set_env name="AQUA_ARG_lockstep" value="$(var aqua_pixels) $(var aqua_targets)"/>
-    <node pkg="aqua_sensing" exec="nodes" namespace="$(var aqua_namespace)" output="screen"
-          args="$(var aqua_pixels)"/>
-    <node pkg="aqua_sensing" exec="nodes" namespace="$(var aqua_namespace)" output="screen"
-          args="$(var aqua_targets)"/>
+    <node pkg="aqua_sensing" exec="nodes" output="screen" args="$(var aqua_pixels)"/>
+    <node pkg="aqua_sensing" exec="nodes" output="screen" args="$(var aqua_targets)"/>
   </group>
 </launch>

@@ -11,7 +11,7 @@
   <set_env name="AQUA_ARG_frame_id" value="$(var sonar_frame)"/>
   <include file="$(find-pkg-share aqua_sensing)/launch/common.xml"/>
 
-  <!-- In ros2 launch nothing equals '', hence the x. -->
+  <!-- ros2 launch cannot compare an empty string, so both sides get an x. -->
   <let name="aqua_own_driver" value="$(equals x$(var sonar_topic '') x)"/>
   <let name="aqua_sonar" value="$(if $(var aqua_own_driver) sonar_driver sonar_bridge)"/>
   <let name="aqua_stand_ins" value="$(if $(var aqua_own_driver) $(var sim false) false)"/>

@@ -17,6 +17,7 @@ LAUNCH_FOLDER = "AQUA_LAUNCH_FOLDER"
 """Where the processes of one launch file find each other."""
 PARAMS_FILE = "AQUA_PARAMS_FILE"
 DISCOVERY = "AQUA_DISCOVERY"
+NAMESPACE = "AQUA_NAMESPACE"
 
 _ARGUMENT = "AQUA_ARG_"
 _RANGE = "ROS_AUTOMATIC_DISCOVERY_RANGE"
@@ -25,7 +26,7 @@ _LOOPBACK = "fastdds_localhost.xml"
 
 
 def launch_arguments(environment: Mapping[str, str] = os.environ) -> dict[str, str]:
-    """Those that are not blank. Unlike a ROS parameter, such a value is never read as YAML."""
+    """The arguments that are not blank, as text. A ROS parameter would be read as YAML."""
     return {
         name.removeprefix(_ARGUMENT): value
         for name, value in environment.items()
@@ -33,10 +34,21 @@ def launch_arguments(environment: Mapping[str, str] = os.environ) -> dict[str, s
     }
 
 
-def dds_environment(given: Mapping[str, str]) -> dict[str, str]:
-    """What keeps a graph on this computer, and makes room for pings in its transport.
+def joined_namespace(pushed: str, argument: str) -> str:
+    """The namespace that a parent launch file has pushed, with our `namespace` argument.
 
-    An inherited discovery range is no request, since ROS's own setup script sets it to SUBNET.
+    A parent often has an argument of that name too, and has pushed it already.
+    """
+    name = argument.strip("/")
+    if not name or f"/{name}/" in f"{pushed}/":
+        return pushed
+    return f"/{name}" if argument.startswith("/") else f"{pushed.rstrip('/')}/{name}"
+
+
+def dds_environment(given: Mapping[str, str]) -> dict[str, str]:
+    """The variables that keep a graph on this computer and give DDS room for large pings.
+
+    An inherited discovery range is ignored, since ROS's own setup script sets it to SUBNET.
     """
     config, profile = share_folder() / "config", given.get(_PROFILE)
     if given.get(DISCOVERY, "").upper() == "SUBNET":

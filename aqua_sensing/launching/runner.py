@@ -135,7 +135,7 @@ class Runner:
         return text not in recent
 
     def _stop(self, children: set[_Child]) -> None:
-        """Ask first, since nodes have a rig to stop and a bag to close. A second Ctrl-C insists."""
+        """Ask first, since nodes have a rig to stop and a bag to close. A second Ctrl-C kills."""
         try:
             for child in children:
                 child.popen.send_signal(signal.SIGINT)

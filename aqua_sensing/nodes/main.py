@@ -17,9 +17,11 @@ from rclpy.utilities import remove_ros_args
 from aqua_sensing.core.errors import AquaError, FileError
 from aqua_sensing.core.failures import describe
 from aqua_sensing.launching.environment import (
+    NAMESPACE,
     PARAMS_FILE,
     SUPERVISOR,
     dds_environment,
+    joined_namespace,
     launch_arguments,
 )
 from aqua_sensing.launching.respawn import REFUSED, is_watched
@@ -94,6 +96,13 @@ def main(argv: list[str]) -> int:
 
 
 def _start_ros(argv: list[str]) -> None:
+    if namespace := os.environ.get(NAMESPACE):
+        if not re.fullmatch(r"/?([A-Za-z_]\w*(/|$))*", namespace, re.ASCII):
+            raise AquaError(f"namespace:={namespace} is not a ROS name, such as rov_2/front")
+        rules = (word.removeprefix("__ns:=") for word in argv if word.startswith("__ns:="))
+        rule = f"__ns:={joined_namespace(next(rules, '/'), namespace)}"
+        # ROS follows the first rule that matches.
+        argv = [argv[0], "--ros-args", "-r", rule, "--", *argv[1:]]
     if given := os.environ.get(PARAMS_FILE):
         file = Path(given).expanduser()
         refuse_unknown_nodes(file, NODES)
@@ -107,7 +116,7 @@ def _start_ros(argv: list[str]) -> None:
 
 
 def _in_launch_terms(message: str) -> str:
-    """The library's advice names the commands' options."""
+    """Replace command options in a message, such as --out, with launch arguments."""
     message = re.sub(r"(?<!\S)--overwrite\b", "overwrite:=true", message)
     if "input" not in launch_arguments():
         message = re.sub(r"--nav FILE.*", "the graph's namespace, or navigation.topics.", message)

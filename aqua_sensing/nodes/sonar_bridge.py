@@ -123,8 +123,6 @@ class SonarBridgeNode(ManagedNode):
         return self._pictures.add(foreign.image_pixels(message), time_s)
 
     def _publish_axes(self, axes: Floats | None) -> None:
-        if axes is not None and not (
-            self._last_axes is not None and np.allclose(axes, self._last_axes)
-        ):
+        if axes is not None and (self._last_axes is None or not np.allclose(axes, self._last_axes)):
             self._last_axes = axes
             self._axes.send(axes)

@@ -135,10 +135,7 @@ def layout(tmp_path):
         lines = ['<let name="aqua_launch" value="test"/>']
         lines += ['<include file="$(find-pkg-share aqua_sensing)/launch/sonar.xml"/>']
         lines += [f'<set_env name="AQUA_ARG_{key}" value="{arguments[key]}"/>' for key in arguments]
-        lines += [
-            f'<node pkg="aqua_sensing" exec="nodes" args="{nodes}" namespace="$(var namespace)"/>'
-            for nodes in processes
-        ]
+        lines += [f'<node pkg="aqua_sensing" exec="nodes" args="{nodes}"/>' for nodes in processes]
         path = tmp_path / "test.launch.xml"
         path.write_text(f"<launch>{''.join(lines)}</launch>")
         return path

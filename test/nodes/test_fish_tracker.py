@@ -31,6 +31,9 @@ PARAMS = """
     max_thrust: 3
     detection: {min_score: 0.3}
     qos_overrides: {/rov/annotated: {publisher: {reliability: best_effort}}}
+/rov/fish_follower:
+  ros__parameters:
+    sonar_topic: /fls
 """
 
 

@@ -6,7 +6,7 @@ import yaml
 from aqua_sensing.cli import main
 from aqua_sensing.core.errors import AquaError
 from aqua_sensing.launching import doctor
-from aqua_sensing.launching.environment import dds_environment, launch_arguments
+from aqua_sensing.launching.environment import dds_environment, joined_namespace, launch_arguments
 from aqua_sensing.launching.launch_file import find_launch_file, read_launch_file
 from aqua_sensing.launching.share import share_folder
 from aqua_sensing.launching.substitutions import expand
@@ -65,6 +65,28 @@ def test_an_included_file_takes_its_parents_namespace_and_leaves_it_nothing(tmp_
     assert "scene" not in launch_arguments(ours[0].environment)
     assert (parents.label, parents.environment) == ("unset", {})
     assert parents.command[-2:] == ["--params-file", str(tmp_path / "params.yaml")]
+
+
+@pytest.mark.parametrize(
+    ("pushed", "argument", "expected"),
+    [
+        ("/", "rov", "/rov"),
+        ("/rov", "front", "/rov/front"),
+        ("/rov/fish", "rov", "/rov/fish"),
+        ("/rov/fish", "/rov", "/rov/fish"),
+        ("/fish", "/", "/fish"),
+        ("/rov2", "rov", "/rov2/rov"),
+        ("/rov", "/shore", "/shore"),
+    ],
+)
+def test_a_namespace_that_the_parent_has_pushed_is_not_added_again(pushed, argument, expected):
+    assert joined_namespace(pushed, argument) == expected
+
+
+def test_a_vehicles_own_simulation_is_not_put_in_our_pond():
+    assert "site" in launch_arguments(plan("fish_tracker", sim="true").processes[0].environment)
+    for process in plan("fish_tracker", sim="true", sonar_topic="/fls").processes:
+        assert not {"site", "deployment"} & launch_arguments(process.environment).keys()
 
 
 def test_another_drivers_topic_switches_ours_off():

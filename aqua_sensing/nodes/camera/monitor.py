@@ -88,11 +88,8 @@ class MonitorNode(ManagedNode):
             topic=given.topic,
             feed_of=partial(self._switched, feed_of),
         )
-        self._results, self._vision, used = (
-            self.outlet(monitor.topic),
-            vision_types(self),
-            set[str](),
-        )
+        self._results, self._vision = self.outlet(monitor.topic), vision_types(self)
+        used: set[str] = set()
         prefixes = {one.name: _topic_prefix(one.name, used) for one in self._cameras}
         self._displays = {
             name: Display(self, replace(topics.ANNOTATED, name=f"{prefix}/annotated"))

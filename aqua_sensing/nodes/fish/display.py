@@ -44,7 +44,7 @@ class FishDisplayNode(AquaNode):
         self._display.show(tracks.info.time_s, self.frame_id, draw)
 
     def _publish_mounting(self) -> None:
-        """A frame that someone else has named has its parent in their tree."""
+        """By default only for our own frame, since a driver's frame already has a parent."""
         ours = self.frame_id == self.scoped(OWN_FRAME) and not self.frame_id_is_fixed
         mount = self.options.mount_frame_id or (self.scoped("sonar_mount") if ours else "none")
         if mount == "none":

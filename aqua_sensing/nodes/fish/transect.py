@@ -115,6 +115,6 @@ def _headline(summary: Summary) -> str:
     if not entry or entry["fish_per_m2"] is None:
         return "No fish density could be measured."
     return (
-        f"{'At least ' * entry['at_least']}{100 * entry['fish_per_m2']:.3g} fish to 100 m², "
+        f"{'At least ' * entry['at_least']}{100 * entry['fish_per_m2']:.3g} fish per 100 m², "
         f"over {entry['area_m2']:,.0f} m²."
     )

@@ -22,10 +22,7 @@ def live_motion(node: AquaNode) -> tuple[VehicleMotion, LiveNavigation]:
     """The first node of a process to ask subscribes for all of them."""
     if node.process not in _shared:
         navigator = Navigator(node.run.site, live=True, level_fan=True)
-        _shared[node.process] = (
-            VehicleMotion(navigator),
-            LiveNavigation(node, navigator),
-        )
+        _shared[node.process] = VehicleMotion(navigator), LiveNavigation(node, navigator)
     return _shared[node.process]
 
 

@@ -69,7 +69,7 @@ class NodeOptions(Group):
     target_frame: str = ""
     """The tf frame to publish fish in, such as odom or map. Unset: the sonar's."""
     mount_frame_id: str = ""
-    """A level tf frame to hang the fan from, or 'none'. Unset: sonar_mount, for our own frame."""
+    """A level parent for the sonar's tf frame, or 'none'. Unset: sonar_mount, for our driver."""
     annotated_hz: float = Field(5.0, ge=0, le=100)
     """The most annotated pictures a second. 0 draws none."""
     rate: float = Field(0.0, ge=0)

@@ -1,4 +1,4 @@
-"""What our nodes are made from: the run's files and settings, as parameters."""
+"""The base classes of our nodes, which expose the run's files and settings as parameters."""
 
 from __future__ import annotations
 

@@ -150,13 +150,11 @@ class LinkedNode(Node):
 
     def _check_types(self) -> str:
         quiet = (each for each in self.inlets if each.silent_s > 1)
-        was, self._wrong_type = (
-            self._wrong_type,
-            "; ".join(filter(None, map(Inlet.wrong_type, quiet))),
-        )
-        if self._wrong_type not in ("", was):
-            self.get_logger().error(self._wrong_type)
-        return self._wrong_type
+        message = "; ".join(filter(None, map(Inlet.wrong_type, quiet)))
+        if message and message != self._wrong_type:
+            self.get_logger().error(message)
+        self._wrong_type = message
+        return message
 
     def _silence(self, inlets: list[Inlet[Any]]) -> str:
         was_silent, self._silent = self._silent, False

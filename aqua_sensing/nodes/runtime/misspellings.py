@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import difflib
+import os
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -11,6 +13,7 @@ from typing import Any
 import yaml
 
 from aqua_sensing.core.errors import AquaError, FileError
+from aqua_sensing.launching.environment import LAUNCH_NAME
 from aqua_sensing.nodes.runtime.arguments import NodeOptions, RunArguments
 from aqua_sensing.nodes.runtime.linked_node import LinkedNode
 from aqua_sensing.settings import Settings
@@ -54,14 +57,20 @@ def refuse_unknown_nodes(params_file: Path, names: Collection[str]) -> None:
         content = yaml.safe_load(params_file.read_bytes())
     except (yaml.YAMLError, RecursionError):
         raise FileError(params_file, "is not valid YAML") from None
-    settings = {name for name in _known_names() if "." in name} | {"sonar_topic"}
-    sections = [key.partition(".ros__parameters.") for key in _dotted_keys(content)]
-    for section, found, parameter in sections:
-        node = re.split(r"[./]", section)[-1]
-        if found and parameter in settings and "*" not in node and node not in names:
-            raise FileError(params_file, f"we have no node {node}; put {parameter} under /**")
-    if not any(found for _, found, _ in sections):
+    sections = defaultdict[str, set[str]](set)
+    for key in _dotted_keys(content):
+        section, found, parameter = key.partition(".ros__parameters.")
+        if found:
+            sections[re.split(r"[./]", section)[-1]].add(parameter)
+    if not sections:
         raise FileError(params_file, "has no ros__parameters; is it meant for settings:= ?")
+    known = _known_names()
+    for node, parameters in sections.items():
+        # The vehicle's own nodes may share some names with ours, such as sonar_topic.
+        only_ours = parameters <= known and any("." in name for name in parameters)
+        meant_for_us = only_ours or node == os.environ.get(LAUNCH_NAME)
+        if meant_for_us and "*" not in node and node not in names:
+            raise FileError(params_file, f"we have no node {node}; put its parameters under /**")
 
 
 def _known_names() -> set[str]:

@@ -42,7 +42,7 @@ def declare_group(
 ) -> G:
     """Declare the group's fields, and return it with the values that the node was given.
 
-    Launch arguments lie under parameters. The `changeable` fields, by default all, may be set at
+    Parameters override launch arguments. The `changeable` fields, by default all, may be set at
     run time if there is an `on_change`, which may refuse by raising AquaError.
     """
     fields = {
@@ -83,7 +83,7 @@ def declare_group(
 
 @dataclass(frozen=True)
 class _Field:
-    """A setting as ROS holds it. ROS has no unset value and no mapping, so both are spelled out."""
+    """A setting as a parameter. ROS has no null or mapping, so we use a marker and YAML text."""
 
     type: Any
     schema: dict[str, Any]
@@ -100,7 +100,7 @@ class _Field:
 
     @property
     def _unset(self) -> Any:
-        """Zero where that is no valid value."""
+        """The marker for null: 0 if the setting cannot be 0, and otherwise -1 or NaN."""
         if self.type not in (Type.INTEGER, Type.DOUBLE):
             return False if self.type == Type.BOOL else ""
         zero_is_free = self._limits[0] > 0 or self.schema.get("exclusiveMinimum") == 0
@@ -142,7 +142,7 @@ class _Field:
             return descriptor
         low, high = self._limits
         if self.optional:
-            # No range holds NaN.
+            # A range would refuse NaN, so such a parameter gets none.
             low = math.nan if math.isnan(self._unset) else min(low, self._unset)
         if math.isfinite(low) and self.type == Type.INTEGER:
             ends = IntegerRange(from_value=int(low), to_value=int(min(high, sys.maxsize)), step=1)

@@ -43,13 +43,8 @@ class Recorder(AquaNode):
         self._site_settings = self._checked_settings()
         self.folder = self.run.out / "bag"
         self._bag: BagWriter | None = BagWriter(self.folder, share_folder() / "msg")
-        for topic in (
-            topics.SITE_SETTINGS,
-            topics.FAN_AXES,
-            topics.FRAMES,
-            *also,
-            topics.DIAGNOSTICS,
-        ):
+        always = topics.SITE_SETTINGS, topics.FAN_AXES, topics.FRAMES
+        for topic in (*always, *also, topics.DIAGNOSTICS):
             inlet = self.inlet(topic, self.channel(topic), depth=RESEND_DEPTH, raw=True)
             if topic is topics.FRAMES:
                 self.frames = inlet

@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     from aqua_sensing.reef.source import ReefInput
     from aqua_sensing.survey.source import Survey
 
-# Where the deployment is silent, a reef needs more range than a pond, and lies in the sea.
+# Default sonar settings for a reef, which needs more range than a pond and lies in the sea.
 REEF_SONAR = {"range_m": 40.0, "salinity_ppt": 35.0}
 _ROBOT_DESCRIPTIONS = (".urdf", ".xacro", ".sdf", ".xml", ".world")
 
@@ -142,7 +142,7 @@ class Run:
 
     @cached_property
     def settings(self) -> Settings:
-        """As with the commands, those that were chosen lie over those of a live run's bag."""
+        """The user's settings override those stored in a bag, as with the commands."""
         changes = [change for change in self._changes if not _is_equipment(change)]
         chosen = load(Settings, self.arguments.settings, changes).with_model(self._model)
         stored = self.reef if self.arguments.input and self.arguments.job == "reef" else self.survey
