@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import bisect
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from aqua_sensing.core.copies import copy_note, find_copies
-from aqua_sensing.core.errors import AquaError
+from aqua_sensing.core.errors import AquaError, FileError
 from aqua_sensing.core.frames import SonarFrame
 from aqua_sensing.core.settings import parse
 from aqua_sensing.formats.bag.reader import Bag
@@ -36,7 +35,7 @@ class Series:
             open_sonar(path, site, topic, **sonar) for path in paths if path not in copies
         ]
         if len(self.sources) > 1:
-            self.sources.sort(key=_start_s)
+            self.sources = _in_order(self.sources)
         self.site = self.sources[0].site
         first = self.sources[0].recordings[0]
         stored = first.site_settings if isinstance(first, Bag) else None
@@ -74,6 +73,15 @@ def _dated(source: SonarInput) -> Iterator[SonarFrame]:
         yield frame
 
 
-def _start_s(source: SonarInput) -> float:
-    time_s = next(_dated(source)).info.time_s
-    return time_s if utc_time(time_s) else math.inf
+def _in_order(sources: list[SonarInput]) -> list[SonarInput]:
+    starts_s = [next(_dated(source)).info.time_s for source in sources]
+    undated = [source for source, s in zip(sources, starts_s, strict=True) if not utc_time(s)]
+    if len(undated) == len(sources):
+        return sources
+    if undated:
+        raise FileError(
+            undated[0].inputs[0],
+            "has no clock time, but other recordings here do. Put its date and time in its name, "
+            "as in gate_2026-05-04_2130.mp4, or count it by itself",
+        )
+    return [sources[at] for at in sorted(range(len(sources)), key=starts_s.__getitem__)]

@@ -13,6 +13,7 @@ from aqua_sensing.imaging.fan import FanResampler, plan_grid
 from aqua_sensing.imaging.grey_scale import GreyScale
 from aqua_sensing.imaging.settings import ImagingSettings
 
+FINE_SAMPLE_PX = 0.75
 _DISC = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (3, 3))
 
 
@@ -49,7 +50,10 @@ class Denoiser:
         settings = self._settings
         # Spikes are single samples, so the median goes before resampling smears them. Where a
         # sample is as large as a pixel, a thin fish is a single sample too.
-        if settings.median_samples > 1 and resampler.rows_merged > 1:
+        if (
+            settings.median_samples > 1
+            and resampler.fan.step_m * resampler.grid.u_per_m < FINE_SAMPLE_PX
+        ):
             echo = cv2.medianBlur(echo, settings.median_samples)
         picture: Pixels = resampler.draw(echo)
         if settings.gaussian_px:

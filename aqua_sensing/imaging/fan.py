@@ -48,10 +48,9 @@ class FanResampler:
     def __init__(self, fan: FanGeometry, grid: PictureMap) -> None:
         self.fan, self.grid = fan, grid
         pixel_m = 1 / grid.u_per_m
-        self.rows_merged = int(np.clip(pixel_m / fan.step_m + 0.3, 1, fan.samples))
-        """How many of a ping's rows one pixel averages."""
-        self._rows = fan.samples // self.rows_merged
-        row_m = fan.step_m * self.rows_merged
+        self._rows_merged = int(np.clip(pixel_m / fan.step_m + 0.3, 1, fan.samples))
+        self._rows = fan.samples // self._rows_merged
+        row_m = fan.step_m * self._rows_merged
 
         u, v = np.meshgrid(np.arange(grid.width, dtype=float), np.arange(grid.height, dtype=float))
         x_m, y_m = grid.to_metres(u, v)
@@ -66,7 +65,7 @@ class FanResampler:
         beams_per_pixel = pixel_m * fan.beams / (ranges_m * fan.fov_rad)
         widths = _BEAM_AVERAGES[np.searchsorted(_BEAM_AVERAGES[:-1] * 1.3, beams_per_pixel)]
         self._bands = [
-            (np.full((1, width), 1 / (width * self.rows_merged), np.float32), slice(at, at + rows))
+            (np.full((1, width), 1 / (width * self._rows_merged), np.float32), slice(at, at + rows))
             for width, at, rows in zip(
                 *np.unique(widths, return_index=True, return_counts=True), strict=True
             )
@@ -80,12 +79,12 @@ class FanResampler:
 
     def draw(self, echo: Pixels) -> Floats:
         """The ping as float32. The fan's edge runs on outside it, so that filters do not dim it."""
-        needed = self._rows * self.rows_merged
+        needed = self._rows * self._rows_merged
         if len(echo) < needed:
             echo = np.pad(echo, ((0, needed - len(echo)), (0, 0)), mode="edge")
-        rows: Pixels = echo[: needed : self.rows_merged].astype(np.float32)
-        for first in range(1, self.rows_merged):
-            cv2.accumulate(echo[first : needed : self.rows_merged], rows)
+        rows: Pixels = echo[: needed : self._rows_merged].astype(np.float32)
+        for first in range(1, self._rows_merged):
+            cv2.accumulate(echo[first : needed : self._rows_merged], rows)
         for kernel, band in self._bands:
             rows[band] = cv2.filter2D(rows[band], -1, kernel)
         picture: Pixels = cv2.remap(

@@ -16,9 +16,12 @@ FLOOR_PERCENTILE, NOISE_PERCENTILE = 30, 30
 # Noise is the mean difference between pixels this far apart, within blocks of this side.
 NOISE_STEP_PX, NOISE_BLOCK_PX = 3, 16
 UNIT_OVER_NOISE = 6.0
+# In a fan full of fish their edges pass for noise, but the darkest pixels are still water.
+MAX_DARK_SPREADS = 7.0
 # A display that cuts the water to black shows no noise. The strong echoes then set the unit.
 MAX_PEAK_UNITS = 20
-LEAST_8_BIT_UNIT = 4.0
+# No 8-bit picture has less noise than its own rounding, or so much that nothing could show.
+LEAST_8_BIT_UNIT, MOST_8_BIT_UNIT = 4.0, 60.0
 
 
 @dataclass(frozen=True)
@@ -42,7 +45,12 @@ class GreyScale:
         least = LEAST_8_BIT_UNIT if eight_bit else float(echoes.max()) / 255
         # Where a bright bed fills the fan, the open water before it must not be cut to black.
         least = max(least, floor - dark, (peak - floor) / MAX_PEAK_UNITS)
-        return cls(floor, max(UNIT_OVER_NOISE * _noise(picture, inside), least))
+        unit = UNIT_OVER_NOISE * _noise(picture, inside)
+        if eight_bit:
+            unit = min(unit, MOST_8_BIT_UNIT)
+        if dark > 0:
+            unit = min(unit, MAX_DARK_SPREADS * (floor - dark))
+        return cls(floor, max(unit, least))
 
     def apply(self, picture: Floats) -> Pixels:
         ratio = cv2.max(picture * np.float32(1 / self.unit) + (2 - self.floor / self.unit), 1.0)

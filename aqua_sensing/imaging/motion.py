@@ -15,6 +15,7 @@ from aqua_sensing.imaging.registration import (
     WEAK_CORRELATION,
     Texture,
     displacement,
+    head_first,
     is_ground,
     match,
     refine,
@@ -194,7 +195,10 @@ class _FanMotion(SceneMotion):
             self._texture(cv2.erode(each.picture, _FISH_WIDE)) for each in (key, texture)
         )
         least = BED_MATCH if self._step is None else BED_MATCH_ONCE_MOVING
-        return match(before, after, motion) > least and is_ground(key, texture, motion)
+        if match(before, after, motion) <= least:
+            return False
+        # Fish too wide to be wiped out still give themselves away by moving along their length.
+        return not head_first(key, texture, motion) and is_ground(key, texture, motion)
 
 
 class GroundMotion:

@@ -108,7 +108,7 @@ def is_ground(before: Texture, after: Texture, motion: Floats) -> bool:
     gain = cv2.blur((moved - before.clipped) * after.clipped * seen, PATCH_PX)[seen]
     if gain.sum() <= MIN_EVENNESS * np.sqrt(len(gain) * (gain @ gain)):
         return False
-    if not _mostly_highlights(after.detail, after.inside) or not _head_first(before, after, motion):
+    if not _mostly_highlights(after.detail, after.inside) or not head_first(before, after, motion):
         return True
     # Bright streaks that move lengthwise are a school, unless what lies between them moves too.
     bright = cv2.dilate((after.detail > 2.5) * np.uint8(255), np.ones(PATCH_PX, np.uint8))
@@ -131,7 +131,7 @@ def _mostly_highlights(detail: Floats, mask: Pixels) -> bool:
     return bool(cv2.mean(square * detail, mask)[0] > 0.4 * cv2.mean(square, mask)[0] ** 1.5)
 
 
-def _head_first(before: Texture, after: Texture, motion: Floats) -> bool:
+def head_first(before: Texture, after: Texture, motion: Floats) -> bool:
     """Whether the strong detail that shares the motion lies along its own path."""
     (du, dv), (eu, ev) = _slopes(after.detail), _slopes(_warp(before.detail, motion))
     products = du * eu, dv * ev, du * ev + dv * eu

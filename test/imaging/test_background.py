@@ -47,9 +47,10 @@ def test_a_riverbed_becomes_background_and_a_fish_over_it_stands_out(pond):
     bed = riverbed(pond)
     pings = [pond.ping(index / 5, ground=bed) for index in range(10)]
     fans = pond.prepare([*pings, pond.ping(2.0, [(1.4, 0.1, 1.0)], bed)])
-    assert fans[0].image[fans[0].image > 0].std() > 10
+    assert np.ptp(fans[-2].background[fans[-2].image > 0]) > 25
     assert standing_out(fans[-2]) < 0.01
-    assert pond.excess(fans[-1], 1.4, 0.1) > 25
+    speckle = cv2.absdiff(fans[-2].image, fans[-2].background)[fans[-2].image > 0].mean()
+    assert pond.excess(fans[-1], 1.4, 0.1) > 8 * speckle
 
 
 def test_background_and_previous_follow_the_ground(pond):

@@ -9,9 +9,9 @@ from aqua_sensing.core.arrays import Flags
 from aqua_sensing.counting.clutter.density import Density
 from aqua_sensing.tracking.paths import Paths
 
-# A stream fills one square of the density grid with this many stray echoes a frame. More than the
-# most are a ball of fish, since the detector ignores most bubbles.
-LEAST_RATE, MOST_RATE, LEAST_STRAYS = 0.1, 5.0, 7
+# A stream fills one square of the density grid with this many stray echoes a frame. A square with
+# more echoes than the most holds a ball of fish, since the detector ignores most bubbles.
+LEAST_RATE, MOST_RATE, LEAST_STRAYS = 0.1, 7.0, 7
 # It holds this many times the strays of every square around it, this many cells away.
 STANDS_OUT, AROUND_CELLS = 4.0, 4
 _AROUND = np.pad(np.zeros((2 * AROUND_CELLS - 1,) * 2, np.uint8), 1, constant_values=1)
@@ -22,7 +22,9 @@ LASTS = 0.4
 def bubble_streams(paths: Paths, stray: Flags, density: Density) -> Flags:
     """Which rows lie in a stream. `stray` marks where an echo that is no steady fish appears."""
     strays, frames = density.squares(stray), len(paths.times_s)
-    stream = (strays >= max(LEAST_STRAYS, LEAST_RATE * frames)) & (strays <= MOST_RATE * frames)
+    stream = (strays >= max(LEAST_STRAYS, LEAST_RATE * frames)) & (
+        density.squares(paths.seen) <= MOST_RATE * frames
+    )
     if not stream.any():
         return np.zeros(len(stray), bool)
     stream &= strays > STANDS_OUT * cv2.dilate(strays, _AROUND, borderValue=0)

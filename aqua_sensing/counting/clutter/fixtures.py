@@ -22,7 +22,7 @@ MIN_ECHOES = 3
 MIN_STAY_S = 2.0
 # It has this many times the echoes that a crowd would put there by chance.
 OVER_CHANCE = 2.5
-# In body lengths a second. No jitter makes a fixture seem this fast.
+# No jitter makes a fixture seem to drift by this many body lengths during its stay.
 PLAIN_DRIFT = 0.3
 # A real drift passes a chi-squared of two degrees of freedom: the first if it covers this share
 # of a body in the window, and the second if less, since a wobbling bubble goes that far too.
@@ -134,7 +134,7 @@ class _Places:
         stay_s = np.sqrt(12 * spread / total)
         least = (still_m_s + PARALLAX * paths.ground_speed(self._centre)) / self.size
         far = drift * paths.times_s[-1] ** 2 > SHORT_DRIFT**2
-        real = (surprise > np.where(far, *REAL_DRIFT)) | (drift > PLAIN_DRIFT**2)
+        real = (surprise > np.where(far, *REAL_DRIFT)) | (drift * stay_s**2 > PLAIN_DRIFT**2)
         drifts = real & (drift > least**2)
         stays: Flags = ~drifts & (stay_s >= min(MIN_STAY_S, 0.55 * paths.times_s[-1]))
         return stays

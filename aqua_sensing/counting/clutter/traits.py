@@ -14,6 +14,8 @@ JERK_RAD, JERK_LENGTHS = 0.4, 0.25
 JERKY_SHARE = 0.3
 # A steady echo that lasts this long may wander as it likes.
 LONG_S = 2.0
+# Of the variance of its places, and of their standard deviation in body lengths.
+SWAY_OVER_JITTER, LEAST_SWAY = 6.0, 0.025
 # How much of the spread of a short path a straight line must explain.
 DIRECTED_SHARE = 0.7
 # The standard deviation of its places in body lengths, on such a path and on any other.
@@ -41,6 +43,7 @@ class Traits:
         """It was seen clear of the fan's edge, which cuts an echo short."""
         used = clear | ~self.whole[track]
         self.length = _medians(length[used], track[used])
+        self.lasts: Flags = self.sightings * paths.interval_s > LONG_S
         self.score = self._mean(paths.sightings.column("scores")[paths.source[rows]])
 
         centre, time_s = self._centre, self._time_s
@@ -51,6 +54,9 @@ class Traits:
         self._hop = np.zeros(len(rows))
         self._hop[1:-1] = np.abs(centre[1:-1] - centre[:-2] - share * (centre[2:] - centre[:-2]))
         self._hop[1:-1] *= track[2:] == track[:-2]
+        self._jitter = (
+            self._mean(self._hop**2) * self.sightings / (1.5 * np.maximum(self.sightings - 2, 1))
+        )
         jerks = self._hop > JERK_LENGTHS * self.length[track]
         turned = np.abs(np.sin(np.diff(paths.angle[rows]), dtype=np.float32)) > JERK_RAD
         jerks[1:] |= turned & (track[1:] == track[:-1])
@@ -68,12 +74,12 @@ class Traits:
     def travels(self, still_m_s: float) -> Flags:
         """It covers more ground than its jitter explains, far, steadily or in one direction."""
         count, centre = self.sightings, self._centre
-        jitter = self._mean(self._hop**2) * count / (1.5 * np.maximum(count - 2, 1))
+        jitter = self._jitter
         since_s = self._time_s - self._mean(self._time_s)[self._track]
         spread_s = self._mean(since_s**2) + 1e-9
         trend = self._mean(since_s * centre.real) ** 2 + self._mean(since_s * centre.imag) ** 2
         directed = trend / spread_s > DIRECTED_SHARE * (self._spread - jitter)
-        directed |= self.steady & (count * self._paths.interval_s > LONG_S)
+        directed |= self.steady & self.lasts
         ground_m_s = self._paths.ground_speed(self._middle)
         least = still_m_s + PARALLAX * ground_m_s
         travels: Flags = (
@@ -84,6 +90,13 @@ class Traits:
             & (self.whole | (ground_m_s == 0))
         )
         return travels
+
+    def sways(self) -> Flags:
+        """It holds station as a fish does, gliding to and fro by far more than it jitters."""
+        glides = self._spread > np.maximum(
+            SWAY_OVER_JITTER * self._jitter, (LEAST_SWAY * self.length) ** 2
+        )
+        return self.lasts & self.steady & glides & (not self._paths.sightings.moves)
 
     def goes(self, lengths: float) -> Flags:
         """Its places are spread as along a straight path of so many of its lengths."""

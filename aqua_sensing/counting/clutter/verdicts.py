@@ -20,9 +20,12 @@ SWIMMING, STRIDE_S = 0.35, 0.4
 PLACE_BODIES, PLACE_M = 2.4, 0.36
 # A fish that swims through a bubble stream covers at least this many of its lengths.
 THROUGH_BODIES = 1.2
+LONGEST_BUBBLE_M = 0.4
 # An echo without a track is a fish if the detector is this sure of it, or if it has this many
 # others within so many body lengths.
 SURE_SCORE, COMPANIONS, COMPANY_BODIES = 0.9, 3, 5.0
+# An echo in the first frames needs another this near in the next ones.
+LEARNING_FRAMES, LEARNING_BODIES = 2, 3.0
 # The published filter's constants.
 SLOW_SHARE, SLOW_FRAMES = 0.5, 10
 
@@ -39,7 +42,7 @@ def by_places(paths: Paths, traits: Traits, settings: ClutterSettings, known: Fl
     # Sightings that have already been given out cannot make a track any more.
     enough_left = paths.total(paths.frame >= paths.due_frames.start) >= settings.min_sightings
     followed = (known | (enough_left & traits.steady & travels))[track]
-    swimming = travels[track] & _brisk(paths, body)
+    swimming = travels[track] & _brisk(paths, body) | traits.sways()[track]
     usual_m = float(np.median(paths.length))
     density = Density(paths.centre, max(PLACE_BODIES * usual_m, PLACE_M))
     verdicts = np.where(followed, Verdict.FISH, Verdict.BRIEF).astype(np.uint8)
@@ -47,12 +50,14 @@ def by_places(paths: Paths, traits: Traits, settings: ClutterSettings, known: Fl
     verdicts[may_be_ground(paths, body, traits.info)] = Verdict.NOISE
     # A chain of bubbles may pass for a fish, but never surely, and it stays where it is.
     plain_fish = often & traits.steady & (traits.goes(THROUGH_BODIES) | (traits.score > SURE_SCORE))
-    stray = ~plain_fish[track]
+    stray = ~plain_fish[track] & (body < LONGEST_BUBBLE_M)
     verdicts[stray & bubble_streams(paths, stray & traits.restarts, density)] = Verdict.BUBBLES
     fixed = fixtures(paths, paths.seen & ~swimming, body, density, settings.still_m_s)
     mostly_fixed = 2 * paths.total(fixed) > paths.total(paths.due)
     verdicts[fixed | (mostly_fixed[track] & ~swimming)] = Verdict.STATIC
-    verdicts[_lone_flashes(paths, verdicts, usual_m)] = Verdict.NOISE
+    if paths.due_frames.start == 0:
+        verdicts[_unlearned_bed(paths, verdicts, usual_m)] = Verdict.NOISE
+    verdicts[_lone_flashes(paths, verdicts, ~traits.lasts[track], usual_m)] = Verdict.NOISE
     return _into_gaps(paths, verdicts)
 
 
@@ -63,11 +68,22 @@ def _brisk(paths: Paths, body: Floats) -> Flags:
     return travel > speed * np.maximum(span_s, 1.5 * STRIDE_S)
 
 
-def _lone_flashes(paths: Paths, verdicts: Ints, usual_m: float) -> Ints:
-    """The due rows that have no track, no sure detection and no company to speak for them."""
+def _unlearned_bed(paths: Paths, verdicts: Ints, usual_m: float) -> Ints:
+    """A segment's first frames have no background, so a bed's stones show as fish and then go."""
+    present = paths.seen & (verdicts <= Verdict.BRIEF)
+    first = np.flatnonzero(present & (verdicts == Verdict.BRIEF) & (paths.frame < LEARNING_FRAMES))
+    if len(paths.times_s) <= 2 * LEARNING_FRAMES:
+        return first[:0]
+    later = paths.centre[present & (paths.frame // LEARNING_FRAMES == 1)]
+    distances = np.abs(paths.centre[first, None] - later)
+    return first[~(distances < LEARNING_BODIES * usual_m).any(axis=1)]
+
+
+def _lone_flashes(paths: Paths, verdicts: Ints, short: Flags, usual_m: float) -> Ints:
+    """The `short` due rows that have no track, no sure detection and no company."""
     present = np.flatnonzero(paths.due & paths.seen & (verdicts <= Verdict.BRIEF))
     scores = paths.sightings.column("scores")[paths.source[present]]
-    doubted = (verdicts[present] == Verdict.BRIEF) & (scores < SURE_SCORE)
+    doubted = (verdicts[present] == Verdict.BRIEF) & short[present] & (scores < SURE_SCORE)
     if doubted.any():
         doubted &= companions(paths, present, COMPANY_BODIES * usual_m, paths.seen) < COMPANIONS
     return present[doubted]

@@ -155,9 +155,5 @@ def draw_zones(
         arrow = middle + np.array([7 * along, 13 * forward, -7 * along])
         draw_lines(bgr, arrow[None], drawing.PINK, thickness=2)
         crossed = count and count.lines[name]
-        text = (
-            f"{name}: {crossed.forward} with the arrow, {crossed.backward} back"
-            if crossed
-            else name
-        )
+        text = f"{name}: {crossed.forward} forward, {crossed.backward} back" if crossed else name
         draw_text(bgr, text, ends[ends[:, 1].argmin()] + np.array((6, -8)), drawing.PINK, 0.65)

@@ -37,7 +37,7 @@ def headline(summary: Summary) -> tuple[str, str]:
     in_view = summary["in_view"]
     span = f"{summary['frames']:,} frame{'s' * (summary['frames'] != 1)}"
     span += f" ({duration(summary['duration_s'])})"
-    if not in_view["max"]:
+    if not in_view["max"] and not in_view["at_least"]:
         return "No fish were seen.", f"None in {span}."
     answer = f"{number(in_view['mean'], digits=2)} fish in view on average."
     detail = [f"The fullest frame has {in_view['max']:,}, of {span}."]
