@@ -110,9 +110,13 @@ class Launched:
 
 
 @pytest.fixture
-def launch(domain, tmp_path):
+def launch(domain, tmp_path, tmp_path_factory, monkeypatch):
     """launch(name, prefix=[...], arg=value, ...) starts a graph in `tmp_path`."""
     started = []
+    if sys.dont_write_bytecode:
+        # Without a cache, compiling can take half of each process's start.
+        monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+        monkeypatch.setenv("PYTHONPYCACHEPREFIX", str(tmp_path_factory.getbasetemp() / "bytecode"))
 
     def start(name, prefix=(), **arguments):
         words = [f"{key}:={value}" for key, value in arguments.items()]

@@ -22,7 +22,10 @@ from vision_msgs.msg import Detection3DArray
 from visualization_msgs.msg import MarkerArray
 
 from aqua_sensing import msg
+from aqua_sensing.core.errors import AquaError
+from aqua_sensing.launching.environment import LAUNCH_NAME
 from aqua_sensing.nodes.runtime import messages
+from aqua_sensing.nodes.runtime.misspellings import refuse_unknown_nodes
 
 BEARINGS, RANGES_M = np.linspace(0.7, -0.7, 128), (np.arange(200) + 0.5) * 0.01
 PARAMS = """
@@ -160,7 +163,6 @@ def test_a_sonar_topic_becomes_fish_that_an_engineer_can_tune_and_pause(launch, 
     [
         ("/**", "detection.min_scor", "did you mean detection.min_score?"),
         ("/**/tracking", "detection.min_score", "not a parameter of tracking"),
-        ("fish_tracker", "detection.min_score", "we have no node fish_tracker"),
     ],
 )
 def test_a_parameter_that_would_be_ignored_is_refused(
@@ -170,6 +172,20 @@ def test_a_parameter_that_would_be_ignored_is_refused(
     graph = launch(layout("tracking clutter"), params_file="params.yaml")
     assert graph.ends() == 1
     assert cause in graph.output
+
+
+@pytest.mark.parametrize(
+    "section",
+    [
+        "fish_tracker: {ros__parameters: {sonar_topic: /fls}}",
+        "/rov/detecton: {ros__parameters: {detection.min_score: 0.5}}",
+    ],
+)
+def test_our_parameters_for_a_node_that_we_lack_are_refused(monkeypatch, tmp_path, section):
+    monkeypatch.setenv(LAUNCH_NAME, "fish_tracker")
+    (tmp_path / "params.yaml").write_text(section)
+    with pytest.raises(AquaError, match="we have no node"):
+        refuse_unknown_nodes(tmp_path / "params.yaml", ["detection"])
 
 
 def test_a_topic_of_the_wrong_type_is_named_with_both_types(launch, layout, peer):

@@ -43,6 +43,7 @@ def test_a_survey_outlives_its_detector_and_reports_from_the_bag(launch, peer, t
     assert graph.ends() == 0, graph.output
     assert not graph.processes()
 
+    replay = launch("replay", input="out/bag", out="replayed")
     live, truth = read(tmp_path / "out/summary.json"), read(tmp_path / "out/truth.json")
     assert live["abundance"]["low"] <= truth["fish"] <= live["abundance"]["high"]
     assert stock(tmp_path / "out/bag", tmp_path / "again")["abundance"] == live["abundance"]
@@ -57,7 +58,6 @@ def test_a_survey_outlives_its_detector_and_reports_from_the_bag(launch, peer, t
     }
     assert figures >= {"rate_hz", "latency_ms", "dropped"}
 
-    replay = launch("replay", input="out/bag", out="replayed")
     assert replay.ends() == 0, replay.output
     assert read(tmp_path / "replayed/summary.json")["abundance"] == live["abundance"]
 
