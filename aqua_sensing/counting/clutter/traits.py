@@ -16,6 +16,7 @@ JERKY_SHARE = 0.3
 LONG_S = 2.0
 # Of the variance of its places, and of their standard deviation in body lengths.
 SWAY_OVER_JITTER, LEAST_SWAY = 6.0, 0.025
+CREEP_LENGTHS, CREEP_SHARE = 0.5, 0.55
 # How much of the spread of a short path a straight line must explain.
 DIRECTED_SHARE = 0.7
 # The standard deviation of its places in body lengths, on such a path and on any other.
@@ -49,6 +50,10 @@ class Traits:
         centre, time_s = self._centre, self._time_s
         self._middle = self._mean(centre.real) + 1j * self._mean(centre.imag)
         self._spread = self._mean(np.abs(centre - self._middle[track]) ** 2)
+        since_s = time_s - self._mean(time_s)[track]
+        self._spread_s = self._mean(since_s**2) + 1e-9
+        trend = self._mean(since_s * centre.real) ** 2 + self._mean(since_s * centre.imag) ** 2
+        self._along_a_line = trend / self._spread_s
         # Each sighting against the line between its neighbours.
         share = (time_s[1:-1] - time_s[:-2]) / np.maximum(time_s[2:] - time_s[:-2], 1e-9)
         self._hop = np.zeros(len(rows))
@@ -73,18 +78,15 @@ class Traits:
 
     def travels(self, still_m_s: float) -> Flags:
         """It covers more ground than its jitter explains, far, steadily or in one direction."""
-        count, centre = self.sightings, self._centre
+        count = self.sightings
         jitter = self._jitter
-        since_s = self._time_s - self._mean(self._time_s)[self._track]
-        spread_s = self._mean(since_s**2) + 1e-9
-        trend = self._mean(since_s * centre.real) ** 2 + self._mean(since_s * centre.imag) ** 2
-        directed = trend / spread_s > DIRECTED_SHARE * (self._spread - jitter)
+        directed = self._along_a_line > DIRECTED_SHARE * (self._spread - jitter)
         directed |= self.steady & self.lasts
         ground_m_s = self._paths.ground_speed(self._middle)
         least = still_m_s + PARALLAX * ground_m_s
         travels: Flags = (
             (self._spread > jitter * (1.3 + 12 / count))
-            & (self._spread - jitter > least**2 * spread_s / 4)
+            & (self._spread - jitter > least**2 * self._spread_s / 4)
             & (self._spread > np.where(directed, *LEAST_SPREAD) ** 2 * self.length**2)
             # Ground that sweeps through the fan's edge leaves echoes that stay on that edge.
             & (self.whole | (ground_m_s == 0))
@@ -96,7 +98,15 @@ class Traits:
         glides = self._spread > np.maximum(
             SWAY_OVER_JITTER * self._jitter, (LEAST_SWAY * self.length) ** 2
         )
-        return self.lasts & self.steady & glides & (not self._paths.sightings.moves)
+        return self.lasts & self.steady & glides
+
+    def creeps(self) -> Flags:
+        """It moves slowly, but evenly along one line, where a fixture's stolen track bends."""
+        return (
+            self.steady
+            & self.goes(CREEP_LENGTHS)
+            & (self._along_a_line > CREEP_SHARE * self._spread)
+        )
 
     def goes(self, lengths: float) -> Flags:
         """Its places are spread as along a straight path of so many of its lengths."""

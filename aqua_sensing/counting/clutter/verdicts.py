@@ -42,7 +42,10 @@ def by_places(paths: Paths, traits: Traits, settings: ClutterSettings, known: Fl
     # Sightings that have already been given out cannot make a track any more.
     enough_left = paths.total(paths.frame >= paths.due_frames.start) >= settings.min_sightings
     followed = (known | (enough_left & traits.steady & travels))[track]
-    swimming = travels[track] & _brisk(paths, body) | traits.sways()[track]
+    swimming = travels[track] & _brisk(paths, body)
+    # Under a moving sonar, rocks sway and creep too.
+    if not paths.sightings.moves:
+        swimming |= (traits.sways() | (travels & traits.creeps()))[track]
     usual_m = float(np.median(paths.length))
     density = Density(paths.centre, max(PLACE_BODIES * usual_m, PLACE_M))
     verdicts = np.where(followed, Verdict.FISH, Verdict.BRIEF).astype(np.uint8)
