@@ -8,6 +8,7 @@ from mcap.reader import SeekingReader
 from rclpy.serialization import serialize_message
 from rosbags.highlevel import AnyReader
 
+from aqua_sensing import msg
 from aqua_sensing.core.context import FrameInfo
 from aqua_sensing.core.dwell import Dwell
 from aqua_sensing.core.errors import FileError
@@ -19,6 +20,8 @@ from aqua_sensing.formats.bag.writer import BagWriter
 from aqua_sensing.formats.recording import open_recording
 from aqua_sensing.launching.share import share_folder
 from aqua_sensing.nodes.runtime import messages
+from aqua_sensing.nodes.runtime.arguments import RunArguments
+from aqua_sensing.nodes.runtime.run import Run
 
 FAN = FanGeometry(np.linspace(0.5, -0.5, 16), 0.0, 0.1, 20)
 
@@ -85,3 +88,17 @@ def test_dwells_place_the_pings_within_them(finished_only, tiers):
     placements = [schedule.place(ping(number)).info.placement for number in range(7)]
     assert [each.tier for each in placements] == tiers
     assert [each.settled for each in placements] == [tier is not None for tier in tiers]
+
+
+def test_a_fish_trackers_bag_is_replayed_with_its_own_settings(bag, tmp_path):
+    stored = msg.SiteSettings(
+        format_version=ros_messages.BAG_FORMAT_VERSION,
+        site_yaml="name: Dive",
+        settings_yaml="detection: {model: echo, min_score: 0.3}",
+    )
+    channel = bag.add_topic("/site_settings", "aqua_sensing/msg/SiteSettings")
+    bag.write(channel, 0, serialize_message(stored))
+    bag.sync()
+    run = Run(RunArguments(input=tmp_path / "bag", set="detection.min_score=0.6"))
+    assert run.survey is None
+    assert (run.settings.detection.model, run.settings.detection.min_score) == ("echo", 0.6)

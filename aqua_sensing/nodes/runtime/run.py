@@ -15,7 +15,6 @@ from aqua_sensing.core.errors import AquaError
 from aqua_sensing.core.settings import load
 from aqua_sensing.detection.model_card import bundled_names
 from aqua_sensing.detection.settings import ECHO
-from aqua_sensing.formats.bag.ros_messages import DWELL
 from aqua_sensing.launching.claims import claim
 from aqua_sensing.launching.environment import LAUNCH_NAME, NO_PARENT, launch_arguments
 from aqua_sensing.launching.siblings import agree_on
@@ -23,7 +22,6 @@ from aqua_sensing.nodes.runtime.arguments import RunArguments
 from aqua_sensing.settings import Settings
 from aqua_sensing.settings.deployment import Deployment, SonarLink
 from aqua_sensing.settings.site import Site, Sonar, load_site
-from aqua_sensing.survey.tiers import find_file
 
 if TYPE_CHECKING:
     from aqua_sensing.abundance.calibration import Calibration
@@ -71,9 +69,10 @@ class Run:
         """The input, if it is a survey."""
         if self.arguments.input is None or self.arguments.job == "reef":
             return None
+        from aqua_sensing.inputs.finding import is_reef_survey
         from aqua_sensing.survey.source import is_survey, open_survey
 
-        if not is_survey(self.input) or _is_bag_without_tiers(self.input):
+        if not is_survey(self.input) or is_reef_survey(self.input):
             return None
         return open_survey(self.input, self.arguments.site)
 
@@ -145,8 +144,12 @@ class Run:
         """The user's settings override those stored in a bag, as with the commands."""
         changes = [change for change in self._changes if not _is_equipment(change)]
         chosen = load(Settings, self.arguments.settings, changes).with_model(self._model)
-        stored = self.reef if self.arguments.input and self.arguments.job == "reef" else self.survey
-        return stored.settings.overridden_by(chosen) if stored and stored.settings else chosen
+        if self.arguments.input is None:
+            return chosen
+        stored = (
+            self.reef if self.arguments.job == "reef" else self.survey or self.series
+        ).settings
+        return stored.overridden_by(chosen) if stored else chosen
 
     @cached_property
     def deployment(self) -> Deployment:
@@ -177,17 +180,6 @@ class Run:
             return shlex.split(self.arguments.set)
         except ValueError as error:
             raise AquaError(f"set:={self.arguments.set}: {error}") from None
-
-
-def _is_bag_without_tiers(path: Path) -> bool:
-    """Such as fish_tracker's, which stores its site as a survey's does."""
-    from aqua_sensing.formats.bag.topics import BagTopics, bag_files
-    from aqua_sensing.survey.source import bag_of
-
-    bag = bag_of(path)
-    if bag.is_dir() and (not bag_files(bag) or find_file(bag, "tiers.csv")):
-        return False
-    return all(topic.type != DWELL for topic in BagTopics(bag).topics.values())
 
 
 def _is_equipment(change: str) -> bool:
