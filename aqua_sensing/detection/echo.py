@@ -8,8 +8,8 @@ import numpy as np
 from aqua_sensing.core.arrays import Floats, Ints, Pixels
 from aqua_sensing.core.detections import Boxes
 from aqua_sensing.core.frames import FanImage
-from aqua_sensing.core.geometry import PictureMap
 from aqua_sensing.detection.detector import Detector, boxes_in_metres
+from aqua_sensing.detection.lengths import with_measured_lengths
 from aqua_sensing.imaging.denoise import close_and_open
 
 VERSION = "3"
@@ -19,16 +19,11 @@ MIN_LEVELS = 12.0
 NOISE_MULTIPLE = 3.85
 # An echo's outline is drawn where it falls to this share of the nearby peak's grey levels.
 OUTLINE_SHARE = 0.5
-# Snout and tail are fainter than that: they are followed down to this share of the body's level.
-TIP_SHARE = 0.24
-# What a typical beam's width adds to a fish that lies across it.
-BEAM_BLUR_PX = 0.9
 MIN_AREA_PX = 8
 MIN_LENGTH_PX = 5.0
 MIN_ELONGATION = 1.4
 MAX_WIDTH_PX = 20.0
 _NOISE_WINDOW = (41, 41)
-_TIP_STEPS = 12
 _NEARBY = np.ones((7, 7), np.uint8)
 
 
@@ -64,10 +59,7 @@ class EchoDetector(Detector):
         length, width = uvlwa[:, 2], uvlwa[:, 3]
         fish = (area >= MIN_AREA_PX) & (width <= MAX_WIDTH_PX) & (scores >= self._min_score)
         fish &= length >= np.maximum(MIN_LENGTH_PX, MIN_ELONGATION * width)
-        uvlwa = uvlwa[fish]
-        if len(uvlwa):
-            uvlwa[:, 2] = _tip_to_tip(excess, image.grid, uvlwa, TIP_SHARE * contrast[fish])
-        boxes = boxes_in_metres(uvlwa, scores[fish], image.grid)
+        boxes = with_measured_lengths(boxes_in_metres(uvlwa[fish], scores[fish], image.grid), image)
         return boxes, boxes
 
 
@@ -79,22 +71,6 @@ def _thresholds(shortfall: Pixels) -> Pixels:
     nearby = cv2.blur(cv2.convertScaleAbs(capped, alpha=2 * NOISE_MULTIPLE), _NOISE_WINDOW)
     least = max(MIN_LEVELS, NOISE_MULTIPLE * overall)
     return np.clip(nearby, min(round(least), 255), 255)
-
-
-def _tip_to_tip(excess: Pixels, grid: PictureMap, uvlwa: Floats, tip_levels: Floats) -> Floats:
-    """Walks out along each long axis, both ways, until the echo fades. Never under the width."""
-    u, v, length, width, angle = uvlwa.T[..., None]
-    start, step = 0.4 * length, (0.2 * length + 2) / _TIP_STEPS
-    side_on = np.sin(angle - np.arctan2(v - grid.apex_v, u - grid.apex_u)) ** 2
-    total = 2 * start - BEAM_BLUR_PX * side_on
-    for way in (1, -1):
-        along = way * (start + step * (np.arange(_TIP_STEPS) + 0.5))
-        at = np.array([u + along * np.cos(angle), v + along * np.sin(angle)], np.float32)
-        levels = cv2.remap(excess, at[0], at[1], cv2.INTER_LINEAR)
-        lit = np.logical_and.accumulate(levels > tip_levels[:, None], axis=1)
-        total = total + step * lit.sum(axis=1, keepdims=True)
-    lengths: Floats = np.maximum(total, width)[:, 0]
-    return lengths
 
 
 def _fit_boxes(owner: Ints, pixels: Ints, levels: Pixels, row_px: int) -> Floats:

@@ -25,7 +25,7 @@ LEAST_CANDIDATE, LEAST_IN_BOX = 0.02, 0.045
 # Networks are too sure which slot holds a fish that lies between two; softer logits mend that.
 TEMPERATURE = 1.4
 # Training shows large fish far more often than they occur.
-LARGE_EXCESS_LOGIT = 1.0
+LARGE_EXCESS_LOGIT = 0.6
 # Slots this near, in body lengths, as parallel and as alike in log length may share one fish.
 SAME_ALONG, SAME_ACROSS, SAME_TURN_RAD, SAME_LENGTH = 0.45, 0.2, 0.7, 0.9
 # Probabilities that add up to more are those of two fish.

@@ -8,6 +8,7 @@ from aqua_sensing.core.detections import Boxes
 from aqua_sensing.core.frames import FanImage
 from aqua_sensing.detection.decoding import long_side_first
 from aqua_sensing.detection.detector import Detector, boxes_in_metres
+from aqua_sensing.detection.lengths import with_measured_lengths
 from aqua_sensing.detection.runtime import Model
 from aqua_sensing.detection.temporal import temporal_picture
 from aqua_sensing.imaging.fan import BODY_PX
@@ -30,7 +31,10 @@ class NetworkDetector(Detector):
         found, candidates = self._model.search(picture, self._min_score, zoom=zoom)
         if card.task != "obb":
             found = long_side_first(found)
-        return _within_fan(found, image), _within_fan(candidates, image)
+        found = _within_fan(found, image)
+        if card.measure_lengths:
+            found = with_measured_lengths(found, image)
+        return found, _within_fan(candidates, image)
 
 
 def _within_fan(found: Boxes, image: FanImage) -> Boxes:

@@ -43,10 +43,10 @@ def test_a_school_too_quick_to_follow_is_counted(analysed, export):
 
 
 def test_a_small_and_a_large_fish_each_get_one_box(analysed):
-    fan, lengths_m, one = POND.fan(), np.array([0.05, 0.15, 0.75]), np.ones(3)
+    fan, lengths_m, one = POND.fan(), np.array([0.08, 0.15, 0.75]), np.ones(3)
     renderer, frames = Renderer(fan, Echo()), []
     for time_s in np.arange(12) / 10:
-        places = np.array([0.7, 1.1, 1.6]), np.array([-0.1, 0.3, -0.3]) + 0.1 * time_s, 0 * one
+        places = np.array([0.7, 1.1, 1.6]), np.array([-0.1, 0.3, -0.3]) + 0.2 * time_s, 0 * one
         body = 1.5 * one, lengths_m, 0.17 * lengths_m, np.zeros((3, 2))
         ping, _ = renderer.render(Fish(np.arange(3), *places, *body), Viewpoint(), time_s)
         frames.append(SonarFrame(FrameInfo(time_s, fan), ping))

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from aqua_sensing.detection.slots import PLANES, TEMPERATURE, candidates, merge
+from aqua_sensing.detection.slots import LARGE_EXCESS_LOGIT, PLANES, TEMPERATURE, candidates, merge
 
 
 def decode_slots(output, min_score):
@@ -36,7 +36,7 @@ def test_fish_that_lie_on_each_other_or_cross_stay_two(chance, angle):
 
 def test_a_fish_between_two_sizes_is_one_box_from_both_levels():
     coarse = np.full((PLANES, 4, 2, 2), -20, np.float32)
-    coarse[:, 0, 0, 0] = 0, 1, 0.75, np.log(2), np.log(0.4), 1, 0
+    coarse[:, 0, 0, 0] = LARGE_EXCESS_LOGIT, 1, 0.75, np.log(2), np.log(0.4), 1, 0
     both = candidates([planes((3, 3, 0.5, 16, 14, 0)), coarse.reshape(-1, 2, 2)], 32)
     assert merge(both, 0.5).xylwa == pytest.approx(np.array([[16, 14, 16, 3.1, 0]]), abs=0.01)
 

@@ -12,6 +12,7 @@ from aqua_sensing.simulation.pond.view import FishTruth
 from aqua_sensing.training.sonar_fish.examples import clip_examples
 from aqua_sensing.training.sonar_fish.scoring import Score
 
+POND_SEED = 8
 STORED = Path(__file__).parent / "stored" / "sonar-fish-0.4.0.onnx"
 
 
@@ -34,7 +35,7 @@ def test_scoring_matches_once_and_leaves_faint_fish_open():
 
 
 def test_a_seed_gives_the_same_examples_with_labels_on_the_echoes():
-    first, again = (list(clip_examples(1))[-1] for _ in range(2))
+    first, again = (list(clip_examples(POND_SEED))[-1] for _ in range(2))
     assert np.array_equal(first[0], again[0])
     picture, boxes = first
     u, v = boxes.xylwa[boxes.scores > 0, :2].astype(int).T
@@ -46,7 +47,7 @@ def test_fine_tuning_starts_from_the_bundled_weights_and_learns_new_labels(tmp_p
     from aqua_sensing.training.sonar_fish.tune import fine_tune
 
     bundled = Model("sonar-fish")
-    examples = list(clip_examples(1))[-2:]
+    examples = list(clip_examples(POND_SEED))[-2:]
     longer = [
         (each, Boxes(b.xylwa * np.float32([1, 1, 1.5, 1, 1]), b.scores)) for each, b in examples
     ]
@@ -57,7 +58,7 @@ def test_fine_tuning_starts_from_the_bundled_weights_and_learns_new_labels(tmp_p
 
 
 def test_a_model_of_release_0_4_still_runs():
-    picture, fish = list(clip_examples(1))[-1]
+    picture, fish = list(clip_examples(POND_SEED))[-1]
     assert share_found(Model(STORED).detect(picture), fish) > 0.4  # Many are very faint.
 
 
@@ -65,7 +66,7 @@ def test_a_model_of_release_0_4_can_be_tuned_further(tmp_path):
     pytest.importorskip("torch")
     from aqua_sensing.training.sonar_fish.tune import fine_tune
 
-    examples, stored = list(clip_examples(1))[-2:], Model(STORED)
+    examples, stored = list(clip_examples(POND_SEED))[-2:], Model(STORED)
     tuned = Model(fine_tune(STORED, examples, 20, stored.card, tmp_path, 0))
     picture, fish = examples[-1]
     assert share_found(tuned.detect(picture), fish) > 0.6

@@ -26,6 +26,7 @@ CARD = ModelCard(
     stride=STRIDE,
     padding=0,
     length_px=BODY_PX,
+    measure_lengths=True,
     output="slots",
     min_score=0.5,
     network="sonar-fish",
