@@ -32,7 +32,7 @@ class AnimalDetector:
         # Networks this small run faster on several frames at once than on several threads.
         self.model = Model(settings.model, threads=1)
         self.workers = min(usable_threads(), _MOST_WORKERS)
-        self._min_score = settings.min_score
+        self.min_score = settings.min_score
         classes = self.model.card.classes
         jobs = [_JOB_FOR_CLASS.get(name.casefold().removesuffix("s"), job) for name in classes]
         self._wanted = np.array(jobs) == job
@@ -44,5 +44,5 @@ class AnimalDetector:
             )
 
     def detect(self, picture: Pixels, moved: Pixels | None = None) -> Boxes:
-        boxes = self.model.detect(picture, self._min_score, moved=moved)
+        boxes = self.model.detect(picture, self.min_score, moved=moved)
         return boxes if boxes.classes is None else boxes[self._wanted[boxes.classes]]

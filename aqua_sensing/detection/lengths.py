@@ -20,7 +20,7 @@ BEAM_BLUR_PX = 1.0
 _STEPS = np.linspace(0, 0.75, 24, dtype=np.float32)
 _ON_BODY = 8
 # Both ways along the body, on its axis and a pixel to each side, since it may be bent.
-_WAYS, _SIDES_PX = np.float32([1, -1])[:, None, None], np.float32([-1, 0, 1])[:, None]
+_WAYS, _SIDES_PX = np.array([[[1]], [[-1]]], "f4"), np.array([[-1], [0], [1]], "f4")
 _AMPLITUDES = np.exp2(np.arange(256, dtype=np.float32) / LEVELS_PER_OCTAVE)
 
 
@@ -34,7 +34,7 @@ def with_measured_lengths(boxes: Boxes, image: FanImage) -> Boxes:
     at = u + along * cos - _SIDES_PX * sin, v + along * sin + _SIDES_PX * cos
     maps = [each.reshape(len(boxes), -1) for each in at]
     echo, background = (
-        _AMPLITUDES[cv2.remap(picture, maps[0], maps[1], cv2.INTER_LINEAR)]
+        cv2.LUT(cv2.remap(picture, maps[0], maps[1], cv2.INTER_LINEAR), _AMPLITUDES)
         for picture in (image.image, image.background)
     )
     profile = (echo - background).reshape(at[0].shape).max(axis=2)

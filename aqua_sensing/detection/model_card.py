@@ -47,8 +47,8 @@ class ModelCard(Group):
     """The grey level of that padding."""
     length_px: float | None = Field(default=None, gt=0)
     """The typical length of a target in the training pictures."""
-    measure_lengths: bool = False
-    """A sonar box takes the length of its echo, which depends less on the training data."""
+    refine_on_echoes: bool = False
+    """Sonar boxes are checked against the echoes: see `lengths` and `overlooked`."""
     output: Literal["yolo", "slots"] = "yolo"
     """The layout of the output; see `decoding` and `slots`."""
     min_score: float = Field(default=0.25, ge=0, le=1)

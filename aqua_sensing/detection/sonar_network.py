@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+import numpy as np
+
 from aqua_sensing.core.detections import Boxes
 from aqua_sensing.core.frames import FanImage
 from aqua_sensing.detection.decoding import long_side_first
 from aqua_sensing.detection.detector import Detector, boxes_in_metres
 from aqua_sensing.detection.lengths import with_measured_lengths
+from aqua_sensing.detection.overlooked import overlooked_fish
 from aqua_sensing.detection.runtime import Model
 from aqua_sensing.detection.temporal import temporal_picture
 from aqua_sensing.imaging.fan import BODY_PX
@@ -31,10 +34,17 @@ class NetworkDetector(Detector):
         found, candidates = self._model.search(picture, self._min_score, zoom=zoom)
         if card.task != "obb":
             found = long_side_first(found)
-        found = _within_fan(found, image)
-        if card.measure_lengths:
+        found, candidates = _within_fan(found, image), _within_fan(candidates, image)
+        if card.refine_on_echoes:
+            more = overlooked_fish(found, image)
+            found, candidates = (_joined(each, more) for each in (found, candidates))
             found = with_measured_lengths(found, image)
-        return found, _within_fan(candidates, image)
+        return found, candidates
+
+
+def _joined(boxes: Boxes, more: Boxes) -> Boxes:
+    scores = np.concatenate([boxes.scores, more.scores])
+    return Boxes(np.vstack([boxes.xylwa, more.xylwa]), scores, np.zeros(len(scores), np.int64))
 
 
 def _within_fan(found: Boxes, image: FanImage) -> Boxes:

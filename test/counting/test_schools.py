@@ -95,6 +95,12 @@ def test_the_real_smolts_are_counted_forwards_and_backwards(analysed, shared_dat
     assert means[0] > 150 and means[1] == pytest.approx(means[0], rel=0.15)
 
 
+def test_no_frame_of_the_densest_real_smolts_is_passed_over(analysed, shared_data):
+    clip = shared_data / "sonar-real-schools/smolts.mov"
+    frames = list(aqua.open_recording(clip, aqua.Sonar(range_m=5.83, fps=8)).frames())[45:68]
+    assert min(len(each.fish()) for each in analysed(frames)[5:]) > 200
+
+
 def test_the_real_tank_is_a_lower_bound(shared_data, tmp_path):
     stills = shared_data / "sonar-real-schools/tank-stills"
     assert aqua.count(stills, tmp_path, range_m=5, fps=1)["in_view"]["at_least"]

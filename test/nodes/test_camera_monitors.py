@@ -67,6 +67,8 @@ def test_image_topics_are_watched_and_kill_leaves_whole_results(launch, peer, tm
     assert found.header.frame_id == "north_optical" and not blind
     assert len({one.id for one in found.detections}) == 3
     assert all(one.bbox.size_x > 0 < one.bbox.center.position.x < 384 for one in found.detections)
+    assert peer.set_parameter("camera_monitor", "detection.min_score", 0.99999).successful
+    graph.until(lambda: not boxes[-1].detections)
     pause = Transition(label="deactivate")
     assert peer.call(ChangeState, "camera_monitor/change_state", transition=pause).success
     graph.until(lambda: heard[-1].state.health == msg.CameraState.OFFLINE)

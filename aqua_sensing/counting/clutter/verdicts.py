@@ -53,8 +53,9 @@ def by_places(paths: Paths, traits: Traits, settings: ClutterSettings, known: Fl
     verdicts[may_be_ground(paths, body, traits.info)] = Verdict.NOISE
     # A chain of bubbles may pass for a fish, but never surely, and it stays where it is.
     plain_fish = often & traits.steady & (traits.goes(THROUGH_BODIES) | (traits.score > SURE_SCORE))
-    stray = ~plain_fish[track] & (body < LONGEST_BUBBLE_M)
-    verdicts[stray & bubble_streams(paths, stray & traits.restarts, density)] = Verdict.BUBBLES
+    stray = ~(plain_fish | (known & traits.creeps()))[track] & (body < LONGEST_BUBBLE_M)
+    appearing = stray & traits.restarts & (paths.frame >= LEARNING_FRAMES)
+    verdicts[stray & bubble_streams(paths, appearing, density)] = Verdict.BUBBLES
     fixed = fixtures(paths, paths.seen & ~swimming, body, density, settings.still_m_s)
     mostly_fixed = 2 * paths.total(fixed) > paths.total(paths.due)
     verdicts[fixed | (mostly_fixed[track] & ~swimming)] = Verdict.STATIC

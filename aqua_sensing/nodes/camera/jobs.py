@@ -20,7 +20,7 @@ def camera_monitor(process: Process) -> MonitorNode:
     monitor = Monitor(
         "camera_monitor",
         FishJob,
-        groups=("detection", "tracking", "counting"),
+        groups=("tracking", "counting"),
         model=lambda _: CAMERA_FISH,
         topic=camera_topics.FISH,
         message=camera_topics.fish_message,
@@ -48,7 +48,7 @@ def shrimp_monitor(process: Process) -> MonitorNode:
     monitor = Monitor(
         "shrimp_monitor",
         ShrimpJob,
-        groups=("detection", "tracking", "shrimp"),
+        groups=("tracking", "shrimp"),
         model=lambda simulated: "shrimp-simulated" if simulated else None,
         topic=camera_topics.SHRIMP,
         message=camera_topics.shrimp_message,

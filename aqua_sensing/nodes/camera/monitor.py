@@ -23,6 +23,7 @@ from aqua_sensing.cameras.types import Health
 from aqua_sensing.core.arrays import Pixels
 from aqua_sensing.core.errors import AquaError
 from aqua_sensing.core.names import unused
+from aqua_sensing.detection.settings import DetectionSettings
 from aqua_sensing.devices.camera import Connection, Feed, ReconnectingFeed, live_feed
 from aqua_sensing.nodes.camera.bag import CameraBag
 from aqua_sensing.nodes.camera.camera_topics import BURST, Animals, detection_array
@@ -33,6 +34,7 @@ from aqua_sensing.nodes.runtime.display import Display
 from aqua_sensing.nodes.runtime.linked_node import ERROR, OK, WARN
 from aqua_sensing.nodes.runtime.links import Outlet
 from aqua_sensing.nodes.runtime.messages import header
+from aqua_sensing.nodes.runtime.parameters import declare_group
 from aqua_sensing.nodes.runtime.process import Process
 from aqua_sensing.nodes.runtime.reporting import announce
 from aqua_sensing.nodes.runtime.topics import Topic
@@ -52,7 +54,7 @@ class Monitor:
     name: str
     job: Callable[..., CameraJob[Any]]
     groups: tuple[str, ...]
-    """The settings that it reads."""
+    """The settings that it reads, beside `detection`."""
     model: Callable[[bool], str | None]
     """Its model where the user names none, by whether the cameras are simulated."""
     topic: Topic[Any]
@@ -73,7 +75,11 @@ class MonitorNode(ManagedNode):
         self._monitor, given = monitor, self.run.arguments
         options = self.declare_options("cameras", "sim", "minutes", "video", "overwrite", "record")
         sources, simulated = _split(options.cameras), options.sim
-        self._settings = self.settings(*monitor.groups, model=monitor.model(simulated))
+        settings = self.settings(*monitor.groups, model=monitor.model(simulated))
+        detection = declare_group(
+            self, settings.detection, "detection.", self._set_threshold, changeable=["min_score"]
+        )
+        self._settings = settings.model_copy(update={"detection": detection})
         site, feed_of = camera_site(sources, given.site), self._feed
         if simulated:
             if sources or given.site:
@@ -158,6 +164,11 @@ class MonitorNode(ManagedNode):
         level = ERROR if all(self._latest.values()) else WARN if faults else OK
         self.report_health(level, "; ".join(faults) or "watching", **values)
         return super().take_status()
+
+    def _set_threshold(self, wanted: DetectionSettings) -> None:
+        if not any(camera.feed for camera in self._cameras):
+            raise AquaError("a recording is analysed with one threshold throughout")
+        self._job.detector.min_score = wanted.min_score
 
     def _switched(self, feed_of: Callable[[str], Feed | None], source: str) -> Feed | None:
         feed = feed_of(source)

@@ -60,7 +60,11 @@ class SimulatedPond:
             self._loop = forward + forward[-2:0:-1]
         self._pings += 1
         if self._loop:
-            return self._loop[self._pings % len(self._loop)]
+            ping = self._loop[self._pings % len(self._loop)]
+            # Exact repeats would count as a frozen sonar, so the first row gets fresh noise.
+            echo = ping.echo.copy()
+            echo[0] ^= np.random.default_rng(self._pings).integers(2, size=fire.beams, dtype="u1")
+            return SonarFrame(ping.info, echo)
         return self._ping(fire, time_s, min(max(self._depth_m(), 0.0), self._water.depth_m))
 
     def truth(self) -> dict[str, Any]:

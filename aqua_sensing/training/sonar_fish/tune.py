@@ -50,8 +50,8 @@ def fine_tune(
     steps = max(epochs * pixels // (TUNING_BATCH * CROP_PX**2), epochs)
     network = load_onnx(start)
     train(network, examples, TrainingSchedule(steps, TUNING_RATE, TUNING_BATCH, seed), out)
-    # Its lengths are now those of the labels.
-    save_onnx(network, card.model_copy(update={"measure_lengths": False}), out / "model.onnx")
+    # It now follows the labels, in its lengths too.
+    save_onnx(network, card.model_copy(update={"refine_on_echoes": False}), out / "model.onnx")
     return out / "model.onnx"
 
 
