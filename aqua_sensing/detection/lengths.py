@@ -16,6 +16,8 @@ from aqua_sensing.imaging.grey_scale import LEVELS_PER_OCTAVE
 TIP_SHARE = 0.15
 # What a typical beam's width adds to a fish that lies across it.
 BEAM_BLUR_PX = 1.0
+# The background under a fish is at most this many times that of the calmer water around it.
+MOST_BED = 1.5
 # Steps from a box's centre, in its lengths. The inner ones are taken to be on the body.
 _STEPS = np.linspace(0, 0.75, 24, dtype=np.float32)
 _ON_BODY = 8
@@ -36,6 +38,10 @@ def with_measured_lengths(boxes: Boxes, image: FanImage) -> Boxes:
     echo, background = (
         cv2.LUT(cv2.remap(picture, maps[0], maps[1], cv2.INTER_LINEAR), _AMPLITUDES)
         for picture in (image.image, image.background)
+    )
+    # The middle of a large, slow fish may have entered the background.
+    background = np.minimum(
+        background, np.percentile(background, 25, axis=1, keepdims=True) * MOST_BED
     )
     profile = (echo - background).reshape(at[0].shape).max(axis=2)
     body = profile[..., :_ON_BODY].mean(axis=(1, 2), keepdims=True)

@@ -16,9 +16,11 @@ from aqua_sensing.detection.detector import boxes_in_metres, boxes_in_pixels
 
 SCHOOL_FISH, SMALL_PX = 25, 12.0
 # An echo must be stronger than this percentile of the fish found, and have changed by this share.
-STRENGTH_PERCENTILE, CHANGED_SHARE = 5, 0.3
+STRENGTH_PERCENTILE, CHANGED_SHARE = 10, 0.3
 # It has no box this near, and is one of so many such echoes within so many pixels.
 CLEAR_PX, PATCH_ECHOES, PATCH_PX = 5.0, 4, 20.0
+# Further than this from any fish found, it is not in the school.
+SCHOOL_REACH_PX = 40.0
 SCORE = 0.5
 _PEAK = np.ones((5, 5), np.uint8)
 
@@ -38,7 +40,8 @@ def overlooked_fish(found: Boxes, image: FanImage) -> Boxes:
     peaks = (strength == highest) & (strength > least) & (change > CHANGED_SHARE * strength)
     places = np.argwhere(peaks)[:, ::-1]
     distance, nearest = cKDTree(boxes[:, :2]).query(places)
-    places, nearest = places[distance > CLEAR_PX], nearest[distance > CLEAR_PX]
+    missed = (distance > CLEAR_PX) & (distance < SCHOOL_REACH_PX)
+    places, nearest = places[missed], nearest[missed]
     patch = cKDTree(places).query_ball_point(places, PATCH_PX, return_length=True) >= PATCH_ECHOES
     added = np.column_stack([places[patch], boxes[nearest[patch], 2:]])
     return boxes_in_metres(added, np.full(len(added), SCORE), image.grid)

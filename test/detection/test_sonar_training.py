@@ -12,7 +12,7 @@ from aqua_sensing.simulation.pond.view import FishTruth
 from aqua_sensing.training.sonar_fish.examples import clip_examples
 from aqua_sensing.training.sonar_fish.scoring import Score
 
-POND_SEED = 8
+POND_SEED = 5
 STORED = Path(__file__).parent / "stored" / "sonar-fish-0.4.0.onnx"
 
 
