@@ -36,9 +36,9 @@ SUDDEN_CHANGE = 1.25
 COAST_S = 0.5
 # After this many key pictures of plain ground, a pipe or a fish in view raises no doubt.
 TRUSTED_KEYS = 2
-# With all that is as thin as a fish wiped out, the pictures of a bed still correlate this well.
-# Those of schools, real and simulated, reach 0.6.
-BED_MATCH, BED_MATCH_ONCE_MOVING = 0.65, 0.5
+# The pictures of a bed correlate this well, where a real school's reach 0.62. With all that is as
+# thin as a fish wiped out, this share of that is left, where a simulated school keeps 0.74.
+BED_MATCH, BED_MATCH_ONCE_MOVING = (0.7, 0.77), (0.5, 0.6)
 _FISH_WIDE = np.ones((7, 7), np.uint8)
 
 
@@ -194,8 +194,9 @@ class _FanMotion(SceneMotion):
         before, after = (
             self._texture(cv2.erode(each.picture, _FISH_WIDE)) for each in (key, texture)
         )
-        least = BED_MATCH if self._step is None else BED_MATCH_ONCE_MOVING
-        if match(before, after, motion) <= least:
+        least, share = BED_MATCH if self._step is None else BED_MATCH_ONCE_MOVING
+        whole = match(key, texture, motion)
+        if whole <= least or match(before, after, motion) <= share * whole:
             return False
         # Fish too wide to be wiped out still give themselves away by moving along their length.
         return not head_first(key, texture, motion) and is_ground(key, texture, motion)
