@@ -40,10 +40,10 @@ def with_measured_lengths(boxes: Boxes, image: FanImage) -> Boxes:
         for picture in (image.image, image.background)
     )
     # The middle of a large, slow fish may have entered the background.
-    background = np.minimum(
-        background, np.percentile(background, 25, axis=1, keepdims=True) * MOST_BED
-    )
-    profile = (echo - background).reshape(at[0].shape).max(axis=2)
+    sampled = np.sort(background[:, ::6], axis=1)
+    calm = sampled[:, sampled.shape[1] // 4, None]
+    sides = (echo - np.minimum(background, MOST_BED * calm)).reshape(at[0].shape)
+    profile = np.maximum(np.maximum(sides[:, :, 0], sides[:, :, 1]), sides[:, :, 2])
     body = profile[..., :_ON_BODY].mean(axis=(1, 2), keepdims=True)
     lit = profile > TIP_SHARE * body
     lit[..., :_ON_BODY] = True

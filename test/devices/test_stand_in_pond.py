@@ -33,8 +33,10 @@ def test_pings_follow_the_fire_message_the_depth_and_the_mount():
 def test_looped_pings_play_to_and_fro():
     pond = SimulatedPond(SITE, "", PondSettings(loop_pings=3), lambda: 1.0)
     frames = [pond.render(FIRE, 0.0) for _ in range(5)]
-    assert frames[0] is frames[2] is frames[4]
-    assert len(set(frames)) == 3
+    # The first row of each gets fresh noise, or the loop would count as a frozen sonar.
+    pings = [frame.echo[1:].tobytes() for frame in frames]
+    assert pings[0] == pings[2] == pings[4] and len(set(pings)) == 3
+    assert len({frame.echo.tobytes() for frame in frames}) == 5
 
 
 def test_the_child_process_serves_the_driver_on_loopback_whatever_the_deployment_says(until):

@@ -43,7 +43,8 @@ def test_a_recording_is_counted_alike_at_any_speed(launch, peer, small_survey, t
     recording, site = tmp_path / "cut.oculus", small_survey / "site.yaml"
     recording.write_bytes((small_survey / "tier_01.oculus").read_bytes()[:-1000])
     clock = peer.collect(Clock, "/clock")
-    graph = launch("replay", input=recording, site=site, rate=3, set="detection.min_score=0.4")
+    threshold = "detection.min_score=0.4"
+    graph = launch("replay", input=recording, site=site, rate=3, set=threshold, wait_for="peer")
     settings = Settings(detection={"min_score": 0.4})
     count(recording, tmp_path / "command", site=site, settings=settings)
     assert graph.ends() == 0, graph.output
