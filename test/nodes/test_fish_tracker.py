@@ -116,7 +116,7 @@ def test_a_sonar_topic_becomes_fish_that_an_engineer_can_tune_and_pause(launch, 
     assert end.z - start.z == pytest.approx(0.1, abs=0.03)
     assert graph.until(lambda: [each for each in counts if each.in_view == 1 and not each.at_least])
     assert not peer.count_publishers("/tf_static")
-    (pictures,) = peer.get_publishers_info_by_topic("/rov/annotated")
+    (pictures,) = graph.until(lambda: peer.get_publishers_info_by_topic("/rov/annotated"))
     assert pictures.qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT
     for pid in graph.processes():
         assert sockets_of(pid) == {"0100007F"}
