@@ -41,6 +41,12 @@ def may_be_ground(paths: Paths, body: Floats, info: FrameInfo) -> Flags:
     if not swept.any():
         return swept
     speed = np.abs(paths.velocity)
+    ahead = np.abs(paths.ahead) > HEAD_FIRST_COSINE * speed
+    moving = speed > BRISK_PER_S * body
+    if (ahead & moving)[paths.seen].mean() > OPEN_WATER_SHARE or _mostly_a_school(
+        paths, moving, body
+    ):
+        return np.zeros_like(swept)
     range_m = np.abs(paths.sightings.in_view[paths.source])
     far_parallax, altitude = PARALLAX_NAVIGATED if info.placement.pose else PARALLAX_BY_PICTURE
     altitude_m = altitude * info.geometry.far_m
@@ -49,12 +55,6 @@ def may_be_ground(paths: Paths, body: Floats, info: FrameInfo) -> Flags:
     miss = np.diff(paths.centre, prepend=0) - paths.velocity * np.diff(paths.time_s, prepend=0)
     stroke = brisk & paths.seen & np.roll(paths.seen, 1) & (np.abs(miss) < OFF_COURSE * body)
     stroke[paths.first] = False
-    ahead = np.abs(paths.ahead) > HEAD_FIRST_COSINE * speed
-    moving = speed > BRISK_PER_S * body
-    if (ahead & moving)[paths.seen].mean() > OPEN_WATER_SHARE or _mostly_a_school(
-        paths, moving, body
-    ):
-        return np.zeros_like(swept)
 
     def enough(rows: Flags, strokes: int, way: float) -> Flags:
         covered = paths.total(rows * speed * paths.interval_s / body)

@@ -43,9 +43,10 @@ def by_places(paths: Paths, traits: Traits, settings: ClutterSettings, known: Fl
     enough_left = paths.total(paths.frame >= paths.due_frames.start) >= settings.min_sightings
     followed = (known | (enough_left & traits.steady & travels))[track]
     swimming = travels[track] & _brisk(paths, body)
+    creeps = traits.creeps()
     # Under a moving sonar, rocks sway and creep too.
     if not paths.sightings.moves:
-        swimming |= (traits.sways() | (travels & traits.creeps()))[track]
+        swimming |= (traits.sways() | (travels & creeps))[track]
     usual_m = float(np.median(paths.length))
     density = Density(paths.centre, max(PLACE_BODIES * usual_m, PLACE_M))
     verdicts = np.where(followed, Verdict.FISH, Verdict.BRIEF).astype(np.uint8)
@@ -53,7 +54,7 @@ def by_places(paths: Paths, traits: Traits, settings: ClutterSettings, known: Fl
     verdicts[may_be_ground(paths, body, traits.info)] = Verdict.NOISE
     # A chain of bubbles may pass for a fish, but never surely, and it stays where it is.
     plain_fish = often & traits.steady & (traits.goes(THROUGH_BODIES) | (traits.score > SURE_SCORE))
-    stray = ~(plain_fish | (known & traits.creeps()))[track] & (body < LONGEST_BUBBLE_M)
+    stray = ~(plain_fish | (known & creeps))[track] & (body < LONGEST_BUBBLE_M)
     appearing = stray & traits.restarts & (paths.frame >= LEARNING_FRAMES)
     verdicts[stray & bubble_streams(paths, appearing, density)] = Verdict.BUBBLES
     fixed = fixtures(paths, paths.seen & ~swimming, body, density, settings.still_m_s)
