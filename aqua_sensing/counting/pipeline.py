@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from itertools import starmap
+from collections.abc import Iterable
 from typing import Protocol
 
 from aqua_sensing.core.detections import Detections
 from aqua_sensing.core.frames import FanImage, SonarFrame
-from aqua_sensing.core.stage import InParallel, PerSegment, Stage
+from aqua_sensing.core.stage import PerSegment, Stage
 from aqua_sensing.core.tracks import Tracks
+from aqua_sensing.core.workers import SideBySide
 from aqua_sensing.counting.clutter.stage import ClutterFilter
 from aqua_sensing.counting.probes import ProbingStage
 from aqua_sensing.detection.onnx_session import usable_threads
@@ -38,26 +38,13 @@ def imaging_stage(settings: Settings, site: Site) -> Stage[SonarFrame, FanImage]
 
 
 def detection_stage(
-    settings: Settings, site: Site, loaded: DetectionStage | None = None
+    settings: Settings, site: Site, loaded: DetectionStage | None = None, *, live: bool = True
 ) -> Stage[FanImage, Detections]:
-    """Answers each frame before it takes the next, as a live graph must."""
-    return _probing(loaded or DetectionStage(settings, site, threads=None), settings)
-
-
-def detect_side_by_side(
-    stage: DetectionStage, settings: Settings, images: Iterable[FanImage]
-) -> Iterator[Detections]:
-    """The same results from a frame on each core, which is quicker than sharing out one."""
-
-    def searched(image: FanImage) -> tuple[FanImage, Detections]:
-        return image, stage.step(image)[0]
-
-    pairs = InParallel(searched, usable_threads()).run(images)
-    return starmap(_probing(stage, settings).add_crowding, pairs)
-
-
-def _probing(stage: DetectionStage, settings: Settings) -> ProbingStage:
-    return ProbingStage(stage, stage.detector.detect, settings.abundance.probe_every)
+    """A `live` stage answers each frame at once. Otherwise each core searches frames of its own."""
+    detection = loaded or DetectionStage(settings, site, threads=None if live else 1)
+    search = detection.search
+    searching = SideBySide(search, 1, batch=1) if live else SideBySide(search, usable_threads())
+    return ProbingStage(searching, detection.detector.detect, settings.abundance.probe_every)
 
 
 def tracking_stage(settings: Settings, site: Site) -> Stage[Detections, Tracks]:
@@ -88,8 +75,7 @@ def analyse(
 
     stamped = (context or context_stage(settings, site)).run(frames)
     images = imaging_stage(settings, site).run(stamped)
-    detector = loaded or DetectionStage(settings, site)
-    detections = detect_side_by_side(detector, settings, map(shown, images))
+    detections = detection_stage(settings, site, loaded, live=False).run(map(shown, images))
     provisional = tracking_stage(settings, site).run(detections)
     for tracks in clutter_stage(settings, site).run(provisional):
         results.add_tracks(tracks)

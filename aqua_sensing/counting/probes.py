@@ -34,6 +34,8 @@ PROBE_SPACING = 2.2
 DONOR_CLEARANCE = 0.9
 _PEAK_WINDOW = np.ones((5, 5), np.uint8)
 
+Searched = tuple[FanImage, tuple[Boxes, Crowding]]
+
 
 @dataclass(frozen=True, eq=False)
 class _Donor:
@@ -48,18 +50,22 @@ class ProbingStage(Stage[FanImage, Detections]):
     """Adds `Crowding` to the detections of a survey's settled frames. Boxes pass unchanged."""
 
     def __init__(
-        self, stage: Stage[FanImage, Detections], detect: Callable[[FanImage], Boxes], every: int
+        self, searching: Stage[FanImage, Searched], detect: Callable[[FanImage], Boxes], every: int
     ) -> None:
-        self._stage, self._detect, self._every = stage, detect, every
+        self._searching, self._detect, self._every = searching, detect, every
         # It outlives a segment: a crowded tier has few lone echoes of its own.
         self._library: deque[_Donor] = deque(maxlen=LIBRARY_SIZE)
         self._library_scale = 0.0
 
     def step(self, item: FanImage) -> list[Detections]:
-        return [self.add_crowding(item, found) for found in self._stage.step(item)]
+        return list(map(self._detections, self._searching.step(item)))
 
-    def add_crowding(self, item: FanImage, found: Detections) -> Detections:
-        """For a caller that has run the detection itself. Frames must come in order."""
+    def flush(self) -> list[Detections]:
+        return list(map(self._detections, self._searching.flush()))
+
+    def _detections(self, searched: Searched) -> Detections:
+        item, (boxes, crowding) = searched
+        found = Detections(item.info, boxes, item.ground_motion, crowding)
         if not item.info.placement.in_survey:
             return found
         excess = cv2.subtract(item.image, item.background)

@@ -74,7 +74,7 @@ class _Embedding:
     def __init__(self, path: Path) -> None:
         if not path.is_file():
             raise FileError(path, "tracking.embedding names no such file")
-        self._session = open_session(path)
+        self._path, self._session = path.absolute(), open_session(path)
         inputs = self._session.get_inputs()
         shape = [size if isinstance(size, int) else 0 for size in inputs[0].shape]
         if (
@@ -86,6 +86,9 @@ class _Embedding:
             raise FileError(path, "should take one input: float32 crops, N x 3 x height x width")
         self._input, self._batch = inputs[0].name, shape[0]
         self.crop = (shape[2] or DEFAULT_CROP[0], shape[3] or DEFAULT_CROP[1])
+
+    def __reduce__(self) -> tuple[type[_Embedding], tuple[Path]]:
+        return _Embedding, (self._path,)
 
     def embed(self, crops: Pixels) -> Floats:
         rgb = (crops[..., ::-1].astype(np.float32) / 255 - IMAGENET_MEAN) / IMAGENET_SD

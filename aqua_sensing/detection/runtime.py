@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import logging
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from pathlib import Path
 
 import cv2
@@ -48,6 +48,10 @@ class Model:
         self._batch, self._channels, height, width = (sizes[axis] for axis in order)
         self._fixed = (height, width) if height and width else None
         self._warned_full = False
+
+    def __reduce__(self) -> tuple[Callable[[Path], Model], tuple[Path]]:
+        """A worker process opens the file for itself."""
+        return Model, (self.path.absolute(),)
 
     def require(
         self,

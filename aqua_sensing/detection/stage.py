@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from aqua_sensing.core.detections import Detections
+from aqua_sensing.core.detections import Boxes, Crowding, Detections
 from aqua_sensing.core.frames import FanImage
 from aqua_sensing.core.stage import Stage
 from aqua_sensing.detection.appearance import Appearance
@@ -34,10 +34,14 @@ class DetectionStage(Stage[FanImage, Detections]):
         return self.detector.describe()
 
     def step(self, item: FanImage) -> list[Detections]:
+        boxes, crowding = self.search(item)
+        return [Detections(item.info, boxes, item.ground_motion, crowding)]
+
+    def search(self, item: FanImage) -> tuple[Boxes, Crowding]:
         boxes, candidates = self.detector.search(item)
         crowding = unresolved_masses(candidates, boxes)
         if self._appearance.wanted:
             on_grid = boxes_in_pixels(boxes.xylwa, item.grid).astype(np.float32)
             described = self._appearance.describe(item.image, replace(boxes, xylwa=on_grid))
             boxes = replace(boxes, appearance=described.appearance)
-        return [Detections(item.info, boxes, item.ground_motion, crowding)]
+        return boxes, crowding

@@ -18,8 +18,7 @@ from aqua_sensing.abundance.report.stock_page import headline
 from aqua_sensing.cli import main
 from aqua_sensing.core.errors import AquaError
 from aqua_sensing.core.frames import SonarFrame
-from aqua_sensing.counting.pipeline import context_stage, imaging_stage
-from aqua_sensing.counting.probes import ProbingStage
+from aqua_sensing.counting.pipeline import context_stage, detection_stage, imaging_stage
 from aqua_sensing.detection.stage import DetectionStage
 from aqua_sensing.formats.oculus.log import write_oculus_log
 from aqua_sensing.formats.recording import open_recording
@@ -81,7 +80,7 @@ def test_test_echoes_are_found_less_often_in_a_crowd_and_change_no_box():
         simulation, settings = Simulation(scene, 2), Settings()
         frames = context_stage(settings, simulation.site).run(f for f, _ in simulation.frames())
         plain = DetectionStage(settings, simulation.site)
-        probing, gains = ProbingStage(plain, plain.detector.detect, 1), []
+        probing, gains = detection_stage(settings, simulation.site, plain), []
         for image in imaging_stage(settings, simulation.site).run(frames):
             (found,) = probing.step(image)
             assert np.array_equal(found.boxes.xylwa, plain.step(image)[0].boxes.xylwa)
