@@ -7,17 +7,14 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from builtin_interfaces.msg import Duration
-from geometry_msgs.msg import Point, Pose, Quaternion, Vector3
 from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import PointCloud2, PointField
-from std_msgs.msg import ColorRGBA
-from visualization_msgs.msg import Marker, MarkerArray
+from visualization_msgs.msg import MarkerArray
 
 from aqua_sensing import msg
 from aqua_sensing.core.arrays import Floats
 from aqua_sensing.core.tracks import Tracks, Verdict
-from aqua_sensing.nodes.fish.vehicle import live_motion
+from aqua_sensing.nodes.fish import school_messages
 from aqua_sensing.nodes.runtime import messages, topics
 from aqua_sensing.nodes.runtime.base import AquaNode
 from aqua_sensing.nodes.runtime.linked_node import OK, WARN
@@ -37,7 +34,6 @@ _FIELD_TYPES = {"f": PointField.FLOAT32, "u": PointField.UINT32}
 _CLUTTER = (Verdict.STATIC, Verdict.BUBBLES, Verdict.WRONG_SIZE, Verdict.OUTSIDE_WATER)
 _REMEMBERED_IDS = 10_000
 _SWIMMING_M_S = 0.05
-_BODY, _ARROW = ColorRGBA(r=1.0, g=0.6, b=0.1, a=1.0), ColorRGBA(r=0.3, g=0.8, b=1.0, a=1.0)
 
 
 @dataclass(frozen=True)
@@ -54,23 +50,19 @@ class _PlacedFish:
     def velocities(self) -> Floats:
         return self.tracks.velocities @ self.fan[:3, :2].T
 
-    def poses(self) -> list[Any]:
+    def poses(self) -> Floats:
         """x runs along the body, and points the way that a swimming fish goes."""
         if not len(self.tracks):
-            return []
+            return np.empty((0, 7))
         angles, (forward, left) = self.tracks.boxes.xylwa[:, 4], self.tracks.velocities.T
         backwards = forward * np.cos(angles) + left * np.sin(angles) < -_SWIMMING_M_S
         headings = Rotation.from_rotvec(np.outer(angles + np.pi * backwards, (0, 0, 1)))
-        turns = (Rotation.from_matrix(self.fan[:3, :3]) * headings).as_quat().tolist()
-        return [
-            Pose(position=_point(place), orientation=Quaternion(x=x, y=y, z=z, w=w))
-            for place, (x, y, z, w) in zip(self.positions(), turns, strict=True)
-        ]
+        turns = (Rotation.from_matrix(self.fan[:3, :3]) * headings).as_quat()
+        return np.column_stack([self.positions(), turns])
 
-    def sizes(self) -> list[Any]:
+    def sizes(self) -> Floats:
         """A sonar does not see a fish's height, so its width stands for that too."""
-        sides = self.tracks.boxes.xylwa[:, 2:4].tolist()
-        return [Vector3(x=length, y=width, z=width) for length, width in sides]
+        return self.tracks.boxes.xylwa[:, [2, 3, 3]]
 
 
 class _PlacingNode(AquaNode):
@@ -82,6 +74,8 @@ class _PlacingNode(AquaNode):
         if self._target and self.run.arguments.input:
             self._motion = self.run.recorded_motion
         elif self._target:
+            from aqua_sensing.nodes.fish.vehicle import live_motion
+
             self._motion, self._navigation = live_motion(self)
         self.inlet(topics.FAN_AXES, self._set_axes)
 
@@ -110,11 +104,11 @@ class FishDetectionsNode(_PlacingNode):
 
     def __init__(self, process: Process) -> None:
         super().__init__("fish_detections", process)
-        self._vision = vision = vision_types(self)
         self._clutter: OrderedDict[int, bool] = OrderedDict()
         self._markers = self.outlet(FISH_MARKERS)
-        if vision:
-            self._detections: Outlet[Any] = self.outlet(
+        self._detections: Outlet[Any] | None = None
+        if vision := vision_types(self):
+            self._detections = self.outlet(
                 Topic("fish_detections", vision.Detection3DArray, depth=100)
             )
         self.inlet(topics.PROVISIONAL_TRACKS, self._publish)
@@ -130,26 +124,16 @@ class FishDetectionsNode(_PlacingNode):
 
     def _publish(self, tracks: Tracks) -> None:
         kept = np.array([not self._clutter.get(number) for number in tracks.ids.tolist()], bool)
-        if not (fish := self.place(tracks[kept])):
+        fish, heard = self.place(tracks[kept]), self._detections and self._detections.wanted
+        if not (fish and (heard or self._markers.wanted)):
             return
-        if self._vision and self._detections.wanted:
-            self._detections.send(self._detection_array(fish))
+        head, ids, shapes = fish.header, fish.tracks.ids, (fish.poses(), fish.sizes())
+        if self._detections and heard:
+            scores = fish.tracks.boxes.scores
+            self._detections.send(school_messages.detections(head, ids, scores, *shapes))
             self._detections.note_age(tracks.info.time_s)
         if self._markers.wanted:
-            self._markers.send(_markers(fish))
-
-    def _detection_array(self, fish: _PlacedFish) -> Any:
-        vision, tracks, detections = self._vision, fish.tracks, []
-        rows = tracks.ids.tolist(), tracks.boxes.scores.tolist(), fish.poses(), fish.sizes()
-        for number, score, pose, size in zip(*rows, strict=True):
-            hypothesis = vision.ObjectHypothesis(class_id="fish", score=score)
-            result = vision.ObjectHypothesisWithPose(hypothesis=hypothesis)
-            result.pose.pose = pose
-            box = vision.BoundingBox3D(center=pose, size=size)
-            detections.append(
-                vision.Detection3D(header=fish.header, results=[result], bbox=box, id=str(number))
-            )
-        return vision.Detection3DArray(header=fish.header, detections=detections)
+            self._markers.send(school_messages.markers(head, ids, *shapes, fish.velocities()))
 
 
 class FishCloudNode(_PlacingNode):
@@ -173,28 +157,6 @@ class FishCloudNode(_PlacingNode):
             self._counts.send(count)
         if self._clouds.wanted and (fish := self.place(present)):
             self._clouds.send(_cloud(fish))
-
-
-def _point(place: Floats) -> Any:
-    x, y, z = place.tolist()
-    return Point(x=x, y=y, z=z)
-
-
-def _markers(fish: _PlacedFish) -> Any:
-    """A body for each fish, and an arrow to where it will be in a second."""
-    markers = [Marker(header=fish.header, action=Marker.DELETEALL)]
-    # They expire, so that a dead sonar leaves no fish on the screen.
-    common = {"header": fish.header, "lifetime": Duration(sec=1)}
-    starts = fish.positions()
-    rows = fish.tracks.ids.tolist(), fish.poses(), fish.sizes(), starts, starts + fish.velocities()
-    for number, pose, size, start, end in zip(*rows, strict=True):
-        body = Marker(ns="fish", id=number, type=Marker.SPHERE, color=_BODY, **common)
-        body.pose, body.scale = pose, size
-        arrow = Marker(ns="velocity", id=number, type=Marker.ARROW, color=_ARROW, **common)
-        arrow.points = [_point(start), _point(end)]
-        arrow.scale = Vector3(x=size.x / 10, y=size.x / 4)
-        markers += [body, arrow]
-    return MarkerArray(markers=markers)
 
 
 def _cloud(fish: _PlacedFish) -> Any:
