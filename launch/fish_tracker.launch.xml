@@ -29,6 +29,7 @@
     <arg name="use_sim_time" default="false" description="Take the time from /clock."/>
     <set_env name="AQUA_ARG_use_sim_time" value="$(var use_sim_time)"/>
     <include file="$(find-pkg-share aqua_sensing)/launch/sonar.xml"/>
+    <let name="job" value="fish"/>
 
     <!-- ros2 launch cannot compare an empty string, so both sides get an x. -->
     <let name="aqua_live" value="$(equals x$(var input) x)"/>

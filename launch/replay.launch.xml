@@ -28,8 +28,9 @@
     <set_env name="AQUA_ARG_overwrite" value="$(var overwrite)"/>
     <arg name="wait_for" default="" description="Nodes of yours that must see the first frame."/>
     <set_env name="AQUA_ARG_wait_for" value="$(var wait_for)"/>
-    <arg name="job" default="fish"
-         description="aqua launch chooses reef for a reef survey's bag or folder.">
+    <arg name="job" default="auto"
+         description="auto chooses reef for a reef survey's bag or folder, and else fish.">
+      <choice value="auto"/>
       <choice value="fish"/>
       <choice value="reef"/>
     </arg>
@@ -42,13 +43,6 @@
     <set_env name="AQUA_ARG_earlier" value="$(var earlier)"/>
     <include file="$(find-pkg-share aqua_sensing)/launch/sonar.xml"/>
 
-    <let name="aqua_pixels" value="source preprocessing detection display report"/>
-    <let name="aqua_targets" value="tracking clutter abundance fish_cloud fish_detections"/>
-    <let name="aqua_pixels" value="source navigation reef_detection reef_display reef_report"
-         if="$(equals $(var job) reef)"/>
-    <let name="aqua_targets" value="reef_inventory" if="$(equals $(var job) reef)"/>
-    <set_env name="AQUA_ARG_lockstep" value="$(var aqua_pixels) $(var aqua_targets)"/>
-    <node pkg="aqua_sensing" exec="nodes" output="screen" args="$(var aqua_pixels)"/>
-    <node pkg="aqua_sensing" exec="nodes" output="screen" args="$(var aqua_targets)"/>
+    <node pkg="aqua_sensing" exec="nodes" output="screen" args="replay"/>
   </group>
 </launch>

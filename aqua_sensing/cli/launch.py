@@ -37,11 +37,6 @@ def launch(
     environment = dict(os.environ)
     if file.is_relative_to(share_folder() / "launch"):
         environment[NO_PARENT] = "1"
-    if file.name == "replay.launch.xml" and "job" not in given and given.get("input"):
-        from aqua_sensing.inputs.finding import is_reef_survey
-
-        if is_reef_survey(Path(given["input"]).expanduser()):
-            given["job"] = "reef"
 
     with ExitStack() as held:
         log_dir = Path(held.enter_context(tempfile.TemporaryDirectory(prefix="aqua-launch-")))

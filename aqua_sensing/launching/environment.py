@@ -34,6 +34,10 @@ def launch_arguments(environment: Mapping[str, str] = os.environ) -> dict[str, s
     }
 
 
+def set_launch_arguments(**values: str) -> None:
+    os.environ.update({_ARGUMENT + name: value for name, value in values.items()})
+
+
 def joined_namespace(pushed: str, argument: str) -> str:
     """The namespace that a parent launch file has pushed, with our `namespace` argument.
 

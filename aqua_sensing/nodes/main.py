@@ -7,6 +7,7 @@ import os
 import pkgutil
 import re
 import signal
+from contextlib import suppress
 from pathlib import Path
 
 import rclpy
@@ -24,6 +25,7 @@ from aqua_sensing.launching.environment import (
     dds_environment,
     joined_namespace,
     launch_arguments,
+    set_launch_arguments,
 )
 from aqua_sensing.launching.respawn import REFUSED, WAITING, is_watched
 from aqua_sensing.nodes.runtime.misspellings import refuse_unknown_nodes
@@ -65,10 +67,19 @@ NODES = {
     "camera_monitor": "camera.jobs:camera_monitor",
     "shrimp_monitor": "camera.jobs:shrimp_monitor",
 }
+# What the name `replay` stands for. In one process, no frame need become a message.
+REPLAYS = {
+    "fish": "source preprocessing detection tracking clutter abundance fish_cloud fish_detections "
+    "display report",
+    "reef": "source navigation reef_detection reef_inventory reef_display reef_report",
+}
 
 
 def main(argv: list[str]) -> int:
     names = " ".join(remove_ros_args(argv)[1:]).split()
+    logging.getLogger("aqua_sensing").addHandler(_ToRosLog(logging.WARNING))
+    if names == ["replay"]:
+        names = _choose_replay()
     # The slow imports come first, while a signal still ends the process at once.
     kinds = [
         pkgutil.resolve_name(f"{__package__}.{NODES[name]}") for name in names if name in NODES
@@ -77,7 +88,6 @@ def main(argv: list[str]) -> int:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, process.interrupt)
     os.environ.update(dds_environment(os.environ))
-    logging.getLogger("aqua_sensing").addHandler(_ToRosLog(logging.WARNING))
     failure = ""
     try:
         if not names or len(kinds) < len(names):
@@ -106,6 +116,21 @@ def main(argv: list[str]) -> int:
         return REFUSED if is_watched() else 1
     # `ros2 launch` ends every run with a signal, and would call any other status a crash.
     return 128 + signal.SIGINT if process.interrupted and SUPERVISOR in os.environ else 0
+
+
+def _choose_replay() -> list[str]:
+    from aqua_sensing.inputs.finding import is_reef_survey
+
+    given = launch_arguments()
+    job = given.get("job", "auto")
+    if job not in REPLAYS:
+        job = "fish"
+        # The source will say what is wrong with the input.
+        with suppress(AquaError, OSError):
+            if "input" in given and is_reef_survey(Path(given["input"]).expanduser()):
+                job = "reef"
+    set_launch_arguments(job=job, lockstep=REPLAYS[job])
+    return REPLAYS[job].split()
 
 
 def _start_ros(argv: list[str]) -> None:

@@ -11,7 +11,7 @@ from aqua_sensing.launching.launch_file import find_launch_file, read_launch_fil
 from aqua_sensing.launching.share import share_folder
 from aqua_sensing.launching.substitutions import expand
 from aqua_sensing.nodes.fish import outputs, transect
-from aqua_sensing.nodes.main import NODES
+from aqua_sensing.nodes.main import NODES, REPLAYS
 from aqua_sensing.nodes.runtime import topics
 
 
@@ -26,7 +26,8 @@ def node_names(plan):
 @pytest.mark.parametrize("file", sorted(share_folder().glob("launch/*.launch.xml")), ids=str)
 def test_shipped_files_name_real_nodes_and_stay_on_this_host(file):
     shipped = read_launch_file(file, {})
-    assert node_names(shipped) <= NODES.keys()
+    assert node_names(shipped) - {"replay"} <= NODES.keys()
+    assert set(" ".join(REPLAYS.values()).split()) <= NODES.keys()
     assert all(description for _, description in shipped.arguments.values())
     for process in shipped.processes:
         assert dds_environment(process.environment) == dds_environment({})

@@ -26,7 +26,7 @@ class FishDisplayNode(AquaNode):
         self.declare_options("mount_frame_id")
         self._counting = self.settings("counting").counting
         self._display, self._started = Display(self), False
-        pairs = FramePairs(self._show, lossless=False)
+        pairs = FramePairs(self._show, lossless=self.lossless)
         self.inlet(topics.FAN_IMAGES, pairs.add_pixels)
         self.inlet(topics.PROVISIONAL_TRACKS, pairs.add_results)
 

@@ -3,12 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from aqua_sensing.abundance.conditions import counting_conditions
-from aqua_sensing.abundance.jobs.recalibrate import REMADE, choose_calibration
-from aqua_sensing.abundance.jobs.stock import StockResults
-from aqua_sensing.abundance.report import stock_page
 from aqua_sensing.core.errors import AquaError
 from aqua_sensing.counting.job import CountResults
 from aqua_sensing.counting.report import page as count_page
@@ -19,6 +15,10 @@ from aqua_sensing.nodes.runtime.process import Process
 from aqua_sensing.nodes.runtime.reporting import ReplayReportNode
 from aqua_sensing.settings import Settings
 from aqua_sensing.survey.health import SonarHealth
+
+if TYPE_CHECKING:
+    from aqua_sensing.abundance.jobs.stock import StockResults
+    from aqua_sensing.survey.source import Survey
 
 
 class FishReportNode(ReplayReportNode):
@@ -37,12 +37,7 @@ class FishReportNode(ReplayReportNode):
         self._results: StockResults | CountResults
         self._notes: list[str] = []
         if run.survey:
-            counting = counting_conditions(settings, common["model"])
-            chosen = choose_calibration(run.survey, calibration, (), settings, counting, None)
-            common["calibration"], self._notes = chosen.calibration, list(chosen.notes)
-            self._results = StockResults(run.out, settings, run.site, **common)
-            if chosen.calibration and chosen.remade:
-                self._results.folder.write_text(REMADE, chosen.calibration.as_text())
+            self._results = self._stock_results(run.survey, settings, common)
         else:
             common |= {"file_of": run.series.file_of, "motion": run.recorded_motion}
             self._results = CountResults(run.out, settings, run.site, **common)
@@ -60,6 +55,26 @@ class FishReportNode(ReplayReportNode):
         # The readers have already warned of damage.
         results.logged.update(damaged := damage(recordings))
         notes = self._notes + assumptions(recordings) + damaged
-        if isinstance(results, StockResults):
-            return stock_page.headline(results.finish(notes, health))
-        return count_page.headline(results.finish(notes, self._quality.summary(), health))
+        if isinstance(results, CountResults):
+            return count_page.headline(results.finish(notes, self._quality.summary(), health))
+        from aqua_sensing.abundance.report import stock_page
+
+        return stock_page.headline(results.finish(notes, health))
+
+    def _stock_results(
+        self, survey: Survey, settings: Settings, common: dict[str, Any]
+    ) -> StockResults:
+        # A plain count is spared these slow imports.
+        from aqua_sensing.abundance.conditions import counting_conditions
+        from aqua_sensing.abundance.jobs.recalibrate import REMADE, choose_calibration
+        from aqua_sensing.abundance.jobs.stock import StockResults
+
+        run, counting = self.run, counting_conditions(settings, common["model"])
+        chosen = choose_calibration(survey, run.arguments.calibration, (), settings, counting, None)
+        self._notes = list(chosen.notes)
+        results = StockResults(
+            run.out, settings, run.site, calibration=chosen.calibration, **common
+        )
+        if chosen.calibration and chosen.remade:
+            results.folder.write_text(REMADE, chosen.calibration.as_text())
+        return results

@@ -27,6 +27,7 @@ class PreprocessingNode(StageNode):
     def build(self, settings: Settings) -> Stages:
         site = self.run.site
         self._checker = ContextStage(mirrored=site.sonar.inverted, live=not self.lossless)
+        self.process.checker = self._checker
         return [self._checker, pipeline.imaging_stage(settings, site)]
 
     def step(self, item: SonarFrame) -> None:
@@ -42,7 +43,8 @@ class DetectionNode(StageNode):
         super().__init__("detection", process, topics.FAN_IMAGES, topics.DETECTIONS)
 
     def build(self, settings: Settings) -> Stages:
-        return [pipeline.detection_stage(settings, self.run.site, self.run.detector(settings))]
+        run, loaded = self.run, self.run.detector(settings)
+        return [pipeline.detection_stage(settings, run.site, loaded, live=not run.unpaced)]
 
 
 class TrackingNode(StageNode):

@@ -6,7 +6,7 @@ import gc
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.executors import SingleThreadedExecutor
@@ -24,6 +24,9 @@ from aqua_sensing.nodes.runtime.links import Outlet
 from aqua_sensing.nodes.runtime.lockstep import Lockstep
 from aqua_sensing.nodes.runtime.misspellings import refuse_unknown_parameters
 
+if TYPE_CHECKING:
+    from aqua_sensing.survey.context import ContextStage
+
 
 class Process:
     def __init__(self) -> None:
@@ -33,6 +36,8 @@ class Process:
         self.device_ports: dict[str, Any] = {}
         """Deployment values by dotted key, with which stand-ins redirect the drivers."""
         self.lockstep: Lockstep | None = None
+        self.checker: ContextStage | None = None
+        """The stage that leaves out faulty pings, if a node of this process has it."""
         self.interrupted = False
         self.started = False
         self.outlives_runs = False
@@ -56,6 +61,7 @@ class Process:
                 executor.add_node(node)
             # A full collection over everything imported would hold up several pings.
             gc.freeze()
+            gc.enable()
             self.started = True
             while not (self._done or self.interrupted):
                 executor.spin_once()

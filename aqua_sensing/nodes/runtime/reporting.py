@@ -38,7 +38,6 @@ class ReplayReportNode(AquaNode):
         if not self.lossless:
             raise AquaError(f"{name} needs lockstep; a live run reports from its bag")
         self.declare_options("video", "overwrite")
-        # The node that leaves out faulty pings may be in another process.
         self._checker = ContextStage()
         self.inlet(topics.FRAMES, self._check)
 
@@ -51,13 +50,16 @@ class ReplayReportNode(AquaNode):
         self.process.lockstep.watchers.append(self._write_once_finished)
 
     def _check(self, frame: SonarFrame) -> None:
-        self._checker.step(frame)
+        # The node that leaves out faulty pings may be in another process.
+        if not self.process.checker:
+            self._checker.step(frame)
 
     def _write_once_finished(self) -> None:
         lockstep = self.process.lockstep
         if lockstep and lockstep.finished:
             lockstep.watchers.remove(self._write_once_finished)
-            list(self._checker.run(()))  # Raises if no ping was usable.
+            checker = self.process.checker or self._checker
+            list(checker.run(()))  # Raises if no ping was usable.
             with self.process.long_work():
-                announce(self, self.write(self._checker.health))
+                announce(self, self.write(checker.health))
             self.process.end()

@@ -44,6 +44,8 @@ class Run:
 
     def __init__(self, arguments: RunArguments) -> None:
         self.arguments = arguments
+        self.unpaced = False
+        """Whether this process replays as fast as it can, so that stages may hold frames back."""
         self._detector: tuple[Any, DetectionStage] | None = None
 
     @cached_property
@@ -138,7 +140,8 @@ class Run:
 
         key = settings.detection.model_dump(), settings.tracking.model_dump()
         if self._detector is None or self._detector[0] != key:
-            self._detector = key, DetectionStage(settings, self.site, threads=None)
+            threads = 1 if self.unpaced else None
+            self._detector = key, DetectionStage(settings, self.site, threads=threads)
         return self._detector[1]
 
     @cached_property
