@@ -37,6 +37,8 @@ class ModelCard(Group):
     """`picture` is the frame as seen; `temporal` is a sonar fan with its change over time."""
     levelled: bool = False
     """The picture's light is evened out first, by `imaging.illumination`."""
+    clarified: bool = False
+    """The water's veil is taken off first, by `imaging.contrast`."""
     motion: bool = False
     """A fourth channel takes the map of `imaging.foreground`, or zeros for a picture by itself."""
     size: tuple[PositiveInt, PositiveInt] | None = None

@@ -17,6 +17,7 @@ from aqua_sensing.detection import decoding, slots
 from aqua_sensing.detection.letterbox import Letterbox
 from aqua_sensing.detection.model_card import TASK_OUTPUTS, Sensor, Task, find_model, read_card
 from aqua_sensing.detection.onnx_session import open_session
+from aqua_sensing.imaging.contrast import clarify
 from aqua_sensing.imaging.illumination import level
 
 _INPUT_TYPES = {
@@ -106,6 +107,8 @@ class Model:
         letterbox = Letterbox.plan(picture, self.card, self._fixed, zoom)
         if self.card.levelled:
             picture = level(picture, letterbox.scaled)
+        if self.card.clarified:
+            picture = clarify(cv2.resize(picture, letterbox.scaled[::-1]))
         extra = []
         if self.card.motion:
             moved = np.zeros(letterbox.scaled, np.uint8) if moved is None else moved

@@ -136,6 +136,7 @@ def _card(
         recipe=recipe,
         size=(size, size),
         levelled=(start or preset).levelled if plan.level is None else plan.level,
+        clarified=bool(start and start.clarified),
         motion=bool(start and start.motion),
         min_score=STRIP_MIN_SCORE if recipe == "seabed" else preset.min_score,
         max_overlap=STRIP_OVERLAP if recipe == "seabed" else preset.max_overlap,

@@ -13,6 +13,7 @@ from ultralytics.data.dataset import YOLODataset
 
 from aqua_sensing.core.corners import box_corners
 from aqua_sensing.detection.model_card import ModelCard
+from aqua_sensing.imaging.contrast import clarify
 from aqua_sensing.imaging.illumination import GREY, level
 from aqua_sensing.training.datasets.dataset import Dataset, Sample
 from aqua_sensing.training.datasets.inputs import ModelInputs
@@ -29,7 +30,7 @@ class SampleLoader(YOLODataset):
         self, dataset: Dataset, samples: list[Sample], card: ModelCard, preset: Preset, **rest: Any
     ) -> None:
         self._labels = [_label(dataset, sample, card) for sample in samples]
-        self._preset, self._levelled = preset, card.levelled
+        self._preset, self._levelled, self._clarified = preset, card.levelled, card.clarified
         self._inputs = inputs = ModelInputs(dataset, samples, card)
         self._samples = {str(sample.picture): sample for sample in samples}
         self._moved = {
@@ -55,6 +56,7 @@ class SampleLoader(YOLODataset):
         picture = (
             level(whole, (rows, columns)) if self._levelled else cv2.resize(whole, (columns, rows))
         )
+        picture = clarify(picture) if self._clarified else picture
         if (moved := self._moved.get(self.im_files[i])) is not None:
             raised = cv2.convertScaleAbs(moved, alpha=MOTION_GAIN, beta=GREY)
             picture = np.dstack([picture, cv2.resize(raised, (columns, rows))])
