@@ -33,14 +33,14 @@ def level(picture: Pixels, size: tuple[int, int]) -> Pixels:
         # Infrared video comes as three equal channels, and one is a third of the work.
         if np.array_equal(blue, green) and np.array_equal(green, red):
             return cv2.cvtColor(level(green, size), cv2.COLOR_GRAY2BGR)
-    light: Floats = np.asarray(cv2.resize(_low_pass(picture), size[::-1]))
-    detail: Floats = np.asarray(cv2.subtract(picture, light, dtype=cv2.CV_32F))
-    light += DARKNESS
-    detail /= light
-    sample = np.abs(detail[::4, ::4]).ravel()
-    rank = int(0.997 * sample.size)
-    strongest = max(float(np.partition(sample, rank)[rank]), FAINTEST)
-    return cv2.addWeighted(detail, SPAN / strongest, detail, 0, GREY, dtype=cv2.CV_8U)
+    light: Floats = np.asarray(cv2.resize(_low_pass(picture) + DARKNESS, size[::-1]))
+    ratio = picture.astype(np.float32)
+    ratio += DARKNESS
+    ratio /= light
+    sample = np.abs(ratio[::4, ::4] - 1).ravel()
+    sample.partition(rank := int(0.997 * sample.size))
+    gain = SPAN / max(float(sample[rank]), FAINTEST)
+    return cv2.addWeighted(ratio, gain, ratio, 0, GREY - gain, dtype=cv2.CV_8U)
 
 
 def shrink(picture: Pixels, size: tuple[int, int]) -> Pixels:
@@ -54,17 +54,21 @@ def shrink(picture: Pixels, size: tuple[int, int]) -> Pixels:
 def _low_pass(picture: Pixels) -> Floats:
     longest = max(picture.shape[:2])
     rows, columns = (max(round(side * SMALL_PX / longest), 1) for side in picture.shape[:2])
-    small = np.atleast_3d(shrink(picture, (rows, columns)))
-    # Mirrored, so that the transform sees no step from one edge to the other.
-    mirrored = np.pad(small, ((0, rows), (0, columns), (0, 0)), "symmetric").transpose(2, 0, 1)
-    smooth = np.fft.irfft2(np.fft.rfft2(mirrored) * _butterworth(rows, columns))
-    planes = np.maximum(smooth[:, :rows, :columns], 0).astype(np.float32)
-    return cv2.merge(list(planes))
+    small = np.atleast_3d(shrink(picture, (rows, columns))).transpose(2, 0, 1).astype(np.float32)
+    down, across, gain = _butterworth(rows, columns)
+    smooth = down.T @ (down @ small @ across.T * gain) @ across
+    return cv2.merge(list(np.maximum(smooth, 0)))
 
 
 @lru_cache(maxsize=16)
-def _butterworth(rows: int, columns: int) -> Floats:
-    """The low-pass gain of each frequency of the mirrored picture."""
-    cycles = SMALL_PX * np.hypot(np.fft.fftfreq(2 * rows)[:, None], np.fft.rfftfreq(2 * columns))
-    gain: Floats = 1 / (1 + (cycles / CUTOFF_CYCLES) ** (2 * ORDER))
-    return gain
+def _butterworth(rows: int, columns: int) -> tuple[Floats, Floats, Floats]:
+    """The cosine transform of each axis, which sees no step from one edge to the other, and the
+    low-pass gain of each of their frequencies."""
+    down, across = (np.arange(side, dtype=np.float32) / (2 * side) for side in (rows, columns))
+    cycles = SMALL_PX * np.hypot(down[:, None], across)
+    return _cosines(rows), _cosines(columns), 1 / (1 + (cycles / CUTOFF_CYCLES) ** (2 * ORDER))
+
+
+def _cosines(side: int) -> Floats:
+    waves = np.cos(np.pi / side * np.outer(np.arange(side), np.arange(side) + 0.5))
+    return np.asarray(waves / np.linalg.norm(waves, axis=1, keepdims=True), np.float32)
