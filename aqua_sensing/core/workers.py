@@ -19,7 +19,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from queue import SimpleQueue
 from threading import Thread
-from typing import Any
+from typing import Any, BinaryIO
 
 import cv2
 
@@ -27,7 +27,7 @@ from aqua_sensing.core.stage import In, Out, Stage
 
 # Items travel so many at a time, which also keeps each stage's code in the processor's cache.
 BATCH = 8
-BATCHES_EACH = 3
+BATCHES_EACH = 4
 # The caller prepares and tracks every frame, and cannot keep more of them busy.
 MAX_WORKERS = 3
 # Unlike `multiprocessing`, this does not run the user's script again.
@@ -98,17 +98,23 @@ class _Worker:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
+            pipesize=2**20,
             env=os.environ | {"OMP_NUM_THREADS": "1", "OPENCV_FOR_THREADS_NUM": "1"},
         )
-        self._questions: SimpleQueue[tuple[object, Future[Any]]] = SimpleQueue()
+        self._questions: SimpleQueue[object] = SimpleQueue()
+        self._answers: SimpleQueue[Future[Any]] = SimpleQueue()
         self._sent: deque[Future[Any]] = deque(maxlen=BATCHES_EACH)
+        self._function: object = None
         self.failed = False
-        # An executor's thread would hold up the program's exit until the process had started.
-        Thread(target=self._carry, daemon=True).start()
+        # Asking does not wait for answers, so the process always has its next batch at hand.
+        Thread(target=self._ask, args=[self._process.stdin], daemon=True).start()
+        Thread(target=self._listen, args=[self._process.stdout], daemon=True).start()
         atexit.register(self._stop)
 
     def take_up(self, function: Callable[[Any], Any]) -> None:
-        self._sent.extend([self.send(function)] * BATCHES_EACH)
+        if function != self._function:
+            self._function = function
+            self._sent.extend([self.send(function)] * BATCHES_EACH)
 
     @property
     def has_room(self) -> bool:
@@ -116,16 +122,22 @@ class _Worker:
 
     def send(self, question: object) -> Future[Any]:
         self._sent.append(answer := Future[Any]())
-        self._questions.put((question, answer))
+        self._questions.put(question)
+        self._answers.put(answer)
         return answer
 
-    def _carry(self) -> None:
-        assert self._process.stdin and self._process.stdout
-        for question, answer in iter(self._questions.get, None):
+    def _ask(self, pipe: BinaryIO) -> None:
+        try:
+            while True:
+                pipe.write(pickle.dumps(self._questions.get(), pickle.HIGHEST_PROTOCOL))
+                pipe.flush()
+        except Exception:
+            self._stop()
+
+    def _listen(self, pipe: BinaryIO) -> None:
+        while answer := self._answers.get():
             try:
-                self._process.stdin.write(pickle.dumps(question, pickle.HIGHEST_PROTOCOL))
-                self._process.stdin.flush()
-                results, records = pickle.load(self._process.stdout)
+                results, records = pickle.load(pipe)
                 for record in records:
                     logging.getLogger(record.name).handle(record)
             except Exception:  # The caller then does the work, and meets any real fault itself.

@@ -31,12 +31,12 @@ def boxes_in_metres(uvlwa: Floats, scores: Floats, grid: PictureMap) -> Boxes:
     u, v, length, width, angle = uvlwa.T
     heading = -angle % np.pi - np.pi / 2
     sides = length / grid.u_per_m, width / grid.u_per_m
-    xylwa = np.column_stack([*grid.to_metres(u, v), *sides, heading])
-    return Boxes(xylwa.astype(np.float32), scores.astype(np.float32))
+    xylwa = np.array([*grid.to_metres(u, v), *sides, heading], np.float32).T
+    return Boxes(xylwa, scores.astype(np.float32))
 
 
 def boxes_in_pixels(xylwa: Floats, grid: PictureMap) -> Floats:
     """The inverse of `boxes_in_metres`."""
     x_m, y_m, length, width, heading = xylwa.T
     sides = length * grid.u_per_m, width * grid.u_per_m
-    return np.column_stack([*grid.to_pixels(x_m, y_m), *sides, -heading % np.pi - np.pi / 2])
+    return np.array([*grid.to_pixels(x_m, y_m), *sides, -heading % np.pi - np.pi / 2]).T

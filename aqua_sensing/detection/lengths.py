@@ -22,7 +22,9 @@ MOST_BED = 1.5
 _STEPS = np.linspace(0, 0.75, 24, dtype=np.float32)
 _ON_BODY = 8
 # Both ways along the body, on its axis and a pixel to each side, since it may be bent.
-_WAYS, _SIDES_PX = np.array([[[1]], [[-1]]], "f4"), np.array([[-1], [0], [1]], "f4")
+_SAMPLES = np.array(
+    [(1, way * step, side_px) for way in (1, -1) for side_px in (-1, 0, 1) for step in _STEPS], "f4"
+)
 _AMPLITUDES = np.exp2(np.arange(256, dtype=np.float32) / LEVELS_PER_OCTAVE)
 
 
@@ -30,28 +32,26 @@ def with_measured_lengths(boxes: Boxes, image: FanImage) -> Boxes:
     """A box whose echo runs on into a neighbour's keeps the length that it has."""
     if not len(boxes):
         return boxes
-    on_grid = boxes_in_pixels(boxes.xylwa, image.grid).astype(np.float32)
-    u, v, length, _, angle = on_grid.T[..., None, None, None]
-    along, cos, sin = _WAYS * _STEPS * length, np.cos(angle), np.sin(angle)
-    at = u + along * cos - _SIDES_PX * sin, v + along * sin + _SIDES_PX * cos
-    maps = [each.reshape(len(boxes), -1) for each in at]
+    u, v, length, _, angle = boxes_in_pixels(boxes.xylwa, image.grid).T.astype(np.float32)
+    cos, sin = np.cos(angle), np.sin(angle)
+    across = _SAMPLES @ np.array([u, cos * length, -sin])
+    down = _SAMPLES @ np.array([v, sin * length, cos])
     echo, background = (
-        cv2.LUT(cv2.remap(picture, maps[0], maps[1], cv2.INTER_LINEAR), _AMPLITUDES)
+        cv2.LUT(cv2.remap(picture, across, down, cv2.INTER_LINEAR), _AMPLITUDES)
         for picture in (image.image, image.background)
     )
     # The middle of a large, slow fish may have entered the background.
-    sampled = np.sort(background[:, ::6], axis=1)
-    calm = sampled[:, sampled.shape[1] // 4, None]
-    sides = (echo - np.minimum(background, MOST_BED * calm)).reshape(at[0].shape)
-    profile = np.maximum(np.maximum(sides[:, :, 0], sides[:, :, 1]), sides[:, :, 2])
-    body = profile[..., :_ON_BODY].mean(axis=(1, 2), keepdims=True)
-    lit = profile > TIP_SHARE * body
-    lit[..., :_ON_BODY] = True
-    steps = np.logical_and.accumulate(lit, axis=2).sum(axis=2)
+    sampled = np.sort(background[::6], axis=0)
+    calm = sampled[len(sampled) // 4]
+    sides = (echo - np.minimum(background, MOST_BED * calm)).reshape(2, 3, len(_STEPS), -1)
+    profile = sides.max(axis=1)
+    body = profile[:, :_ON_BODY].sum(axis=(0, 1)) / (2 * _ON_BODY)
+    dark = profile[:, _ON_BODY:] <= TIP_SHARE * body
+    steps = _ON_BODY + dark.argmax(axis=1)
     x_m, y_m, _, _, heading = boxes.xylwa.T
     side_on = np.sin(heading - np.arctan2(y_m, x_m)) ** 2
-    share = (steps.sum(axis=1) - 1) * _STEPS[1] - BEAM_BLUR_PX * side_on / on_grid[:, 2]
-    measured = (steps < len(_STEPS)).all(axis=1) & (body.ravel() > 0)
+    share = (steps.sum(axis=0) - 1) * _STEPS[1] - BEAM_BLUR_PX * side_on / length
+    measured = dark.any(axis=1).all(axis=0) & (body > 0)
     xylwa = boxes.xylwa.copy()
     xylwa[:, 2] = np.maximum(xylwa[:, 2] * np.where(measured, share, 1), xylwa[:, 3])
     return replace(boxes, xylwa=xylwa)

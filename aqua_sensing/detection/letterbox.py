@@ -49,6 +49,13 @@ class Letterbox:
 
     def undo(self, boxes: Boxes, *, clip: bool) -> Boxes:
         """With `clip`, for upright boxes, cut them off at the picture's edges."""
+        if (
+            self.scaled == self.original
+            and self.corner == (0, 0)
+            and not clip
+            and boxes.keypoints is None
+        ):
+            return boxes
         limit = np.array(self.original[::-1], np.float32)
         gain = np.array(self.scaled[::-1], np.float32) / limit
         corner = np.array(self.corner[::-1], np.float32)

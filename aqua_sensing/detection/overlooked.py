@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 from scipy.spatial import cKDTree
 
+from aqua_sensing.core.arrays import median
 from aqua_sensing.core.detections import Boxes
 from aqua_sensing.core.frames import FanImage
 from aqua_sensing.detection.detector import boxes_in_metres, boxes_in_pixels
@@ -27,9 +28,9 @@ _PEAK = np.ones((5, 5), np.uint8)
 
 def overlooked_fish(found: Boxes, image: FanImage) -> Boxes:
     """A box for each such echo, shaped like the nearest one found."""
-    boxes = boxes_in_pixels(found.xylwa, image.grid)
-    if len(boxes) < SCHOOL_FISH or np.median(boxes[:, 2]) > SMALL_PX:
+    if len(found) < SCHOOL_FISH or median(found.xylwa[:, 2]) * image.grid.u_per_m > SMALL_PX:
         return Boxes.empty()
+    boxes = boxes_in_pixels(found.xylwa, image.grid)
     boxes = boxes[boxes[:, 2] < 2 * SMALL_PX]
     excess = cv2.subtract(image.image, image.background).astype(np.float32)
     strength = cv2.GaussianBlur(excess, (5, 5), 0.9)
@@ -38,7 +39,7 @@ def overlooked_fish(found: Boxes, image: FanImage) -> Boxes:
     least = np.percentile(highest[v, u], STRENGTH_PERCENTILE)
     change = cv2.dilate(cv2.absdiff(image.image, image.previous), _PEAK)
     peaks = (strength == highest) & (strength > least) & (change > CHANGED_SHARE * strength)
-    places = np.argwhere(peaks)[:, ::-1]
+    places = np.column_stack(np.divmod(np.flatnonzero(peaks), peaks.shape[1])[::-1])
     distance, nearest = cKDTree(boxes[:, :2]).query(places)
     missed = (distance > CLEAR_PX) & (distance < SCHOOL_REACH_PX)
     places, nearest = places[missed], nearest[missed]

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 import numpy as np
 
 from aqua_sensing.core.detections import Boxes
@@ -15,6 +13,8 @@ from aqua_sensing.detection.overlooked import overlooked_fish
 from aqua_sensing.detection.runtime import Model
 from aqua_sensing.detection.temporal import temporal_picture
 from aqua_sensing.imaging.fan import BODY_PX
+
+_HALF_PIXEL = np.array([0.5, 0.5, 0, 0, 0])
 
 
 class NetworkDetector(Detector):
@@ -36,8 +36,8 @@ class NetworkDetector(Detector):
             found = long_side_first(found)
         found, candidates = _within_fan(found, image), _within_fan(candidates, image)
         if card.refine_on_echoes:
-            more = overlooked_fish(found, image)
-            found, candidates = (_joined(each, more) for each in (found, candidates))
+            if more := overlooked_fish(found, image):
+                found, candidates = (_joined(each, more) for each in (found, candidates))
             found = with_measured_lengths(found, image)
         return found, candidates
 
@@ -49,6 +49,7 @@ def _joined(boxes: Boxes, more: Boxes) -> Boxes:
 
 def _within_fan(found: Boxes, image: FanImage) -> Boxes:
     # The runtime measures from the picture's corner, the grid from its first pixel's centre.
-    boxes = boxes_in_metres(found.xylwa - (0.5, 0.5, 0, 0, 0), found.scores, image.grid)
-    boxes = replace(boxes, classes=found.classes)
-    return boxes[image.info.geometry.contains(boxes.xylwa[:, 0], boxes.xylwa[:, 1])]
+    boxes = boxes_in_metres(found.xylwa - _HALF_PIXEL, found.scores, image.grid)
+    boxes = Boxes(boxes.xylwa, boxes.scores, found.classes)
+    inside = image.info.geometry.contains(boxes.xylwa[:, 0], boxes.xylwa[:, 1])
+    return boxes if inside.all() else boxes[inside]

@@ -51,6 +51,8 @@ class Background:
 
     def __init__(self, inside: Pixels, memory_s: float) -> None:
         self._inside, self._outside = inside, cv2.bitwise_not(inside)
+        # Near the fan's edge part of the window is blind: half of it at most counts as such.
+        self._seen = np.maximum(_share(inside), 128).astype(np.float32)
         self._memory_s = memory_s
         self._snapshots: list[_Snapshot] = []
         self._learned: _Snapshot | None = None
@@ -105,26 +107,21 @@ class Background:
         return follow_ground(snapshot.image, snapshot.to_now, self._inside, unseen)
 
     def _ground(self, image: Pixels, still: Pixels, floor: Pixels, age_s: float) -> Flags:
-        window = GROUND_PX, GROUND_PX
-
-        def share(mask: Pixels) -> Pixels:
-            return cv2.blur(mask, window, borderType=cv2.BORDER_CONSTANT)
-
-        # Near the fan's edge part of the window is blind: half of it at most counts as such.
-        seen = np.maximum(share(self._inside), 128).astype(np.float32)
         clear = _exceeds(still, floor, CLEAR_LEVELS)
-        dense = share(clear) > SOLID_SHARE * seen
+        dense = _share(clear) > SOLID_SHARE * self._seen
         if age_s > 0:
-            held = share(_exceeds(still, floor, FAINT_LEVELS))
+            held = _share(_exceeds(still, floor, FAINT_LEVELS))
             # Where a display cuts the floor to black, ground flickers by far more levels.
             expected = np.where(floor < BLACK_LEVEL, cv2.add(still, still), cv2.max(still, floor))
-            moved = share(_exceeds(image, expected, CLEAR_LEVELS))
+            moved = _share(_exceeds(image, expected, CLEAR_LEVELS))
             allowed = np.float32(min(MOVED_SHARE_PER_S * age_s, MAX_MOVED_SHARE))
-            dense |= (held > STILL_SHARE * seen) & (moved <= allowed * held)
-        ground: Pixels = cv2.dilate(self._inside * dense, np.ones(window, np.uint8))
+            dense |= (held > STILL_SHARE * self._seen) & (moved <= allowed * held)
+        ground: Pixels = cv2.dilate(self._inside * dense, _square(GROUND_PX))
         return ground > 0
 
     def _long_structures(self, structure: Pixels) -> Flags:
+        if cv2.countNonZero(structure) < FIXTURE_PX / 2:
+            return np.zeros(structure.shape, bool)
         _, labels, stats, _ = cv2.connectedComponentsWithStats(structure)
         extent = np.hypot(stats[:, cv2.CC_STAT_WIDTH], stats[:, cv2.CC_STAT_HEIGHT])
         long = (extent > FIXTURE_PX).astype(np.uint8)
@@ -156,6 +153,10 @@ def follow_ground(picture: Pixels, motion: Floats, inside: Pixels, unseen: Pixel
     size = picture.shape[::-1]
     seen = cv2.bitwise_and(cv2.warpAffine(inside, motion[:2], size), inside)
     return np.where(seen == 255, cv2.warpAffine(picture, motion[:2], size), unseen)
+
+
+def _share(mask: Pixels) -> Pixels:
+    return cv2.blur(mask, (GROUND_PX, GROUND_PX), borderType=cv2.BORDER_CONSTANT)
 
 
 def _exceeds(picture: Pixels, floor: Pixels, levels: int) -> Pixels:

@@ -87,7 +87,5 @@ class FanResampler:
             cv2.accumulate(echo[first : needed : self._rows_merged], rows)
         for kernel, band in self._bands:
             rows[band] = cv2.filter2D(rows[band], -1, kernel)
-        picture: Pixels = cv2.remap(
-            rows, *self._maps, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
-        )
+        picture: Pixels = cv2.remap(rows, *self._maps, cv2.INTER_LINEAR)
         return picture

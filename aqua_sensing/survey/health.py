@@ -48,6 +48,7 @@ REMEMBERED_PINGS = 2000
 MAX_WAITING_BYTES = 40_000_000
 # Fewer usable pictures than this, among more faulty ones, give no number.
 MIN_PICTURES = 3
+_NO_STATE = SonarState()
 
 
 class PingFault(Enum):
@@ -213,15 +214,12 @@ class _Ping:
         ).astype(np.float32)
         self.samples = np.ascontiguousarray(self.echo[:: 1 + down // 3, :: 1 + across // 3])
         self._grey = self.echo.dtype == np.uint8
+        self.is_export = self.info.geometry.picture is not None or self.info.sonar == _NO_STATE
+        """From a video or pictures, which may repeat frames, compress them or clip blacks."""
         self._near_rows = int(RINGING_SHARE_OF_RANGE * len(self.cells))
         self._far = np.sort(self.cells[self._near_rows :], axis=None)
         # The level of the darkest water, which fish and reverberation raise least.
         self.noise = float(self._far[len(self._far) // 10])
-
-    @property
-    def is_export(self) -> bool:
-        """From a video or pictures, which may repeat frames, compress them or clip their blacks."""
-        return self.info.geometry.picture is not None or self.info.sonar == SonarState()
 
     def fault(self, water: _Water | None) -> PingFault | None:
         """`water` is what the same sonar showed in pings with echoes, if there were any."""

@@ -84,7 +84,7 @@ def could_have_swum(pairs: Pairs, max_gap_s: float) -> Flags:
     along, across, _, _, turn = np.abs(pairs.miss)
     gap = pairs.unseen_s * pairs.misses / (pairs.misses + 1) / max(max_gap_s, 1e-9)
     doubt = gap + along / MAX_SURGE + across / MAX_SIDESTEP + turn / MAX_TURN_RAD
-    within_reach = np.hypot(along, across) < 1 + TOP_SPEED * pairs.unseen_s
+    within_reach = along * along + across * across < (1 + TOP_SPEED * pairs.unseen_s) ** 2
     return np.where(pairs.misses > 0, doubt < 1, within_reach)
 
 

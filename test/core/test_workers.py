@@ -69,7 +69,7 @@ def test_a_function_that_cannot_be_sent_runs_here_and_little_is_held_back():
     taken = count()
     pairs = SideBySide(lambda number: -number, 2).run(taken)
     assert list(islice(pairs, 100)) == [(number, -number) for number in range(100)]
-    assert next(taken) <= 100 + 8 * BATCH
+    assert next(taken) <= 100 + 10 * BATCH
 
 
 def test_a_script_needs_no_main_guard_and_leaves_no_process(tmp_path):
