@@ -52,12 +52,9 @@ def read_dataset(source: Path) -> Dataset:
     if yaml and yaml.suffix.lower() == ".json":
         return _coco_dataset([source], root.parent if root.name == "annotations" else root)
     about = read_data_yaml(yaml) if yaml else DataYaml(names=_class_list(root))
-    listed = [
-        (picture, split)
-        for split in SPLITS
-        for place in about.locate(split, root)
-        for picture in (_files(place, SUFFIXES) if place.is_dir() else _listed(place))
-    ] or [(picture, _split(_folders(picture, root))) for picture in _files(root, SUFFIXES)]
+    listed = _declared(about, root) or [
+        (picture, _split(_folders(picture, root))) for picture in _files(root, SUFFIXES)
+    ]
     if any(files := [_label_file(picture) for picture, _ in listed]):
         samples = _labelled(listed, files, about, source)
         return _assembled(root, samples, about.names, about.keypoints, about)
@@ -67,6 +64,20 @@ def read_dataset(source: Path) -> Dataset:
         raise FileError(xml, "holds XML labels, which are not read; export them as COCO or YOLO")
     missing = "YOLO, LabelMe or COCO labels for its pictures" if listed else "pictures"
     raise FileError(source, f"holds no {missing}")
+
+
+def _declared(about: DataYaml, root: Path) -> list[tuple[Path, str]]:
+    """Each picture once, in the first split that names it: what is trained on is not held out."""
+    found: dict[str, tuple[Path, str]] = {}
+    for split in SPLITS:
+        earlier = {
+            found.setdefault(os.path.normpath(picture), (picture, split))[1]
+            for place in about.locate(split, root)
+            for picture in (_files(place, SUFFIXES) if place.is_dir() else _listed(place))
+        }
+        for other in sorted(earlier - {split}):
+            log.warning("%s: pictures in both %s and %s count as %s", root, other, split, other)
+    return list(found.values())
 
 
 def _labelled(

@@ -274,3 +274,20 @@ def test_so_does_a_coco_polygon_with_or_without_its_box(tmp_path, task, box):
     }
     (tmp_path / "labels.json").write_text(json.dumps(coco))
     check_outline(read_dataset(tmp_path), task)
+
+
+@pytest.mark.parametrize(
+    ("paths", "splits"),
+    [
+        ("train: images\nval: images/../images", ["train", "train"]),
+        ("train: images/x\nval: images", ["train", "val"]),
+        ("train: images/x\nval: images/y\ntest: images/y", ["train", "val"]),
+    ],
+)
+def test_a_picture_named_by_two_splits_is_read_once(write, caplog, paths, splits):
+    for name in ("x/a", "y/b"):
+        write(f"images/{name}.png")
+        write(f"labels/{name}.txt", BOX)
+    dataset = read_dataset(write("data.yaml", f"{paths}\nnames: [pike]"))
+    assert [sample.split for sample in dataset.samples] == splits
+    assert "pictures in both" in caplog.text
