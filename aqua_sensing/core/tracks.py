@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from enum import IntEnum
 
 import numpy as np
@@ -50,18 +50,20 @@ class Tracks:
         return len(self.ids)
 
     def __getitem__(self, rows: Ints | np.ndarray | slice) -> Tracks:
-        return replace(
-            self,
-            boxes=self.boxes[rows],
-            ids=self.ids[rows],
-            velocities=self.velocities[rows],
-            observed=self.observed[rows],
-            verdicts=self.verdicts[rows],
+        return Tracks(
+            self.info,
+            self.boxes[rows],
+            self.ids[rows],
+            self.velocities[rows],
+            self.observed[rows],
+            self.verdicts[rows],
+            self.ground_motion,
+            self.crowding,
         )
 
     @property
     def is_fish(self) -> Flags:
-        return (self.verdicts == Verdict.FISH) | (self.verdicts == Verdict.BRIEF)
+        return (self.verdicts == Verdict.FISH.value) | (self.verdicts == Verdict.BRIEF.value)
 
     def fish(self) -> Tracks:
         """The fish present, whether or not they can be followed."""
@@ -69,11 +71,11 @@ class Tracks:
 
     def followed(self) -> Tracks:
         """The fish whose ids and velocities mean something."""
-        return self[self.verdicts == Verdict.FISH]
+        return self[self.verdicts == Verdict.FISH.value]
 
     @property
     def at_least(self) -> bool:
         """Whether so many of the fish are in an unresolved mass that their count is too low."""
         crowding = self.crowding
         in_mass = crowding.unresolved_fish + crowding.hidden_fish
-        return in_mass > UNRESOLVED_SHARE * (len(self.fish()) + crowding.hidden_fish)
+        return in_mass > UNRESOLVED_SHARE * (int(self.is_fish.sum()) + crowding.hidden_fish)

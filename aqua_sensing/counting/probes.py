@@ -15,7 +15,7 @@ import cv2
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from aqua_sensing.core.arrays import Floats, Pixels
+from aqua_sensing.core.arrays import Floats, Pixels, median
 from aqua_sensing.core.detections import Boxes, Crowding, Detections
 from aqua_sensing.core.frames import FanImage
 from aqua_sensing.core.geometry import FanGeometry
@@ -80,7 +80,7 @@ class ProbingStage(Stage[FanImage, Detections]):
     def _probe(self, image: FanImage, boxes: Boxes) -> Floats:
         random = np.random.default_rng(image.info.sequence)
         centres = boxes.xylwa[:, :2].astype(float)
-        length_m = max(float(np.median(boxes.xylwa[:, 2])), 4 / image.grid.v_per_m)
+        length_m = max(median(boxes.xylwa[:, 2]), 4 / image.grid.v_per_m)
         self._collect(image, boxes, length_m, random)
         places = probe_places(image.info.geometry, centres, length_m, random)
         if not self._library or not len(places):
@@ -118,7 +118,7 @@ class ProbingStage(Stage[FanImage, Detections]):
             image.info.geometry, centres[candidates], 0.5 * length_m
         )
         for row in candidates[usable][:DONORS_PER_FRAME]:
-            x_m, y_m = centres[row]
+            x_m, y_m = centres[row].tolist()
             # A fixture would otherwise be taken again and again.
             if all(math.hypot(x_m - d.x_m, y_m - d.y_m) > 0.15 * length_m for d in self._library):
                 self._library.append(_cut(image, boxes.xylwa[row]))
