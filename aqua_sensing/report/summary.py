@@ -13,6 +13,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from aqua_sensing import __version__
+from aqua_sensing.core.errors import FileError
 from aqua_sensing.report.folder import SUMMARY, ResultsFolder
 
 FORMAT_VERSION = 1
@@ -46,6 +47,18 @@ def write_summary(
         }
     )
     folder.write_text(SUMMARY, json.dumps(summary, indent=2, ensure_ascii=False) + "\n")
+    return summary
+
+
+def read_summary(path: Path) -> Summary:
+    """A stored summary, of this release or an earlier one."""
+    try:
+        summary: Summary = json.loads(path.read_bytes())
+        later = summary["format_version"] > FORMAT_VERSION
+    except (ValueError, KeyError, TypeError, RecursionError):
+        raise FileError(path, "is damaged, or is not a summary of ours") from None
+    if later:
+        raise FileError(path, "was made by a later release; upgrade to open it")
     return summary
 
 

@@ -17,7 +17,7 @@ from aqua_sensing.core.errors import AquaError, FileError
 from aqua_sensing.core.progress import Progress
 from aqua_sensing.report.folder import SUMMARY
 from aqua_sensing.report.reviewed import CORRECTED, WORKING
-from aqua_sensing.report.summary import Summary
+from aqua_sensing.report.summary import Summary, read_summary
 from aqua_sensing.review import edits
 from aqua_sensing.review.cache import FrameCache
 from aqua_sensing.review.corrections import Corrections
@@ -119,7 +119,7 @@ class Review:
         """The corrected summary once it follows every correction, and until then the stored one."""
         stamp = self.stored.stamp(self.corrections)
         if stamp and not self.worker.writing and self.stored.is_written(stamp):
-            return json.loads((self.stored.folder / CORRECTED / SUMMARY).read_bytes())
+            return read_summary(self.stored.folder / CORRECTED / SUMMARY)
         return self.stored.summary
 
     def finish(self, progress: Progress | None = None) -> Summary:

@@ -11,7 +11,7 @@ from pathlib import Path
 from aqua_sensing.core.errors import AquaError, FileError
 from aqua_sensing.report.folder import SUMMARY
 from aqua_sensing.report.reviewed import CORRECTED, WRITTEN_FOR
-from aqua_sensing.report.summary import FORMAT_VERSION, Summary
+from aqua_sensing.report.summary import read_summary
 from aqua_sensing.review.corrections import Corrections, load_corrections
 from aqua_sensing.review.edits import effective
 
@@ -28,17 +28,12 @@ class StoredResults:
         self.folder, path = folder, folder / SUMMARY
         if not path.is_file():
             raise FileError(folder, f"has no {SUMMARY}; name the folder that a job wrote")
-        content = path.read_bytes()
-        self.digest = _digest(content)
+        self.digest, self.summary = _digest(path.read_bytes()), read_summary(path)
         try:
-            self.summary: Summary = json.loads(content)
             self.job: str = self.summary["job"]
             self.inputs = [str(name) for name in self.summary["inputs"]]
-            later = self.summary["format_version"] > FORMAT_VERSION
-        except (ValueError, KeyError, TypeError, RecursionError):
-            raise FileError(path, "is damaged, or is not a summary of ours") from None
-        if later:
-            raise FileError(path, "was made by a later release; upgrade to open it")
+        except (KeyError, TypeError):
+            raise FileError(path, "is not a summary of ours") from None
         if folder.name == CORRECTED and (folder.parent / SUMMARY).is_file():
             raise FileError(folder, f"holds a review's outcome; open {folder.parent} instead")
         # A new analysis of the same recording keeps its corrections, except that of a reef,

@@ -17,7 +17,7 @@ from aqua_sensing.core.errors import FileError
 from aqua_sensing.core.estimate import Z_95
 from aqua_sensing.report.folder import SUMMARY
 from aqua_sensing.report.reviewed import CORRECTED, WRITTEN_FOR
-from aqua_sensing.report.summary import FORMAT_VERSION, Summary
+from aqua_sensing.report.summary import Summary, read_summary
 from aqua_sensing.settings.site import same_site_name
 
 # Earlier releases did not store a weight's errors. These are a cube law's, with 20% of its own.
@@ -38,7 +38,7 @@ def summary_path(result: Path) -> Path:
     path = result / SUMMARY if result.is_dir() else result
     corrected = path.parent / CORRECTED / SUMMARY
     with suppress(OSError, ValueError, KeyError, TypeError):
-        original = json.loads(corrected.read_bytes())["review"]["of"]
+        original = read_summary(corrected)["review"]["of"]
         if hashlib.sha256(path.read_bytes()).hexdigest().startswith(original):
             stamp = path.parent / WRITTEN_FOR
             if stamp.is_file() and stamp.read_text() == "":
@@ -51,11 +51,9 @@ def summary_path(result: Path) -> Path:
 
 def read_result(path: Path) -> StoredResult:
     try:
-        summary: Summary = json.loads(path.read_bytes())
+        summary = read_summary(path)
         if summary["job"] != "stock":
             raise KeyError
-        if summary["format_version"] > FORMAT_VERSION:
-            raise FileError(path, "was written by a newer aqua_sensing; update this one")
         if summary["date"] is None:
             raise FileError(path, "has no date: add 'date: 2027-01-31' to site.yaml and run again")
         site = summary["site"]

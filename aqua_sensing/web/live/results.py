@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import datetime
 import itertools
-import json
 import os
 from collections.abc import Callable
 from contextlib import suppress
@@ -13,8 +12,10 @@ from functools import lru_cache
 from pathlib import Path
 
 from aqua_sensing.abundance.report import stock_page
+from aqua_sensing.core.errors import AquaError
 from aqua_sensing.reef.report import page as reef_page
 from aqua_sensing.report.folder import REPORT, SUMMARY
+from aqua_sensing.report.summary import read_summary
 from aqua_sensing.report.sureness import sureness
 from aqua_sensing.web.live.view import Figure
 
@@ -77,13 +78,13 @@ def _result_in(folder: Path) -> Result | None:
     """None unless the folder holds the summary of a stock or reef survey."""
     try:
         return _read(folder, (folder / SUMMARY).stat().st_mtime)
-    except (OSError, ValueError, KeyError, TypeError):
+    except (AquaError, OSError, ValueError, KeyError, TypeError):
         return None
 
 
 @lru_cache(4 * MOST_LISTED)
 def _read(folder: Path, made_s: float) -> Result | None:
-    summary = json.loads((folder / SUMMARY).read_bytes())
+    summary = read_summary(folder / SUMMARY)
     stations: tuple[str, ...] = ()
     if summary["job"] == "stock":
         (answer, detail), found = stock_page.headline(summary), summary["abundance"]
