@@ -135,7 +135,7 @@ class Model:
         elif given != wanted:
             raise FileError(self.path, f"takes {wanted} channels, but the picture has {given}")
         if self._type is not np.uint8:
-            planes = np.stack([*picture.transpose(2, 0, 1)[::-1], *extra])
+            planes = np.array([*cv2.split(picture)[::-1], *extra])
             picture = np.divide(planes, 255, dtype=self._type)
         batch = picture[None] if self._batch <= 1 else np.stack([picture] * self._batch)
         outputs = self._session.run(None, {self._input: batch})
