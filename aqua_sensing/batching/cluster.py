@@ -2,34 +2,21 @@
 
 from __future__ import annotations
 
-import logging
 from collections import deque
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from typing import Any
 
-from aqua_sensing.batching.run import BatchRun, Outcome, perform
+from aqua_sensing.batching.run import WORKER_DIED, BatchRun, Ended, Outcome, perform
 from aqua_sensing.core.errors import AquaError
 
 CONNECT_TIMEOUT_S = 10
 WORKER_TIMEOUT_S = 120
 _POLL_S = 5
-_LOCAL_CONFIG = {
-    "distributed.scheduler.http.routes": [],
-    "distributed.worker.http.routes": [],
-    "distributed.worker.profile.enabled": False,
-    "distributed.admin.tick.limit": "1h",
-    "distributed.admin.tick.interval": "500ms",
-}
 
 
-def run_all(
-    runs: Sequence[BatchRun], scheduler: str | None, workers: int | None
-) -> Iterator[tuple[BatchRun, Outcome]]:
-    """Yield each run as it ends. Without `scheduler`, workers start on this machine."""
-    if not runs:
-        return
-    with _client(scheduler, workers, len(runs)) as client:
+def run_on_cluster(runs: Sequence[BatchRun], scheduler: str) -> Ended:
+    with _client(scheduler) as client:
         from distributed import KilledWorker, wait
 
         waiting, running = deque(runs), dict[Any, BatchRun]()
@@ -47,7 +34,7 @@ def run_all(
                 try:
                     outcome = future.result()
                 except KilledWorker:
-                    outcome = Outcome("its worker died on every try; it may be short of memory")
+                    outcome = Outcome(WORKER_DIED)
                 yield running.pop(future), outcome
 
 
@@ -67,38 +54,20 @@ def _slots(client: Any) -> int:
 
 
 @contextmanager
-def _client(scheduler: str | None, workers: int | None, runs: int) -> Iterator[Any]:
+def _client(scheduler: str) -> Iterator[Any]:
     try:
-        import dask.config
-        from dask.system import CPU_COUNT
-        from distributed import Client, LocalCluster
+        from distributed import Client
     except ImportError:
         raise AquaError(
-            "aqua batch needs the cluster extra: run `pip install '.[cluster]'` in the "
+            "--scheduler needs the cluster extra: run `pip install '.[cluster]'` in the "
             "aqua_sensing folder"
         ) from None
 
-    with ExitStack() as stack:
-        address: Any = scheduler
-        if scheduler is None:
-            stack.enter_context(dask.config.set(_LOCAL_CONFIG))
-            address = LocalCluster(
-                n_workers=min(workers or CPU_COUNT, runs),
-                threads_per_worker=1,
-                host="127.0.0.1",
-                # Whoever can reach a scheduler can run code on it, other users of this machine too.
-                security=True,
-                dashboard_address=None,
-                scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-                memory_limit=None,
-                silence_logs=logging.CRITICAL,
-            )
-            stack.enter_context(address)
-        try:
-            client = Client(address, timeout=CONNECT_TIMEOUT_S)
-        except (OSError, ValueError) as error:
-            raise AquaError(f"cannot reach the Dask scheduler at {scheduler}: {error}") from None
-        stack.enter_context(client)
+    try:
+        client = Client(scheduler, timeout=CONNECT_TIMEOUT_S)
+    except (OSError, ValueError) as error:
+        raise AquaError(f"cannot reach the Dask scheduler at {scheduler}: {error}") from None
+    with client:
         try:
             yield client
         except AquaError:

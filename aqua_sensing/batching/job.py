@@ -5,11 +5,13 @@ from __future__ import annotations
 import inspect
 import logging
 from collections.abc import Mapping
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from aqua_sensing.batching.cluster import run_all
+from aqua_sensing.batching.cluster import run_on_cluster
 from aqua_sensing.batching.kinds import JOBS, job_function
+from aqua_sensing.batching.local import run_here
 from aqua_sensing.batching.page import TABLE, write_index
 from aqua_sensing.batching.run import BatchRun, Outcome, fingerprint
 from aqua_sensing.cameras import gopro
@@ -57,8 +59,13 @@ def batch(
         todo = [run for name, run in runs.items() if states[name] != "finished"]
         if progress:
             progress(0, len(todo))
-        ended = reported(run_all(todo, scheduler, workers), len(todo), progress)
-        outcomes = {run.out: outcome for run, outcome in ended}
+        outcomes = {}
+        if todo:
+            # A long recording that came last would leave the other workers idle.
+            todo.sort(key=BatchRun.size, reverse=True)
+            ended = run_on_cluster(todo, scheduler) if scheduler else run_here(todo, workers)
+            with closing(ended):
+                outcomes = {run.out: end for run, end in reported(ended, len(todo), progress)}
         rows = [_row(name, run, outcomes.get(run.out)) for name, run in runs.items()]
         summary = write_summary(
             index,

@@ -7,7 +7,7 @@ import json
 import logging
 import os
 import threading
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Generator, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -21,6 +21,7 @@ from aqua_sensing.report.summary import Summary, plain
 
 STAMP = ".aqua-run.json"
 STAMP_VERSION = 1
+WORKER_DIED = "its worker died on every try; it may be short of memory"
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,10 @@ class BatchRun:
         inputs = stamp.get("inputs", {})
         same = stamp.get("fingerprint") == self.fingerprint and inputs == self._versions(inputs)
         return "finished" if same else "outdated"
+
+    def size(self) -> int:
+        parts = self.source, *self.later_chapters
+        return sum(file.stat().st_size for part in parts for file in _files_in(part))
 
     def summary(self) -> Summary:
         summary: Summary = json.loads((self.out / SUMMARY).read_bytes())
@@ -77,6 +82,10 @@ class BatchRun:
             return dict(json.loads((self.out / STAMP).read_bytes()))
         except (FileNotFoundError, ValueError, TypeError):
             return {}
+
+
+Ended = Generator[tuple[BatchRun, Outcome], None, None]
+"""Each run as it ends. Closing it stops the others."""
 
 
 def fingerprint(job: str, parts: Sequence[Path], options: Mapping[str, Any], results: Path) -> str:

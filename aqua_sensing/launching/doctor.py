@@ -52,7 +52,7 @@ def examine() -> Iterator[Finding]:
             False,
             lambda: _extra("train", "torch", "ultralytics", "timm", "onnx"),
         ),
-        ("Dask (aqua batch)", False, lambda: _extra("cluster", "distributed", "cryptography")),
+        ("Dask (batch on a cluster)", False, lambda: _extra("cluster", "distributed")),
         ("Serial ports (rig, GNSS)", False, _serial_ports),
         ("Disk space here", False, _disk),
     ]

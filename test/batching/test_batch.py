@@ -3,41 +3,22 @@ import json
 import shutil
 import subprocess
 import sys
-import time
+from concurrent.futures import ThreadPoolExecutor
 
 import cv2
 import numpy as np
+import psutil
 import pytest
 
 import aqua_sensing as aqua
-from aqua_sensing.formats.oculus.log import write_oculus_log
 from aqua_sensing.inputs import finding
-from aqua_sensing.simulation.presets import load_scene
-from aqua_sensing.simulation.simulation import Simulation
 
 NAMES = ["day_2.oculus", "day_10.oculus", "étang/=a.OCULUS"]
-SCENE = ["sonar.beams=64", "sonar.samples=100", "plan.tiers=[0.8]", "plan.dwell_s=1.5"]
-
-
-@pytest.fixture(scope="module")
-def recordings(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("season")
-    (folder / "étang").mkdir()
-    for seed, name in enumerate(NAMES):
-        frames = Simulation(load_scene("pond", SCENE), seed).frames()
-        write_oculus_log(folder / name, (frame for frame, _ in frames))
-    (folder / "notes.txt").write_text("calm")
-    return folder
-
-
-@pytest.fixture
-def season(recordings, tmp_path):
-    return shutil.copytree(recordings, tmp_path / "season")
 
 
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory):
-    """A scheduler and two workers, each a process of its own on loopback."""
+    """A scheduler and a worker, each a process of its own on loopback."""
     folder = tmp_path_factory.mktemp("cluster")
     note = folder / "scheduler.json"
     common = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
@@ -45,14 +26,14 @@ def cluster(tmp_path_factory):
     worker = ["worker", "--nthreads", "1", "--no-nanny", "--local-directory", str(folder)]
     processes = [
         subprocess.Popen([sys.executable, "-m", "dask", *words, *common], cwd=folder)
-        for words in (["scheduler", "--port", "0"], worker, worker)
+        for words in (["scheduler", "--port", "0"], worker)
     ]
     try:
         from distributed import Client
 
         with Client(scheduler_file=str(note), timeout=120, set_as_default=False) as client:
-            client.wait_for_workers(2, 120)
-        yield json.loads(note.read_text())["address"], processes[1:]
+            client.wait_for_workers(1, 120)
+        yield json.loads(note.read_text())["address"]
     finally:
         for process in processes:
             process.kill()
@@ -60,7 +41,7 @@ def cluster(tmp_path_factory):
 
 
 def test_a_cluster_gives_the_single_runs_results_and_skips_them_next_time(season, cluster):
-    out, address = season / "results", cluster[0]
+    out, address = season / "results", cluster
     (season / "bad.aris").write_text("not a recording")
     summary = aqua.batch(season, out, scheduler=address, video=True)
     table = list(csv.DictReader((out / "batch.csv").read_text().splitlines()))
@@ -102,7 +83,7 @@ def test_a_copy_gets_no_row_and_chapters_share_one(cluster, tmp_path):
             video.write(picture)
         video.release()
     shutil.copy(card / "GH020007.MP4", card.parent / "best bit.mp4")
-    summary = aqua.batch(card.parent, tmp_path / "out", job="camera", scheduler=cluster[0])
+    summary = aqua.batch(card.parent, tmp_path / "out", job="camera", scheduler=cluster)
     rows = [(run["input"], run["frames"]) for run in summary["runs"]]
     assert rows == [("card/GH010007.MP4", 6), ("card/GH010008.MP4", 3)]
     assert summary["notes"] == ["best bit.mp4 is a copy of GH020007.MP4, and was left out."]
@@ -115,7 +96,7 @@ def test_a_change_to_a_recording_outside_the_surveys_folder_is_noticed(season, c
         "enclosure: {shape: round, diameter_m: 8, depth_m: 2}\nsonar: {vertical_aperture_deg: 12}"
     )
     (survey / "tiers.csv").write_text(f"file,depth_m\n../../season/{NAMES[0]},0.8\n")
-    words = {"folder": survey.parent, "out": tmp_path / "out", "scheduler": cluster[0]}
+    words = {"folder": survey.parent, "out": tmp_path / "out", "scheduler": cluster}
     assert aqua.batch(job="stock", **words)["finished"] == 1
     assert aqua.batch(job="stock", **words)["skipped"] == 1
     shutil.copy(season / NAMES[1], season / NAMES[0])
@@ -134,7 +115,7 @@ def test_the_stock_and_track_jobs_fill_their_columns(cluster, tmp_path):
     (survey / "counts.csv").write_text("depth_m,count\n" + "".join(counts))
     boxes = (f"{frame},-1,{10 + frame},10,20,10,0.9\n" for frame in range(1, 31))
     (survey / "det.txt").write_text("".join(boxes))
-    common = {"folder": tmp_path / "in", "scheduler": cluster[0]}
+    common = {"folder": tmp_path / "in", "scheduler": cluster}
     (stock,) = aqua.batch(out=tmp_path / "s", job="stock", **common)["runs"]
     assert 0 < stock["abundance.low"] < stock["abundance.estimate"] < stock["abundance.high"]
     (track,) = aqua.batch(out=tmp_path / "t", job="track", pattern="*.txt", fps=10, **common)[
@@ -143,38 +124,20 @@ def test_the_stock_and_track_jobs_fill_their_columns(cluster, tmp_path):
     assert (track["input"], track["frames"], track["in_view.max"]) == ("pond 1/det.txt", 30, 1)
 
 
-def test_a_killed_worker_loses_no_recording(season, cluster, tmp_path):
-    from concurrent.futures import ThreadPoolExecutor
-
-    (address, workers), out = cluster, tmp_path / "out"
+def test_local_workers_need_no_dask_and_a_killed_one_loses_nothing(
+    season, kill_one, tmp_path, monkeypatch
+):
+    for module in ("dask", "distributed"):
+        monkeypatch.setitem(sys.modules, module, None)
+    me, out = psutil.Process(), tmp_path / "out"
+    others = set(me.children())
     with ThreadPoolExecutor() as pool:
-        running = pool.submit(aqua.batch, season, out, scheduler=address, video=True)
-        while len(list(out.glob("runs/*/.unfinished-*"))) < 2 and not running.done():
-            time.sleep(0.005)
-        workers[0].kill()
+        running = pool.submit(aqua.batch, season, out, workers=2)
+        kill_one(lambda: set(me.children()) - others, lambda: not running.done())
         summary = running.result(120)
     assert (summary["finished"], summary["frames"]) == (3, 45)
     assert not list(out.rglob(".unfinished-*"))
-
-
-def test_local_workers_listen_on_loopback_only(season, tmp_path):
-    import psutil
-
-    def sockets():
-        me = psutil.Process()
-        return {
-            each for process in [me, *me.children(True)] for each in process.net_connections("tcp")
-        }
-
-    before, seen = sockets(), set()
-    summary = aqua.batch(
-        season,
-        tmp_path / "out",
-        pattern="day_2.*",
-        progress=lambda done, total: seen.update(sockets() - before),
-    )
-    assert (summary["finished"], summary["failed"]) == (1, 0)
-    assert {each.laddr.ip for each in seen if each.status == "LISTEN"} == {"127.0.0.1"}
+    assert set(me.children()) == others
 
 
 @pytest.mark.parametrize(
