@@ -40,7 +40,9 @@
       <!-- The detector has its own process, so that navigation messages do not queue behind it. -->
       <node pkg="aqua_sensing" exec="nodes" output="screen"
             args="$(if $(var aqua_stand_ins) stand_ins) $(var aqua_sonar) odometry fish_detections fish_cloud transect"/>
-      <node pkg="aqua_sensing" exec="nodes" output="screen" args="preprocessing detection tracking clutter display"/>
+      <node pkg="aqua_sensing" exec="nodes" output="screen" args="preprocessing detection tracking display"/>
+      <!-- Judging a school's tracks takes longer than a ping lasts, so no ping waits for it. -->
+      <node pkg="aqua_sensing" exec="nodes" output="screen" args="clutter"/>
       <node pkg="aqua_sensing" exec="nodes" output="screen"
             args="fish_recorder" if="$(var record)"/>
     </group>
