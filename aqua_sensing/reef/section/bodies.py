@@ -75,11 +75,11 @@ def _cube() -> Body:
 
     parts = np.repeat(np.arange(len(pieces)), list(map(len, pieces)))
     # Thick walls look much like a cube that is turned a little.
-    return Body(np.vstack(pieces).T, parts, matrices, possible, np.array([0] * ROLL + [0.5] * 2))
+    return Body(np.vstack(pieces).T, parts, matrices, possible, np.array([0] * ROLL + [0.1] * 2))
 
 
 def _boulder() -> Body:
-    """Half an ellipsoid, since the other half looks the same, in 8 sectors of 3 rings."""
+    """Half an ellipsoid, since the other half looks the same, in 12 sectors of 3 rings."""
     count = 3 * GRID**2
     aside, around = (np.arange(count) + 0.5) / count, np.arange(count) * np.pi * (3 - 5**0.5)
     radii = np.sqrt(1 - aside**2)
@@ -94,7 +94,7 @@ def _boulder() -> Body:
         return pose
 
     points = np.array([radii * np.cos(around), aside, radii * np.sin(around)])
-    parts = (around * 4 / np.pi).astype(int) % 8 * 3 + np.digitize(radii, (0.6, 0.9))
+    parts = (around * 6 / np.pi).astype(int) % 12 * 3 + np.digitize(radii, (0.6, 0.9))
     return Body(points, parts, matrices, possible, np.zeros(SIDE + 2))
 
 

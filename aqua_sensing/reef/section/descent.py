@@ -12,7 +12,7 @@ import numpy as np
 
 from aqua_sensing.core.arrays import Floats
 
-SETTLED = 0.995
+SETTLED = 0.98
 
 
 class Trial(Protocol):

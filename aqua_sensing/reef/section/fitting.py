@@ -18,8 +18,9 @@ from aqua_sensing.reef.section.stack import CELL_M, Section
 # The seabed's own echo reaches this high, and fades above that over this distance.
 CLEAR_M, GLOW_M = 0.25, 0.15
 # How far the patch reaches from the unit's centre, in widths.
-REACH = 0.82
-BLUR_PX = 0.65, 3.0
+REACH = 0.9
+# With more blur than a sonar has, a cube would pass for a boulder.
+BLUR_PX, MOST_BLUR_M = (0.65, 1.5), 0.14
 NUDGE, DAMPING = 0.01, 0.02
 
 
@@ -68,6 +69,7 @@ class Patch:
         self._shape, self._pixel = (height + 2, width + 2), CELL_M / zoom / width_m
         self._corner = places[upper, left] / width_m + self._pixel * (-1 + 1j)
 
+        self._blurs = BLUR_PX[0] * self._pixel, max(BLUR_PX[1] * self._pixel, MOST_BLUR_M / width_m)
         steps = np.arange(max(self._shape), dtype=np.float32)
         self._gaps = -0.5 * (steps[:, None] - steps) ** 2
 
@@ -99,7 +101,7 @@ class Patch:
 
     def _at(self, body: Body, pose: Floats) -> Fit:
         pose = body.possible(pose)
-        pose[BLUR] = min(max(pose[BLUR], BLUR_PX[0] * self._pixel), BLUR_PX[1] * self._pixel)
+        pose[BLUR] = min(max(pose[BLUR], self._blurs[0]), self._blurs[1])
         drawn = self._draw(body.matrices(pose[None]) @ body.points, pose[None], body.parts, 1.0)
         pictures = np.vstack([self._blurred(drawn, pose[BLUR]), self._background])
         root = np.linalg.cholesky(_gram(pictures))

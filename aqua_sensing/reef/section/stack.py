@@ -11,7 +11,6 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from aqua_sensing.core.arrays import Floats
 from aqua_sensing.reef.ping.seabed_fit import sample_bed
@@ -23,8 +22,8 @@ BESIDE_M = 3.0
 GROUND_HEIGHTS_M = np.arange(10, -36, -1, dtype=np.float32) * CELL_M
 # A ping from nearly the last one's place adds little, so the view must turn or wait this much.
 NEW_VIEW_RAD, NEW_VIEW_S = math.radians(1.5), 1.0
-# How far a ping is searched for its fit to the stack: along the seabed, and up and down.
-SLIP_CELLS, DROP_CELLS = 7, 12
+# How far up and down a ping is searched for its fit to the stack.
+DROP_CELLS = 12
 # Steep views have the thinnest fan and the shortest shadows: this power of the cosine picks them.
 STEEPNESS = 16
 LEVEL_PROFILES, LEVEL_COLUMNS, LEVEL_SPAN_RAD = 40, 48, math.radians(18)
@@ -53,13 +52,13 @@ class Stack:
     def __init__(self, size_m: float) -> None:
         size_m = min(max(size_m, 1.0), 7.0)
         half = round((0.9 * size_m + BESIDE_M) / CELL_M)
-        self._wider_m = np.arange(-half - SLIP_CELLS, half + SLIP_CELLS + 1) * CELL_M
+        self._ahead_m = np.arange(-half, half + 1) * CELL_M
         above = round((1.4 * size_m + 0.3) / CELL_M)
         self._height_m = (
             GROUND_HEIGHTS_M[-1] + CELL_M * np.arange(above + len(GROUND_HEIGHTS_M))[::-1]
         )
         reach = round((0.8 * size_m + 0.3) / CELL_M)
-        self._body = np.s_[: above + 4, half - reach : half + reach]
+        self._body = slice(half - reach, half + reach)
         self._all = _Mean(len(self._height_m), 2 * half + 1)
         self._steep = _Mean(len(GROUND_HEIGHTS_M), 2 * half + 1)
         self._views = np.zeros(3)
@@ -67,17 +66,18 @@ class Stack:
         self.pings = 0
 
     def add(self, sampler: Sampler, seabed: Seabed, along_m: float, time_s: float) -> None:
-        """`along_m` is roughly where the unit is, along this ping's seabed."""
+        """`along_m` is where the unit is, along this ping's seabed.
+
+        Matching the echoes would not improve on it, since each view lights other faces.
+        """
         angle = math.atan2(facing(seabed) * along_m, seabed.distance_m)
         if abs(angle - self._last[0]) < NEW_VIEW_RAD and time_s - self._last[1] < NEW_VIEW_S:
             return
         self._last = angle, time_s
-        columns_m = along_m + facing(seabed) * self._wider_m
+        columns_m = along_m + facing(seabed) * self._ahead_m
         echo = sample_bed(sampler, seabed, columns_m, self._height_m)
         if rows := self._drop(echo):
             echo = sample_bed(sampler, seabed, columns_m, self._height_m - rows * CELL_M)
-        start = self._slip(echo)
-        echo = echo[:, start : start + len(self._wider_m) - 2 * SLIP_CELLS]
         self._all.add(echo, math.cos(angle) ** 2)
         steepness = math.cos(angle) ** STEEPNESS
         self._steep.add(echo[-len(GROUND_HEIGHTS_M) :], steepness)
@@ -86,32 +86,21 @@ class Stack:
 
     def section(self) -> Section:
         altitude_m, steep_rad = self._views[1:] / self._views[0]
-        ahead_m, echoes = self._wider_m[SLIP_CELLS:-SLIP_CELLS], (self._all[:], self._steep[:])
-        return Section(ahead_m, self._height_m, *echoes, altitude_m, steep_rad)
+        echoes = self._all[:], self._steep[:]
+        return Section(self._ahead_m, self._height_m, *echoes, altitude_m, steep_rad)
 
     def _drop(self, echo: Floats) -> int:
         """The rows by which the ping lies low. Where pits fill the view, its seabed line strays."""
-        columns, rows = self._body[1], len(echo)
+        columns, rows = self._body, len(echo)
         known, seen = (
             np.nan_to_num(np.diff(each.mean(axis=1)))
-            for each in (self._all[:, columns], echo[:, SLIP_CELLS:][:, columns])
+            for each in (self._all[:, columns], echo[:, columns])
         )
         fits = np.correlate(seen, known, "full")[rows - 2 - DROP_CELLS : rows - 1 + DROP_CELLS]
         best = int(fits.argmax()) - DROP_CELLS
         return (
             best if self.pings >= 3 and abs(best) > 2 and fits.max() > 2 * fits[DROP_CELLS] else 0
         )
-
-    def _slip(self, echo: Floats) -> int:
-        """The column at which the ping best fits the stack. A GNSS is far too coarse for that."""
-        rows, columns = self._body
-        wide = echo[rows, columns.start : columns.stop + 2 * SLIP_CELLS]
-        known, slopes = (
-            cv2.patchNaNs(each[:, 3:] - each[:, :-3], 0) for each in (self._all[self._body], wide)
-        )
-        fits = np.einsum("ij,ikj->k", known, sliding_window_view(slopes, known.shape[1], axis=1))
-        best = int(fits.argmax())
-        return best if 0 < best < 2 * SLIP_CELLS else SLIP_CELLS
 
 
 class _Mean:
