@@ -11,14 +11,14 @@ from aqua_sensing.imaging.illumination import GREY
 # The water's colour and the contrast are measured on a grid, over this many of its cells.
 CELL_PX, WINDOW_CELLS = 4, 13
 # In grey levels: the mean detail that results, and the detail that is too faint to raise so far.
-CONTRAST, FAINT = 25.0, 7.0
+CONTRAST, FAINT = 42.0, 14.0
 BRIGHTEST_BAR = 8.0
 _GAIN_STEPS = 32
 
 
 def clarify(picture: Pixels) -> Pixels:
-    """Each pixel's difference from its surroundings, at an even contrast. Black bars turn grey."""
-    clear = np.full_like(picture, GREY)
+    """Each pixel's difference from its surroundings, at an even contrast. Black bars stay black."""
+    clear = np.zeros_like(picture)
     inside = _between_bars(picture)
     picture = picture[inside]
     size = picture.shape[1::-1]
@@ -33,7 +33,7 @@ def clarify(picture: Pixels) -> Pixels:
     gain = cv2.merge([gain] * detail.shape[2])
     lighter = cv2.multiply(cv2.subtract(picture, water), gain, scale=1 / _GAIN_STEPS)
     darker = cv2.multiply(cv2.subtract(water, picture), gain, scale=1 / _GAIN_STEPS)
-    clear[inside] = cv2.subtract(cv2.add(clear[inside], lighter), darker)
+    clear[inside] = cv2.subtract(cv2.add(lighter, (GREY,) * 4), darker)
     return clear
 
 

@@ -18,13 +18,13 @@ def test_the_colour_of_the_water_is_taken_off(reef):
 
 
 def test_murk_is_partly_undone(reef):
-    assert clarify(reef // 3 + 100).std() > 0.55 * clarify(reef).std()
+    assert clarify(reef // 3 + 100).std() > 0.45 * clarify(reef).std()
 
 
-def test_black_bars_turn_grey_and_change_nothing_else(reef):
+def test_black_bars_stay_black_and_change_nothing_else(reef):
     clear = clarify(np.pad(reef, ((80, 80), (8, 0), (0, 0)), constant_values=2))
     np.testing.assert_array_equal(clear[80:-80, 8:], clarify(reef))
-    assert (clear[:80] == GREY).all() and (clear[:, :8] == GREY).all()
+    assert not clear[:80].any() and not clear[:, :8].any()
 
 
 def test_a_dim_fish_in_black_water_is_not_taken_for_a_bar():

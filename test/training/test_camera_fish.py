@@ -22,14 +22,26 @@ def clip():
 
 
 @pytest.fixture
-def scenes(monkeypatch):
-    import torch
+def scenes_with(clip, monkeypatch):
+    from aqua_sensing.training.camera_fish import pasting, scenes
 
-    from aqua_sensing.training.camera_fish import scenes
+    def made(**constants):
+        for name, value in ({"MADE_UP_COUNT": 5} | constants).items():
+            monkeypatch.setattr(scenes if hasattr(scenes, name) else pasting, name, value)
+        random = np.random.default_rng(0)
+        return scenes.Scenes({scenes.Footage([clip], random): 1}, random)
 
-    torch.manual_seed(0)
-    monkeypatch.setattr(scenes, "MADE_UP_COUNT", 5)
-    return scenes
+    return made
+
+
+def examples(scenes, count, size=(384, 224)):
+    """Each picture, its boxes, and where they are."""
+    for _ in range(count):
+        picture, boxes = scenes.example(size)
+        inside = np.zeros(size[::-1], bool)
+        for left, top, right, bottom in boxes.round().astype(int):
+            inside[top:bottom, left:right] = True
+        yield picture, boxes, inside
 
 
 def test_a_cutout_has_the_fishs_outline_and_contrast(clip):
@@ -44,56 +56,29 @@ def test_a_cutout_has_the_fishs_outline_and_contrast(clip):
 
 @pytest.mark.parametrize("size", [(384, 224), (192, 128)])
 @pytest.mark.parametrize("mixed", [0, 1])
-def test_labels_follow_moved_mixed_and_pasted_fish(clip, scenes, monkeypatch, size, mixed):
-    import torch
-
-    monkeypatch.setattr("aqua_sensing.training.camera_fish.labels.LEAST_SHOWN", 0)
-    plain = dict.fromkeys(
-        (
-            "GHOST_PASTE_CHANCE",
-            "OTHER_WATER_CHANCE",
-            "DRAWN_PER_FISH",
-            "DECOYS_PER_FISH",
-            "OVERLAY_CHANCE",
-        ),
-        0,
+def test_labels_follow_moved_mixed_and_pasted_fish(scenes_with, size, mixed):
+    scenes = scenes_with(
+        LEAST_SHOWN=0, GHOST_CHANCE=0, DISTANT_CHANCE=0, PASTE_SHARES={"real": 1}, MIX_CHANCE=mixed
     )
-    for name, value in (plain | {"MIX_CHANCE": mixed}).items():
-        monkeypatch.setattr(scenes, name, value)
-    pictures, labels = scenes.Scenes([([clip], 1)], torch.device("cpu")).batch(8, size)
-    assert pictures.shape == (8, 4, *size[::-1]) and (labels[..., 2] > 0).sum() > 16
-    for picture, boxes in zip(pictures[:, :3].mean(1), labels.round().int(), strict=True):
-        unlabelled = picture > 0.6
-        for left, top, right, bottom in boxes[(boxes[:, 2:] - boxes[:, :2]).amin(1) > 5]:
-            assert picture[top:bottom, left:right].max() > 0.2
-            unlabelled[top:bottom, left:right] = False
-        assert unlabelled.float().mean() < 0.005
+    made = list(examples(scenes, 8, size))
+    assert sum(len(boxes) for _, boxes, _ in made) > 16
+    for picture, boxes, inside in made:
+        assert picture.shape == (*size[::-1], 4)
+        grey = picture[..., :3].mean(axis=2)
+        whole = (boxes[:, :2] > 0).all(1) & (boxes[:, 2:] < size).all(1)
+        for left, top, right, bottom in boxes[whole].round().astype(int):
+            assert grey[top:bottom, left:right].max() > 130
+        assert (grey[~inside] > 160).mean() < 0.005
 
 
-def test_moving_fish_show_in_the_motion_channel_and_lone_pictures_have_none(
-    clip, scenes, monkeypatch
-):
-    import torch
-
-    for name in (
-        "NO_MOTION_CHANCE",
-        "WRONG_MOTION_CHANCE",
-        "STILL_PASTE_CHANCE",
-        "GHOST_PASTE_CHANCE",
-        "DECOYS_PER_FISH",
-        "DRAWN_PER_FISH",
-        "MIX_CHANCE",
-    ):
-        monkeypatch.setattr(scenes, name, 0)
-    made = scenes.Scenes([([clip], 1)], torch.device("cpu"))
-    pictures, labels = made.batch(8)
-    moved, inside = pictures[:, 3], torch.zeros(8, 224, 384, dtype=torch.bool)
-    for own, boxes in zip(inside, labels.round().int(), strict=True):
-        for left, top, right, bottom in boxes:
-            own[top:bottom, left:right] = True
+def test_moving_fish_show_in_the_motion_channel_and_lone_pictures_have_none(scenes_with):
+    never = [f"{name}_CHANCE" for name in ("NO_MOTION", "WRONG_MOTION", "STILL", "GHOST")]
+    never += ["MIX_CHANCE", "OVERLAY_CHANCE", "SEABED_CHANCE"]
+    scenes = scenes_with(**dict.fromkeys(never, 0), PASTE_SHARES={"real": 1})
+    pictures, _, inside = zip(*examples(scenes, 8), strict=True)
+    moved, inside = np.array(pictures)[..., 3] / 255, np.array(inside)
     assert moved[inside].mean() > 0.3 and moved[~inside].mean() < 0.1
-    monkeypatch.setattr(scenes, "NO_MOTION_CHANCE", 1)
-    assert not made.batch(4)[0][:, 3].any()
+    assert not scenes_with(NO_MOTION_CHANCE=1).example((384, 224))[0][..., 3].any()
 
 
 def test_an_empty_motion_map_changes_nothing():
@@ -111,45 +96,42 @@ def test_an_empty_motion_map_changes_nothing():
     torch.testing.assert_close(network(picture)[0], plain(picture[:, :3])[0])
 
 
-def test_most_crops_hold_a_real_fish(clip, scenes, monkeypatch):
-    import torch
-
-    monkeypatch.setattr(scenes, "PASTE_SHARES", ())
-    monkeypatch.setattr(scenes, "MIX_CHANCE", 0)
-    made = scenes.Scenes([([clip], 1)], torch.device("cpu"))
+def test_most_crops_hold_a_real_fish(scenes_with):
     shares = []
     for aimed in (0, 1):
-        monkeypatch.setattr(scenes, "CROP_ON_FISH_CHANCE", aimed)
-        shares.append((made.batch(60, scenes.CROP)[1].amax((1, 2)) > 0).float().mean())
+        scenes = scenes_with(
+            MOST_PASTES=0, MIX_CHANCE=0, SEABED_CHANCE=0, CROP_ON_FISH_CHANCE=aimed
+        )
+        shares.append(np.mean([inside.any() for *_, inside in examples(scenes, 60, (192, 128))]))
     assert shares[1] > max(0.7, shares[0] + 0.15)
 
 
-def test_the_command_trains_the_bundled_model_on(clip, scenes, tmp_path, monkeypatch):
+def test_the_command_trains_the_bundled_model_on(clip, tmp_path, monkeypatch):
     from aqua_sensing.training.camera_fish import __main__ as command
 
-    monkeypatch.setattr(command, "public_sets", lambda _: dict.fromkeys(command.SHARES))
+    monkeypatch.setattr("aqua_sensing.training.camera_fish.scenes.MADE_UP_COUNT", 5)
+    monkeypatch.setattr(command, "public_sets", lambda _: dict.fromkeys(command.LATE_SHARES))
     monkeypatch.setattr(command, "read_clips", lambda _: [clip])
-    start, out = Model("camera-fish"), tmp_path / "new.onnx"
-    command.main(tmp_path, start.path, out, steps=2, batch=2)
-    trained = Model(out)
-    assert trained.card == start.card and trained.sha256 != start.sha256
+    start = Model("camera-fish")
+    command.main(tmp_path, start.path, tmp_path, steps=2, batch=2)
+    trained, earlier = (Model(tmp_path / f"{name}.onnx") for name in ("camera-fish", "held-out"))
+    assert trained.card == command.CARD and trained.sha256 not in (start.sha256, earlier.sha256)
     assert trained.detect(clip.pictures[2], 0.05).xylwa[0, :2] == pytest.approx((180, 90), abs=8)
 
 
 def test_the_loss_gets_each_box_as_shares_of_its_picture(monkeypatch):
-    import torch
-
     from aqua_sensing.detection.model_card import find_model
     from aqua_sensing.training.camera_fish.loop import start_from, train
 
-    labels = torch.tensor([[[0.0, 0, 0, 0]], [[96, 56, 192, 168]]])
-    scenes = SimpleNamespace(batch=lambda _, size: (torch.rand(2, 4, *size[::-1]), labels))
+    labels = iter([np.zeros((0, 4)), np.array([[96.0, 56, 192, 168]])])
+    picture = np.random.default_rng(0).integers(0, 255, (224, 384, 4), dtype=np.uint8)
+    scenes = SimpleNamespace(example=lambda _: (picture, next(labels)))
     network, given = start_from(find_model("camera-fish")), []
     monkeypatch.setattr(type(network), "loss", _recorded(type(network).loss, given))
-    next(train(network, scenes, 1, 2, 1e-3))
+    next(train(network, [scenes], 2, 1e-3))
     assert given[0]["batch_idx"].tolist() == [1]
     assert given[0]["bboxes"].tolist() == [[0.375, 0.5, 0.25, 0.5]]
 
 
 def _recorded(loss, batches):
-    return lambda network, batch: batches.append(batch) or loss(network, batch)
+    return lambda network, batch, found: batches.append(batch) or loss(network, batch, found)

@@ -1,1 +1,1 @@
-"""The second stage of training `camera-fish`, on frames with their motion and pasted fish."""
+"""The training of `camera-fish`, on frames with their motion and pasted fish."""

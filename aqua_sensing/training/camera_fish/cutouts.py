@@ -67,6 +67,8 @@ def decoy(picture: Pixels, random: np.random.Generator) -> Cutout:
     colour = fitted(_patch(picture, np.concatenate([corner, corner + sides])).astype(np.float32))
     lumps = np.pad(random.random(random.integers(3, 7, 2)), 1).astype(np.float32)
     outline = np.clip((fitted(lumps) - 0.5) * 8, 0, 1)
+    if random.random() < 0.25:  # A drifting strand.
+        sides *= (3, 0.4)
     colour += random.normal(0, 15) - colour.mean(axis=(0, 1))
     return Cutout(np.dstack([colour / 255, outline]), sides)
 

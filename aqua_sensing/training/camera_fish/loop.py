@@ -1,10 +1,11 @@
-"""The second training stage of `camera-fish`, on Ultralytics' detection loss."""
+"""The training loop of `camera-fish`, on Ultralytics' detection loss."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from itertools import cycle, groupby
+from functools import partial
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -16,17 +17,17 @@ from ultralytics.utils.ops import xyxy2xywhn
 
 from aqua_sensing.training.camera_fish.cutouts import LabelledClip
 from aqua_sensing.training.camera_fish.data import without_bars
-from aqua_sensing.training.camera_fish.labels import area
 from aqua_sensing.training.camera_fish.scenes import CROP, FRAME, Scenes
 from aqua_sensing.training.datasets.dataset import Sample
 from aqua_sensing.training.networks.build import build, structure_of
 from aqua_sensing.training.networks.names import PRUNED
-from aqua_sensing.training.networks.pretrained import STEM_LAYERS, backbone, prune
+from aqua_sensing.training.networks.pretrained import STEM_LAYERS, backbone
 from aqua_sensing.training.weights import read_start
 
-WARM_UP, WEIGHT_DECAY, AVERAGED_SHARE = 0.03, 0.05, 0.1
+WARM_UP, WEIGHT_DECAY = 0.03, 0.05
+AVERAGED_SHARE, AVERAGED_EVERY = 0.15, 5
 # Most of a frame is water, so crops teach more in the same time. Large fish need whole frames.
-SIZES = (FRAME, CROP, CROP, CROP)
+SIZES = (FRAME, CROP, CROP)
 
 
 def read_clips(samples: list[Sample]) -> list[LabelledClip]:
@@ -47,7 +48,7 @@ def read_clips(samples: list[Sample]) -> list[LabelledClip]:
 
 
 def start_from(path: Path) -> nn.Module:
-    """A pruned MobileNetV4 that sees motion, with all that the file has learnt."""
+    """A pruned MobileNetV4 that sees motion, from an earlier one or from timm's weights."""
     if path.suffix == ".safetensors":
         structure = structure_of(PRUNED)
         weights = dict(backbone(PRUNED, path).state_dict(prefix="model.0."))
@@ -55,45 +56,63 @@ def start_from(path: Path) -> nn.Module:
         structure, weights, _ = read_start(path)
     network = build(structure | {"channels": 4}, "detect", 1)
     network.load_state_dict(weights, strict=False)
-    if structure["network"] != PRUNED:
-        prune(network.model[0])
-    network.yaml["network"] = PRUNED
     return network
 
 
-def train(
-    network: nn.Module, scenes: Scenes, steps: int, batch: int, rate: float
-) -> Iterator[nn.Module]:
-    """Gives the averaged weights after each step. `batch` counts whole frames' worth of pixels."""
+def train(network: nn.Module, scenes: list[Scenes], batch: int, rate: float) -> Iterator[nn.Module]:
+    """Takes a step on each of `scenes`, and gives the averaged weights after it.
+
+    `batch` counts whole frames' worth of pixels.
+    """
     network.args = get_cfg()  # Ultralytics' loss reads its gains there.
     network.to(memory_format=torch.channels_last).train()
     average = AveragedModel(network, avg_fn=_averaged, use_buffers=True)
     # The stem is slow to train, and has little left to learn.
     network.model[0].stages[0][:STEM_LAYERS].eval().requires_grad_(False)
+    for layer in network.modules():
+        # On a CPU these learn many times slower in bfloat16.
+        if isinstance(layer, nn.Conv2d) and layer.groups > 1:
+            layer.forward = partial(_in_float32, layer)
     groups = [
         {"params": [p for p in network.parameters() if p.ndim > 1], "weight_decay": WEIGHT_DECAY},
         {"params": [p for p in network.parameters() if p.ndim == 1], "weight_decay": 0.0},
     ]
     optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)
-    for step, size in zip(range(steps), cycle(SIZES)):
-        done = step / steps
+    device = next(network.parameters()).device
+    for step, source in enumerate(scenes):
+        done, size = step / len(scenes), SIZES[step % len(SIZES)]
         for group in optimiser.param_groups:
             group["lr"] = rate * min(done / WARM_UP, 1.02 - done)
-        pictures, labels = scenes.batch(batch * math.prod(FRAME) // math.prod(size), size)
-        used = area(labels) > 0
-        targets = {
-            "img": pictures.contiguous(memory_format=torch.channels_last),
-            "batch_idx": used.nonzero()[:, 0].float(),
-            "cls": labels.new_zeros(int(used.sum())),
-            "bboxes": xyxy2xywhn(labels[used], *size),
-        }
-        (network.loss(targets)[0].sum() / len(pictures)).backward()
+        given = _batch(source, batch * math.prod(FRAME) // math.prod(size), size)
+        given = {name: values.to(device) for name, values in given.items()}
+        with torch.autocast(device.type, torch.bfloat16):
+            found = network(given["img"])
+        found |= {name: found[name].float() for name in ("boxes", "scores")}
+        found["feats"] = [level.float() for level in found["feats"]]
+        (network.loss(given, found)[0].sum() / len(given["img"])).backward()
         nn.utils.clip_grad_norm_(network.parameters(), 5.0)
         optimiser.step()
         optimiser.zero_grad()
-        average.update_parameters(network)
+        if (len(scenes) - 1 - step) % AVERAGED_EVERY == 0:
+            average.update_parameters(network)
         yield average.module
 
 
-def _averaged(kept: Tensor, current: Tensor, steps: Tensor | int) -> Tensor:
-    return kept + (current - kept) / (1 + AVERAGED_SHARE * steps)
+def _batch(scenes: Scenes, count: int, size: tuple[int, int]) -> dict[str, Tensor]:
+    pictures, boxes = zip(*(scenes.example(size) for _ in range(count)), strict=True)
+    owners = torch.tensor([index for index, own in enumerate(boxes) for _ in own]).float()
+    return {
+        "img": torch.from_numpy(np.stack(pictures)).permute(0, 3, 1, 2) / 255,
+        "batch_idx": owners,
+        "cls": torch.zeros_like(owners),
+        "bboxes": xyxy2xywhn(torch.from_numpy(np.vstack(boxes)).float(), *size),
+    }
+
+
+def _in_float32(layer: nn.Conv2d, x: Tensor) -> Tensor:
+    with torch.autocast(x.device.type, enabled=False):
+        return nn.Conv2d.forward(layer, x.float()).to(x.dtype)
+
+
+def _averaged(kept: Tensor, current: Tensor, count: Tensor | int) -> Tensor:
+    return kept + (current - kept) / (1 + AVERAGED_SHARE * count)

@@ -1,258 +1,168 @@
-"""Makes training batches: real frames, moved and overlaid, with fish from elsewhere pasted in.
+"""Makes training pictures: real frames, moved and overlaid, with fish from elsewhere pasted in.
 
 A few dozen clips show few fish, each before one background, and a network learns those by heart.
 """
 
 from __future__ import annotations
 
-import math
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
 
 import cv2
 import numpy as np
-import torch
-from torch import Tensor
-from torch.nn import functional
 
-from aqua_sensing.cameras.foreground import LEVELS, Motion
-from aqua_sensing.core.arrays import Pixels
-from aqua_sensing.training.camera_fish.cutouts import MARGIN, LabelledClip, decoy, fish_cutouts
+from aqua_sensing.cameras.foreground import Motion
+from aqua_sensing.core.arrays import Floats, Pixels
+from aqua_sensing.imaging.contrast import clarify
+from aqua_sensing.imaging.illumination import GREY
+from aqua_sensing.training.camera_fish.cutouts import LabelledClip, decoy, fish_cutouts
 from aqua_sensing.training.camera_fish.drawn import drawn_fish
-from aqua_sensing.training.camera_fish.labels import area, clamped, cut_off, packed, view
-from aqua_sensing.training.water import PADDING, through_other_water
+from aqua_sensing.training.camera_fish.pasting import Scene, in_view, paste, spread
 
 FRAME, CROP = (384, 224), (192, 128)
 """Widths and heights: of video as the network gets it, and of a piece of that around a fish."""
-ZOOMS, PASTED_LENGTHS_PX = (0.75, 1.45), (8, 170)
-PASTE_SHARES = (0.85, 0.7, 0.5, 0.35, 0.2)
-"""The shares of the pictures that get a first paste, a second one, and so on."""
-# Drawn fish and decoys that are pasted for each real fish, and how many of each kind are made.
-DRAWN_PER_FISH, DECOYS_PER_FISH, MADE_UP_COUNT = 0.6, 0.4, 1500
-OVERLAY_CHANCE, MIX_CHANCE, OTHER_WATER_CHANCE, CROP_ON_FISH_CHANCE = 0.2, 0.2, 0.7, 0.75
-# A picture may get no map of motion, or another picture's.
+ZOOMS, SEABED_ZOOMS = (0.7, 1.45), (0.6, 2.2)
+MOST_PASTES, MADE_UP_COUNT = 5, 1500
+PASTE_SHARES = {"real": 0.5, "drawn": 0.3, "decoy": 0.2}
+SEABED_CHANCE, OVERLAY_CHANCE, MIX_CHANCE, CROP_ON_FISH_CHANCE = 0.15, 0.2, 0.2, 0.75
+# A lone picture has no map of motion, and that of a camera that is carried about means nothing.
 NO_MOTION_CHANCE, WRONG_MOTION_CHANCE = 0.3, 0.05
-# A paste may show in the picture but not as motion, or only as motion, like a fish that has left.
-STILL_PASTE_CHANCE, GHOST_PASTE_CHANCE = 0.3, 0.07
-# A paste never covers more than this share of a fish's box.
-MOST_COVERED = 0.35
 
 
-class PixelGrid(NamedTuple):
-    size: Tensor
-    pixels: Tensor
-    """2 x height x width: the x and y of each one's centre."""
+class Footage:
+    """A set of clips, with each frame's motion and the fish that can be cut out."""
+
+    def __init__(self, clips: Sequence[LabelledClip], random: np.random.Generator) -> None:
+        self.pictures: list[Pixels] = []
+        for clip in clips:
+            motion = Motion()
+            for picture in clip.pictures:
+                moved = cv2.resize(motion.step(picture), picture.shape[1::-1])
+                self.pictures.append(np.dstack([picture, moved]))
+        self.boxes = [own for clip in clips for own in clip.boxes]
+        cut = [list(fish_cutouts(clip, random)) for clip in clips]
+        self.cutouts = [cutout for own in cut for cutout in own]
+        # Long clips and big shoals would otherwise outweigh the rest.
+        crowds = [len(clip.boxes) * max(len(own), 3) for clip in clips for own in clip.boxes]
+        self.frame_weights = np.power(crowds, -0.5)
+        self.empty_weights = self.frame_weights * [not len(own) for own in self.boxes]
+        self.cutout_weights = np.sqrt(
+            [one.sides.max() / (len(own) + 10) for own in cut for one in own]
+        )
 
 
 class Scenes:
-    def __init__(
-        self, sets: Sequence[tuple[list[LabelledClip], float]], device: torch.device
-    ) -> None:
-        """Each set of clips comes with its share of the pictures and of the pasted fish."""
-        self._device, random = device, np.random.default_rng(0)
-        pictures, boxes, cutouts, chances, cutout_chances = [], [], [], [], []
-        for clips, share in sets:
-            cut = [list(fish_cutouts(clip, random)) for clip in clips]
-            pictures += [picture for clip in clips for picture in _with_motion(clip)]
-            boxes += [own for clip in clips for own in clip.boxes]
-            cutouts += [cutout for own in cut for cutout in own]
-            # Long clips and big shoals would otherwise outweigh the rest.
-            crowds = [len(clip.boxes) * max(len(own), 3) for clip in clips for own in clip.boxes]
-            chances += _shares(crowds, share)
-            cutout_chances += _shares(
-                [(len(own) + 10) / one.sides.max() for own in cut for one in own], share
-            )
-        bare = [index for index, own in enumerate(boxes) if not len(own)]
-        cutouts += [drawn_fish(random) for _ in range(MADE_UP_COUNT)]
-        self._fish = len(cutouts)
-        cutouts += [
-            decoy(pictures[index][..., :3], random) for index in random.choice(bare, MADE_UP_COUNT)
-        ]
-        cutout_chances += [DRAWN_PER_FISH / MADE_UP_COUNT] * MADE_UP_COUNT + [
-            DECOYS_PER_FISH / MADE_UP_COUNT
-        ] * MADE_UP_COUNT
-
-        sizes = np.array([picture.shape[1::-1] for picture in pictures])
-        stack = np.zeros((len(pictures), *sizes.max(axis=0)[::-1], 4), np.uint8)
-        labels = np.zeros((len(boxes), max(map(len, boxes)), 4))
-        for index, (picture, own) in enumerate(zip(pictures, boxes, strict=True)):
-            stack[index, : len(picture), : picture.shape[1]] = picture
-            labels[index, : len(own)] = own
-        self._pictures = torch.from_numpy(stack).to(device).permute(0, 3, 1, 2)
-        self._sizes, self._boxes = self._tensor(sizes), self._tensor(labels)
-        self._stored = self._tensor(sizes.max(axis=0))
-        self._cutouts = self._tensor([one.layers for one in cutouts]).permute(0, 3, 1, 2)
-        self._smooth = functional.avg_pool2d(self._cutouts, 5, 1, 2)
-        self._sides = self._tensor([one.sides for one in cutouts])
-        self._chances, self._cutout_chances = self._tensor(chances), self._tensor(cutout_chances)
-        self._bare_chances = self._chances * (self._boxes.amax((1, 2)) == 0)
-        self._canvases = {
-            size: PixelGrid(
-                self._tensor(size), self._tensor(np.mgrid[: size[1], : size[0]][::-1] + 0.5)
-            )
-            for size in (FRAME, CROP)
+    def __init__(self, shares: Mapping[Footage, float], random: np.random.Generator) -> None:
+        """Each footage comes with its share of the frames and of the real fish that are pasted."""
+        self._footage, self._shares, self._random = list(shares), list(shares.values()), random
+        self._made_up = {
+            "drawn": [drawn_fish(random) for _ in range(MADE_UP_COUNT)],
+            "decoy": [
+                decoy(self._frame(empty=True)[0][..., :3], random) for _ in range(MADE_UP_COUNT)
+            ],
         }
 
-    def batch(self, count: int, size: tuple[int, int] = FRAME) -> tuple[Tensor, Tensor]:
-        """Pictures as RGB and motion from 0 to 1, and count x N x 4 corners, 0 where unused."""
-        canvas = self._canvases[size]
-        views, shown, boxes = self._views(self._pick(self._chances, count), canvas)
-        other, other_shown, _ = self._views(self._pick(self._bare_chances, count), canvas)
-        texture = (other[:, :3] - _mean(other[:, :3], other_shown)) * other_shown
-        mixed, moved = self._bernoulli(MIX_CHANCE, count), views[:, 3:] * shown
-        pictures, boxes = self._laid_over(views[:, :3], shown, boxes, texture, mixed)
-        moved = moved.maximum(moved.roll(1, 0) * _broadcast(mixed))
-        boxes, change = functional.pad(boxes, (0, 0, len(PASTE_SHARES), 0)), torch.zeros_like(moved)
-        for slot, share in enumerate(PASTE_SHARES):
-            some = slice(math.ceil(share * count))
-            parts = pictures[some], shown[some], boxes[some], texture[some]
-            boxes[some, slot], own = self._paste(*parts, canvas)
-            change[some] += own
-        pictures = torch.where(shown > 0, pictures.clamp(0, 1).flip(1), PADDING)
-        changed = _broadcast(self._bernoulli(OTHER_WATER_CHANCE, count))
-        pictures = pictures.lerp(through_other_water(pictures), changed)
-        return torch.cat([pictures, self._motion(moved, change) * shown], dim=1), packed(boxes)
-
-    def _motion(self, moved: Tensor, change: Tensor) -> Tensor:
-        """The frames' maps, with the pastes' `change` over the noise, as `Motion` would show it."""
-        count, size = len(moved), moved.shape[2:]
-        change = functional.avg_pool2d(functional.avg_pool2d(change, 2), 3, 1, 1)
-        pasted = functional.interpolate(change.clamp(min=1).log2(), size, mode="bilinear")
-        moved = moved.maximum(pasted * LEVELS / 255) * _broadcast(self._uniform(0.6, 1.2, count))
-        # A camera that is carried about gives a map that means nothing, and a lone picture none.
-        moved = moved.lerp(
-            moved.roll(2, 0), _broadcast(self._bernoulli(WRONG_MOTION_CHANCE, count))
+    def example(self, size: tuple[int, int]) -> tuple[Pixels, Floats]:
+        """A picture as the network gets it, in RGB and motion, and the corners of its fish."""
+        random, seabed = self._random, self._seabed(size)
+        scene = self._seabed(size) if self._happens(SEABED_CHANCE) else self._view(size)
+        shown = scene.moved.shape[::-1]
+        if self._happens(MIX_CHANCE):
+            _lay_over(scene, self._view(shown, fill=True), random.uniform(0.4, 0.55))
+        elif self._happens(OVERLAY_CHANCE):
+            _lay_over(scene, self._seabed(shown), random.uniform(0.1, 0.45))
+        for _ in range(random.integers(MOST_PASTES + 1)):
+            kind = list(PASTE_SHARES)[self._pick(list(PASTE_SHARES.values()))]
+            if kind == "real":
+                footage = self._footage[self._pick(self._shares)]
+                cutout = footage.cutouts[self._pick(footage.cutout_weights)]
+            else:
+                cutout = self._made_up[kind][random.integers(MADE_UP_COUNT)]
+            paste(scene, cutout, seabed.picture, random, is_fish=kind != "decoy")
+        moved = (
+            self._view(shown, fill=True).moved
+            if self._happens(WRONG_MOTION_CHANCE)
+            else scene.moved
         )
-        return moved.clamp(max=1) * _broadcast(1 - self._bernoulli(NO_MOTION_CHANCE, count))
+        gain = 0 if self._happens(NO_MOTION_CHANCE) else random.uniform(0.7, 1.2)
+        planes = cv2.split(clarify(self._other_camera(scene.picture)))[::-1]
+        whole = cv2.merge([*planes, cv2.convertScaleAbs(moved, alpha=gain)])
+        left, top = random.integers(np.subtract(size, shown) + 1)
+        margins = top, size[1] - shown[1] - top, left, size[0] - shown[0] - left
+        # Ultralytics pads with grey when `aqua train` tunes the model.
+        shade = GREY * self._happens(0.2)
+        padded = cv2.copyMakeBorder(whole, *margins, cv2.BORDER_CONSTANT, value=(*[shade] * 3, 0))
+        return padded, scene.boxes + (left, top) * 2
 
-    def _laid_over(
-        self, pictures: Tensor, shown: Tensor, boxes: Tensor, texture: Tensor, mixed: Tensor
-    ) -> tuple[Tensor, Tensor]:
-        """Some get an empty frame's texture, and some their neighbour with its fish."""
-        count, water = len(pictures), _mean(pictures, shown)
-        detail = (pictures - water) * shown
-        faint = self._uniform(0.1, 0.45, count) * self._bernoulli(OVERLAY_CHANCE, count)
-        strength = _broadcast(faint.lerp(self._uniform(0.4, 0.55, count), mixed))
-        blend = detail.lerp(texture.lerp(detail.roll(1, 0), _broadcast(mixed)), strength)
-        gained = cut_off(boxes.roll(1, 0), view(shown)) * mixed[:, None, None]
-        # A blend has less contrast than either picture.
-        return water + blend / strength.hypot(1 - strength), torch.cat([boxes, gained], dim=1)
+    def _view(self, size: tuple[int, ...], *, fill: bool = False) -> Scene:
+        """A frame, zoomed, shifted and mirrored. Unless it must `fill` the size, it may be less."""
+        random, (picture, boxes) = self._random, self._frame()
+        whole = np.array(picture.shape[1::-1])
+        zoom = spread(random, *ZOOMS) * spread(random, 0.87, 1.15, 2) * FRAME[0] / whole[0]
+        if fill:
+            zoom = zoom * max(1, *(size / (whole * zoom)))
+        else:
+            barred = size[1] * (random.uniform(0.75, 1) if self._happens(0.3) else 1)
+            size = tuple(np.minimum((size[0], barred), whole * zoom).astype(int).tolist())
+        spare = np.minimum(size - whole * zoom, 0)
+        shift = spare * random.random(2)
+        if len(boxes) and self._happens(CROP_ON_FISH_CHANCE):
+            fish = random.choice(boxes).reshape(2, 2).mean(axis=0)
+            shift = (size * random.uniform(0.1, 0.9, 2) - fish * zoom).clip(spare, 0)
+        if self._happens(0.5):
+            zoom[0], shift[0] = -zoom[0], size[0] - shift[0]
+        corners = np.sort(boxes.reshape(-1, 2, 2) * zoom + shift, axis=1).reshape(-1, 4)
+        matrix = np.column_stack([np.diag(zoom), shift + (zoom - 1) / 2])
+        return _warped(picture, matrix, size, in_view(corners, size))
 
-    def _views(self, chosen: Tensor, canvas: PixelGrid) -> tuple[Tensor, Tensor, Tensor]:
-        """The pictures zoomed, shifted and mirrored; where they show; and their boxes."""
-        count, sizes, boxes = len(chosen), self._sizes[chosen], self._boxes[chosen]
-        zoom = self._log_uniform(*ZOOMS, count, 1) * self._log_uniform(0.87, 1.15, count, 2)
-        zoom = zoom * FRAME[0] / sizes[:, :1]
-        spare = canvas.size - sizes * zoom
-        shift = spare * self._uniform(0, 1, count, 2)
-        one = (self._uniform(0, 1, *boxes.shape[:2]) * (area(boxes) > 0)).argmax(1)
-        fish = boxes.take_along_dim(one[:, None, None], 1).view(-1, 2, 2).mean(1)
-        onto = canvas.size * self._uniform(0.1, 0.9, count, 2) - fish * zoom
-        aimed = self._bernoulli(CROP_ON_FISH_CHANCE, count, 1) * (fish > 0) * (spare < 0)
-        shift = shift.lerp(onto.maximum(spare).clamp(max=0), aimed)
-        # Bars above or below, as letterboxed video has.
-        shift[:, 1] += (
-            self._uniform(-0.25, 0.25, count) * self._bernoulli(0.3, count) * canvas.size[1]
-        )
-        mirrored = self._bernoulli(0.5, count)
-        shift[:, 0] += mirrored * (canvas.size[0] - 2 * shift[:, 0])
-        zoom[:, 0] *= 1 - 2 * mirrored
-        source = (canvas.pixels - _broadcast(shift)) / _broadcast(zoom)
-        shown = ((source > 0.5) & (source < _broadcast(sizes) - 0.5)).all(1, keepdim=True).float()
-        places = source * _broadcast(2 / self._stored[None]) - 1
-        pictures = _sample(self._pictures[chosen].float(), places) / 255
-        corners = boxes.unflatten(2, (2, 2)) * zoom[:, None, None]
-        corners = corners + shift[:, None, None]
-        boxes = torch.cat([corners.amin(2), corners.amax(2)], dim=2)
-        return pictures, shown, cut_off(boxes, view(shown))
+    def _seabed(self, size: tuple[int, ...]) -> Scene:
+        """An empty frame, turned any way, since the clips show few rocks and roots."""
+        random, (picture, boxes) = self._random, self._frame(empty=True)
+        centre = random.uniform(0.25, 0.75, 2) * picture.shape[1::-1]
+        zoom = float(spread(random, *SEABED_ZOOMS)[0])
+        matrix = cv2.getRotationMatrix2D(centre.tolist(), random.uniform(0, 360), zoom)
+        matrix[:, 2] += np.divide(size, 2) - centre
+        return _warped(picture, matrix, size, boxes)
 
-    def _paste(
-        self, pictures: Tensor, shown: Tensor, boxes: Tensor, texture: Tensor, canvas: PixelGrid
-    ) -> tuple[Tensor, Tensor]:
-        """Paint a fish or a decoy into each picture. Returns its label, and its change."""
-        count = len(pictures)
-        chosen = self._pick(self._cutout_chances, count)
-        sides = self._sides[chosen] * self._log_uniform(0.85, 1.18, count, 2)
-        zoom = (
-            self._log_uniform(*PASTED_LENGTHS_PX, count, 1) / sides.amax(1, keepdim=True)
-        ) ** 0.85
-        half, centre = sides * zoom.clamp(max=1.5) / 2, canvas.size * self._uniform(0, 1, count, 2)
-        angle = self._uniform(-0.4, 0.4, count, 1) * (1 + 3 * self._bernoulli(0.2, count, 1))
-        cos, sin = angle.cos(), angle.sin()
-        # A fish turns like the ellipse in its box.
-        reach = torch.hypot(half * cos, half.flip(1) * sin)
-        box = cut_off(torch.cat([centre - reach, centre + reach], dim=1)[:, None], view(shown))
-        covered = area(clamped(boxes, box)) > MOST_COVERED * area(boxes) + 1e-3
-        wanted = ~covered.any(1) & (area(box)[:, 0] > 0)
+    def _other_camera(self, picture: Floats) -> Pixels:
+        """Changes what `clarify` does not undo: hue, strong murk, sharpness and noise."""
+        random, mix = self._random, np.eye(3)
+        if self._happens(0.7):
+            mix += self._happens(0.3) * random.random() * (mix[::-1] - mix)
+            mix += self._happens(0.2) * random.random() * (np.roll(mix, 1, 0) - mix)
+            mix = 1 / 3 + self._happens(0.92) * random.uniform(0.4, 1.5) * (mix - 1 / 3)
+            mix *= spread(random, 0.8, 1.2, 3)[:, None] * spread(random, 0.45, 1.4)
+            if self._happens(0.25):
+                picture = cv2.GaussianBlur(picture, (5, 5), random.uniform(0.4, 1.1))
+        # The mean turns mid-grey, so that no change of hue or contrast runs out of levels.
+        picture = cv2.transform(picture, np.column_stack([mix, 128 - mix @ cv2.mean(picture)[:3]]))
+        if self._happens(0.25):
+            noise = random.standard_normal(picture.shape[:2], np.float32) * random.uniform(0, 2.5)
+            picture += cv2.merge([noise] * 3)
+        return np.asarray(cv2.add(picture, 0, dtype=cv2.CV_8U))
 
-        x, y = (canvas.pixels - _broadcast(centre)).split(1, dim=1)
-        source = torch.cat(
-            [x * _broadcast(cos) + y * _broadcast(sin), y * _broadcast(cos) - x * _broadcast(sin)],
-            1,
-        )
-        half[:, 0] *= 1 - 2 * self._bernoulli(0.5, count)
-        shrunk = _broadcast((1.5 - reach.amax(1) / 25).clamp(0, 1))
-        cutouts = self._cutouts[chosen].lerp(self._smooth[chosen], shrunk)  # Against aliasing.
-        colour, opacity = _sample(cutouts, source / _broadcast(half * MARGIN)).split(3, dim=1)
-        water = _mean(pictures, opacity * shown)
-        # Paler, darker or patterned like the seabed, and some behind what stands out of it.
-        gain = self._log_uniform(0.6, 2.0, count, 1) * self._log_uniform(0.8, 1.25, count, 3)
-        tint = self._uniform(-0.12, 0.12, count, 1) * self._bernoulli(0.3, count, 1)
-        pattern = self._uniform(0.3, 1, count) * self._bernoulli(0.2, count)
-        colour = colour.lerp(colour.mean(1, keepdim=True), _broadcast(self._uniform(0, 0.8, count)))
-        fish = (
-            (water + _broadcast(tint))
-            .addcmul(colour, _broadcast(gain))
-            .addcmul(texture, _broadcast(pattern))
-        )
-        contrast = (pictures - water).abs().mean(1, keepdim=True)
-        limit = 1.6 * _mean(contrast, opacity) + 0.03 + _broadcast(self._bernoulli(0.7, count))
-        opacity = opacity * ((limit - contrast) * 40 + 0.5).clamp(0, 1)
-        opacity = opacity * _broadcast(wanted * self._uniform(0.6, 1.5, count).clamp(max=1))
-        added, there = (fish - pictures) * opacity, 1 - self._bernoulli(GHOST_PASTE_CHANCE, count)
-        pictures.addcmul_(added, _broadcast(there))
-        noise = _broadcast(self._log_uniform(1.5, 7, count) / 255) + 0.15 * _mean(contrast, opacity)
-        change = added.mean(1, keepdim=True).abs() * _broadcast(
-            1 - self._bernoulli(STILL_PASTE_CHANCE, count)
-        )
-        return box[:, 0] * (there * wanted * (chosen < self._fish))[:, None], change / noise
+    def _frame(self, *, empty: bool = False) -> tuple[Pixels, Floats]:
+        footage = self._footage[self._pick(self._shares)]
+        index = self._pick(footage.empty_weights if empty else footage.frame_weights)
+        return footage.pictures[index], footage.boxes[index]
 
-    def _tensor(self, values: object) -> Tensor:
-        return torch.from_numpy(np.array(values, np.float32)).to(self._device)
+    def _pick(self, weights: Sequence[float] | Floats) -> int:
+        totals = np.cumsum(weights)
+        return int(totals.searchsorted(self._random.random() * totals[-1], "right"))
 
-    def _uniform(self, low: float, high: float, *shape: int) -> Tensor:
-        return torch.empty(shape, device=self._device).uniform_(low, high)
-
-    def _log_uniform(self, low: float, high: float, *shape: int) -> Tensor:
-        return self._uniform(math.log(low), math.log(high), *shape).exp()
-
-    def _bernoulli(self, chance: float, *shape: int) -> Tensor:
-        return torch.empty(shape, device=self._device).bernoulli_(chance)
-
-    def _pick(self, chances: Tensor, count: int) -> Tensor:
-        totals = chances.cumsum(0)
-        return torch.searchsorted(totals, self._uniform(1e-6, 1 - 1e-6, count) * totals[-1])
+    def _happens(self, chance: float) -> bool:
+        return self._random.random() < chance
 
 
-def _with_motion(clip: LabelledClip) -> Iterator[Pixels]:
-    motion = Motion()
-    for picture in clip.pictures:
-        yield np.dstack([picture, cv2.resize(motion.step(picture), picture.shape[1::-1])])
+def _warped(picture: Pixels, matrix: Floats, size: tuple[int, ...], boxes: Floats) -> Scene:
+    seen = cv2.warpAffine(picture, matrix, size, borderMode=cv2.BORDER_REFLECT)
+    colour = cv2.cvtColor(seen, cv2.COLOR_BGRA2BGR)
+    return Scene(colour.astype(np.float32), seen[..., 3].astype(np.float32), boxes)
 
 
-def _shares(crowds: Sequence[float], total: float) -> list[float]:
-    weights = np.power(crowds, -0.5)
-    return list(total * weights / weights.sum())
-
-
-def _broadcast(values: Tensor) -> Tensor:
-    """One value, or one for each channel, to apply to all of each picture."""
-    return values.reshape(len(values), -1, 1, 1)
-
-
-def _mean(pictures: Tensor, weights: Tensor) -> Tensor:
-    return _broadcast((pictures * weights).sum((2, 3)) / (weights.sum((2, 3)) + 1e-3))
-
-
-def _sample(pictures: Tensor, places: Tensor) -> Tensor:
-    return functional.grid_sample(pictures, places.permute(0, 2, 3, 1), align_corners=False)
+def _lay_over(scene: Scene, other: Scene, share: float) -> None:
+    gain = 1 / np.hypot(share, 1 - share)  # A blend has less contrast than either picture.
+    scene.picture = cv2.addWeighted(
+        scene.picture, gain * (1 - share), other.picture, gain * share, 0
+    )
+    scene.moved = np.maximum(scene.moved, other.moved)
+    scene.boxes = np.vstack([scene.boxes, other.boxes])
