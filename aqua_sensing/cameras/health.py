@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from aqua_sensing.cameras.freezing import SETTLING_FRAMES, Standstill
-from aqua_sensing.cameras.thumbnails import small_grey, thumbnail, without_margins
+from aqua_sensing.cameras.thumbnails import THUMBNAIL_PX, small_grey, thumbnail, without_margins
 from aqua_sensing.cameras.types import CameraFrame, Health
 from aqua_sensing.cameras.visibility import Visibility
 from aqua_sensing.core.stage import Stage
@@ -29,7 +29,7 @@ class HealthCheck(Stage[CameraFrame, CameraFrame]):
     def step(self, item: CameraFrame) -> list[CameraFrame]:
         if item.info.health == Health.OFFLINE:
             return [item]
-        small, released = small_grey(item.picture), []
+        small, released = small_grey(item.halved(THUMBNAIL_PX)[0]), []
         if not (self._standstill and self._standstill.continues(without_margins(small))):
             released = self._release()
             self._frozen = False
@@ -37,7 +37,7 @@ class HealthCheck(Stage[CameraFrame, CameraFrame]):
             self._visibility.judge(thumbnail(small))
         elif len(self._held) > SETTLING_FRAMES and not self._standstill.jumped:
             # Equal frames share one picture, so that waiting takes little memory.
-            item = replace(item, picture=self._held[-1].picture)
+            item = replace(self._held[-1], info=item.info)
         self._held.append(item)
         self._frames += 1
         waited_s = item.info.time_s - self._held[0].info.time_s

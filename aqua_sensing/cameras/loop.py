@@ -13,6 +13,8 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, Generic, Protocol, TypeVar
 
+import cv2
+
 from aqua_sensing.cameras.detector import AnimalDetector
 from aqua_sensing.cameras.report.files import camera_files
 from aqua_sensing.cameras.report.health import HealthLog
@@ -113,6 +115,7 @@ def watch(
     Live cameras are watched for `minutes`, or until Ctrl-C or `stop`.
     """
     job.start()
+    cv2.setNumThreads(1)  # The stages keep the cores busy, and its threads would only spin.
     stop, live = stop or threading.Event(), any(camera.live for camera in job.cameras)
     total = None if live else sum(camera.frame_count or 0 for camera in job.cameras)
     stages = {camera: PerSegment(job.stage(camera)) for camera in job.cameras}

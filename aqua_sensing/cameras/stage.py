@@ -9,9 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from aqua_sensing.cameras.detector import AnimalDetector
-from aqua_sensing.cameras.foreground import Motion
+from aqua_sensing.cameras.foreground import MAP_PX, Motion
 from aqua_sensing.cameras.stills import Stills
-from aqua_sensing.cameras.thumbnails import halved
 from aqua_sensing.cameras.types import CameraFrame, CameraInfo, Health
 from aqua_sensing.core.arrays import Pixels
 from aqua_sensing.core.detections import Boxes
@@ -43,9 +42,7 @@ class FishView(DetectedFrame):
 
 class _Prepared(NamedTuple):
     info: CameraInfo
-    picture: Pixels
-    small: Pixels
-    factor: int
+    frame: CameraFrame
     moved: Pixels | None
 
 
@@ -72,12 +69,9 @@ class FishStage(Stage[CameraFrame, FishView]):
             fish = Targets(
                 item.info.time_s, nothing, np.zeros(0, int), np.zeros((0, 2)), np.zeros(0, bool)
             )
-            return [FishView(item.info, nothing, *halved(item.picture, self._kept_px), fish)]
-        # Plain interpolation from a much larger picture would skip most of a small fish.
-        small, factor = halved(item.picture, max(self._card.size or item.picture.shape))
-        moved = self._motion.step(small) if self._card.motion else None
-        prepared = _Prepared(item.info, item.picture, small, factor, moved)
-        return self._follow(self._workers.step(prepared))
+            return [FishView(item.info, nothing, *item.halved(self._kept_px), fish)]
+        moved = self._motion.step(item.halved(MAP_PX)[0]) if self._card.motion else None
+        return self._follow(self._workers.step(_Prepared(item.info, item, moved)))
 
     def flush(self) -> list[FishView]:
         return self._follow(self._workers.flush()) + self._views(self._follower.flush())
@@ -87,15 +81,15 @@ class FishStage(Stage[CameraFrame, FishView]):
         self._motion.reset()
 
     def _detect(self, prepared: _Prepared) -> DetectedFrame:
-        info, picture, small, factor, moved = prepared
+        info, frame, moved = prepared
+        # Plain interpolation from a much larger picture would skip most of a small fish.
+        small, factor = frame.halved(max(self._card.size or frame.picture.shape))
         boxes = self._detector.detect(small, moved)
         xylwa = boxes.xylwa * np.array([factor] * 4 + [1], np.float32)
         boxes = replace(boxes, xylwa=xylwa, keypoints=None)
         if self._appearance.wanted:
-            boxes = self._appearance.describe(picture, boxes)
-        if not self._kept_px <= max(small.shape) < 2 * self._kept_px:
-            small, factor = halved(picture, self._kept_px)
-        return DetectedFrame(info, boxes, small, factor)
+            boxes = self._appearance.describe(frame.picture, boxes)
+        return DetectedFrame(info, boxes, *frame.halved(self._kept_px))
 
     def _follow(self, frames: list[DetectedFrame]) -> list[FishView]:
         views = []

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import datetime
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 
+from aqua_sensing.cameras.thumbnails import halved
 from aqua_sensing.core.arrays import Pixels
 
 
@@ -50,3 +51,14 @@ class CameraFrame:
     info: CameraInfo
     picture: Pixels
     """8-bit BGR or grey, which may be read-only. A black one while `OFFLINE`."""
+    _halves: dict[int, Pixels] = field(default_factory=dict, repr=False)
+
+    def halved(self, least_px: int) -> tuple[Pixels, int]:
+        """As `thumbnails.halved`. The stages share each copy, which must not be changed."""
+        picture, factor = self.picture, 1
+        while (side := max(picture.shape[:2])) >= 2 * least_px and min(picture.shape[:2]) > 1:
+            factor *= 2
+            if factor not in self._halves:
+                self._halves[factor] = halved(picture, side // 2)[0]
+            picture = self._halves[factor]
+        return picture, factor

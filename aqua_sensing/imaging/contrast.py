@@ -33,7 +33,7 @@ def clarify(picture: Pixels) -> Pixels:
     gain = cv2.merge([gain] * detail.shape[2])
     lighter = cv2.multiply(cv2.subtract(picture, water), gain, scale=1 / _GAIN_STEPS)
     darker = cv2.multiply(cv2.subtract(water, picture), gain, scale=1 / _GAIN_STEPS)
-    clear[inside] = cv2.subtract(cv2.add(lighter, (GREY,) * 4), darker)
+    clear[inside] = cv2.subtract(cv2.add(lighter, np.full_like(lighter, GREY)), darker)
     return clear
 
 

@@ -168,7 +168,9 @@ def frame_converter() -> Callable[[VideoFrame], Pixels]:
         matrix = matrix or _display_matrix(frame)
         stored = frame.format.name
         wanted = "gray" if stored == "gray" else "gray16le" if "gray" in stored else "bgr24"
-        return _as_displayed(reformatter.reformat(frame, format=wanted).to_ndarray(), *matrix)
+        # Waking its threads would cost more than the conversion.
+        converted = reformatter.reformat(frame, format=wanted, threads=1)
+        return _as_displayed(converted.to_ndarray(), *matrix)
 
     return convert
 

@@ -1,16 +1,14 @@
-"""Lays out the training data: `python -m aqua_sensing.training.camera_fish.data DATA OUT`."""
+"""Lays out the test data: `python -m aqua_sensing.training.camera_fish.data DATA OUT`."""
 
 from __future__ import annotations
 
 import re
-import tempfile
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 from typing import Annotated
 
-import cv2
 import numpy as np
 import typer
 
@@ -34,7 +32,7 @@ FILLED_ROWS = slice(79, 281)
 
 
 def public_sets(data: Path) -> dict[str, list[Sample]]:
-    """Each set's training pictures, and three parts of them that are never trained on."""
+    """Each set's training pictures, and three parts that are kept from them for testing."""
     deepfish = _in_order(data / "deepfish-yolo")
     other = [
         replace(sample, recording=f"run{_number(sample) // RUN_FRAMES:02}")
@@ -81,28 +79,17 @@ def without_bars(sample: Sample) -> tuple[Pixels, list[Shape]]:
     return picture[FILLED_ROWS], [replace(one, outline=one.outline - up) for one in sample.shapes]
 
 
-def _saved_without_bars(sample: Sample, folder: Path) -> Sample:
-    picture, shapes = without_bars(sample)
-    cut = folder / sample.picture.with_suffix(".png").name
-    cv2.imwrite(str(cut), picture)
-    return replace(sample, picture=cut, size=picture.shape[:2], shapes=shapes)
-
-
 def main(
     data: Annotated[Path, typer.Argument(help="Holds deepfish-yolo and fish4knowledge-yolo.")],
-    out: Annotated[Path, typer.Argument(help="Gets a dataset for each use.")],
+    out: Annotated[Path, typer.Argument(help="Gets a dataset for each unseen part.")],
 ) -> None:
     def place(name: str) -> Path:
         (out / part / name).parent.mkdir(parents=True, exist_ok=True)
         return out / part / name
 
-    sets = public_sets(data)
-    with tempfile.TemporaryDirectory() as scratch:
-        sets["deepfish"] = [_saved_without_bars(one, Path(scratch)) for one in sets["deepfish"]]
-        sets["both"] = sets["deepfish"] + sets["fish4knowledge"]
-        for part, samples in sets.items():
-            split = "test" if part.startswith("unseen") else "train"
-            own = [replace(sample, split=split) for sample in samples]
+    for part, samples in public_sets(data).items():
+        if part.startswith("unseen"):
+            own = [replace(sample, split="test") for sample in samples]
             write_dataset(Dataset(part, own, ["fish"], "detect", sensor="camera"), place)
 
 
