@@ -156,6 +156,7 @@ def peer(domain):
     """A plain rclpy node, as a user's would be. `peer.collect` gives a list that fills."""
     import rclpy
     from rcl_interfaces.srv import SetParameters
+    from rclpy.action import ActionClient
     from rclpy.executors import SingleThreadedExecutor
     from rclpy.parameter import Parameter
     from rclpy.qos import DurabilityPolicy, QoSProfile
@@ -197,6 +198,10 @@ def peer(domain):
     yield node
     stopping.set()
     thread.join()
+    # A turn that was left half-way holds on to the node's handles, and so do action clients.
+    executor.shutdown()
+    for client in [each for each in node.waitables if isinstance(each, ActionClient)]:
+        client.destroy()
     node.destroy_node()
     context.shutdown()
 
