@@ -30,9 +30,10 @@ FIX_ERROR = 17
 # The errors of single pings' readings, which their number does not lessen.
 LIVE_SIZE_SHARE, LIVE_HEIGHT_M, LIVE_LEAN_DEG, LIVE_PIT_M2 = 0.15, 0.1, 2.0, 0.6
 # Those of a fitted cube. Their variance is double in a stack of only `FEW_PINGS`.
-SIDE_SHARE, HEIGHT_M, LEAN_DEG, FEW_PINGS = 0.06, 0.07, 0.55, 6
+SIDE_SHARE, HEIGHT_M, LEAN_DEG, FEW_PINGS = 0.06, 0.07, 0.4, 6
 # A top that slopes across the line is drawn as a broad band, which fixes the lean less well.
-LEAN_PER_ROLL = 0.03
+# So does whatever the cube leaves unexplained, such as a school of fish.
+LEAN_PER_ROLL, LEAN_PER_MISFIT = 0.025, 2.5
 
 
 class Sightings:
@@ -124,7 +125,9 @@ class Sightings:
 def _with_cube(seen: Pass, cube: Cube, pings: int) -> Pass:
     doubt, place = math.sqrt(1 + FEW_PINGS / pings), seen.place
     roll_deg = math.degrees(math.asin(cube.axes[1, 2]))
-    lean_sd_deg = doubt * math.hypot(LEAN_DEG, LEAN_PER_ROLL * roll_deg)
+    lean_sd_deg = doubt * math.hypot(
+        LEAN_DEG, LEAN_PER_ROLL * roll_deg, LEAN_PER_MISFIT * cube.misfit
+    )
     if place:
         shift = np.append(cube.centre.real * place.axis, cube.top.imag - seen.height_m.value)
         place = replace(place, top=place.top + shift)

@@ -22,10 +22,10 @@ from aqua_sensing.reef.section.thick_fan import ThickFan, Unknowns, depths, prio
 
 COLUMN_CELLS, LEAST_COLUMNS = 4, 5
 ROWS = slice(3, 39)
-# The weights of bare seabed, which is the mean of many columns, and of pixels that a unit covers.
-LEVEL_WEIGHT, COVERED_WEIGHT, GLARE_M = 3.0, 0.7, 0.15
+# The weight of the pixels that a unit covers, and how far its echoes spread.
+COVERED_WEIGHT, GLARE_M = 0.5, 0.15
 # A pixel's error, as a share of the seabed's echo, and how many neighbouring pixels share it.
-NOISE, ALIKE = 0.05, 16.0
+NOISE, ALIKE = 0.05, 8.0
 DEPTH, FLOOR = ([*Unknowns.__annotations__].index(name) for name in ("depth", "floor"))
 # Of those two, in standard deviations from the usual. From a deep start, a pit may come to
 # rest in the dark below the seabed, where nothing contradicts it.
@@ -34,8 +34,8 @@ STEPS, NUDGE, DAMPING = 12, 0.02, 0.3
 # A pit must lower the cost, a sum of squared deviations, by so much against level seabed.
 # A shallower hollow is the seabed's own relief.
 EVIDENCE, BESIDE_SHARE, LEAST_DEPTH_M = 15.0, 0.1, 0.2
-# The error of taking a pit for round and regular, as a share of its area and in square metres.
-SHAPE_SHARE, SHAPE_M2 = 0.12, 0.15
+# The errors of taking a pit for round, as a share of its area, and of the depth under the unit.
+SHAPE_SHARE, HIDDEN_DEPTH_M = 0.1, 0.12
 PROFILE_STEP_M, FURTHEST_M = 0.05, 25.0
 
 
@@ -89,10 +89,10 @@ def fit_pit(
     areas = profiles.sum(axis=1) * PROFILE_STEP_M
     slopes = (areas[1:] - areas[0]) / NUDGE
     fitting_m2 = math.sqrt(slopes @ np.linalg.solve(match.equations(pit)[0], slopes))
-    sd_m2 = math.hypot(fitting_m2, SHAPE_SHARE * areas[0], SHAPE_M2)
+    sd_m2 = math.hypot(fitting_m2, SHAPE_SHARE * areas[0], HIDDEN_DEPTH_M * cube.side_m)
     if profiles[0].max() < LEAST_DEPTH_M or not match.beats_level_seabed(pit):
         # What was fitted may still be there, hidden by the fan's thickness.
-        return Pit(0.0, math.hypot(sd_m2, areas[0] / 2), None)
+        return Pit(0.0, math.hypot(sd_m2, areas[0]), None)
     profile = cube.centre.real + steps_m - 1j * profiles[0]
     return Pit(float(areas[0]), sd_m2, profile[profiles[0] > 0])
 
@@ -117,8 +117,7 @@ class _Match:
             range_m=float(section.altitude_m / math.cos(section.steep_rad)),
             steep_rad=section.steep_rad,
             aperture_deg=aperture_deg,
-            side_m=self._side_m,
-            top_m=own.top.imag,
+            cube=own,
         )
         known = priors(self._side_m, self._fan.half_m)
         self._usual, self._sds, *self._bounds = np.array([*vars(known).values()]).T
@@ -129,7 +128,7 @@ class _Match:
         for cube in cubes:
             covered[:-1] |= _covered(cube, along_m + own.centre.real, self._heights_m)
         weights = np.where(covered, COVERED_WEIGHT * (self._heights_m < 0.1), 1)
-        weights[-1] = 0 if level is None else LEVEL_WEIGHT
+        weights[-1] = level is not None
         self._weights = (weights / NOISE).astype(np.float32)
         self._echo, self._covered = echo.astype(np.float32) * self._weights, covered * self._weights
 
@@ -167,7 +166,8 @@ class _Match:
         bed = self._fan.greys(seen) * self._weights
         # A unit's faces hang like a curtain, down to where they meet the ground.
         foot_m = depths(seen, self._fan.along_m, seen.aside + self._side_m / 2)
-        faces = (4 * (foot_m + seen.line + seen.bank + self._heights_m) + 0.5).clip(0, 1)
+        foot_m += seen.line + seen.bank + GLARE_M
+        faces = (4 * (foot_m + self._heights_m) + 0.7).clip(0, 1)
         faces *= self._covered
         bed_bed, bed_faces, bed_echo = (_dot(bed, each) for each in (bed, faces, self._echo))
         bed_bed += 1e-3

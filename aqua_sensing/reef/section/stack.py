@@ -25,7 +25,7 @@ NEW_VIEW_RAD, NEW_VIEW_S = math.radians(1.5), 1.0
 # How far up and down a ping is searched for its fit to the stack.
 DROP_CELLS = 12
 # Steep views have the thinnest fan and the shortest shadows: this power of the cosine picks them.
-STEEPNESS = 16
+STEEPNESS = 8
 LEVEL_PROFILES, LEVEL_COLUMNS, LEVEL_SPAN_RAD = 40, 48, math.radians(18)
 
 

@@ -13,6 +13,7 @@ from typing import Generic, NamedTuple, TypeVar
 import numpy as np
 
 from aqua_sensing.core.arrays import Floats
+from aqua_sensing.reef.section.cube import Cube
 from aqua_sensing.reef.section.stack import CELL_M
 
 Each = TypeVar("Each")
@@ -73,13 +74,13 @@ def priors(side_m: float, half_m: float) -> Unknowns[Prior]:
         depth=Prior(0.55, 1.0, 0.0, 1.8),
         middle=Prior(0.0, 0.15 * side_m, -1.5 * side_m, 1.5 * side_m),
         aside=Prior(0.05 * half_m, 0.25 * half_m, -half_m, half_m),
-        floor=Prior(0.55 * side_m, 0.3 * side_m, 0.25 * side_m, 2 * side_m),
-        wall=Prior(1.3, 0.8, 0.4, 4.0),
-        bowl=Prior(0.3, 0.35, 0.0, 1.0),
-        log_stretch=Prior(0.0, 0.15, -1.0, 2.0),
-        bank=Prior(0.0, 0.04, -0.3, 0.3),
-        slope=Prior(0.0, 0.01, -0.1, 0.1),
-        shade=Prior(0.6, 0.3, 0.0, 1.0),
+        floor=Prior(0.5 * side_m, 0.35 * side_m, 0.25 * side_m, 2 * side_m),
+        wall=Prior(1.5, 1.0, 0.4, 4.0),
+        bowl=Prior(0.5, 0.4, 0.0, 1.0),
+        log_stretch=Prior(0.0, 0.1, -1.0, 2.0),
+        bank=Prior(0.0, 0.06, -0.3, 0.3),
+        slope=Prior(0.0, 0.015, -0.1, 0.1),
+        shade=Prior(0.85, 0.2, 0.0, 1.0),
         line=Prior(0.0, 0.1, -0.4, 0.4),
         cross_slope=Prior(0.01, 0.04, -0.2, 0.2),
         log_beam=Prior(0.0, 0.4, -3.0, 0.6),
@@ -113,22 +114,27 @@ class ThickFan:
         range_m: float,
         steep_rad: float,
         aperture_deg: float,
-        side_m: float,
-        top_m: float,
+        cube: Cube,
     ) -> None:
         self.along_m = np.append(along_m, 1e3).astype(np.float32)[:, None]
-        self._heights_m, self._side_m = heights_m, side_m
+        self._heights_m = heights_m
         self.half_m = range_m * math.tan(math.radians(aperture_deg) / 2)
         self._droop = math.cos(steep_rad) / (2 * range_m)
-        shadow_m = top_m * math.tan(steep_rad)
-        within_m = (side_m + abs(shadow_m)) / 2 - np.abs(self.along_m - shadow_m / 2)
-        self._shaded = _soft(within_m)
+        # The unit's shadow, as a rectangle of the same length and area. It is wider than the unit,
+        # which is nearer to the sonar than the seabed is.
+        view, corners = np.array([math.sin(steep_rad), 0, -math.cos(steep_rad)]), cube.corners
+        ends_m = corners.real - cube.centre.real + corners.imag.clip(0) * math.tan(steep_rad)
+        area_m2 = cube.side_m**2 * np.abs(view @ cube.axes).sum() / math.cos(steep_rad)
+        nearness = 1 - min(cube.top.imag / range_m, 0.5)
+        self._shadow_m = float(area_m2 / np.ptp(ends_m) / nearness)
+        within_m = np.minimum(self.along_m - ends_m.min(), ends_m.max() - self.along_m)
+        self._shaded = _soft(within_m).astype(np.float32)
 
     def greys(self, seen: Unknowns[Floats]) -> Floats:
         shares = ACROSS * FAINTEST ** (1 / seen.squareness)
         across_m = shares * self.half_m * np.exp(seen.log_beam)
         beam = np.exp(-(np.abs(shares) ** seen.squareness))
-        hidden = seen.shade * _soft(self._side_m / 2 - np.abs(across_m - seen.aside))
+        hidden = seen.shade * _soft(self._shadow_m / 2 - np.abs(across_m - seen.aside))
         below_m = depths(seen, self.along_m, across_m)
         below_m += across_m * (across_m * self._droop + seen.cross_slope) + seen.line
         below_m[:, :-1] += seen.bank + seen.slope * self.along_m[:-1]
