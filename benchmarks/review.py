@@ -6,37 +6,23 @@ python benchmarks/review.py FOLDER [--minutes 60]
 from __future__ import annotations
 
 import argparse
-import itertools
 import random
 import resource
 import statistics
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import replace
 from pathlib import Path
 
-from aqua_sensing.core.frames import SonarFrame
+from inputs import RATE_HZ, looped_pond
+
 from aqua_sensing.counting.job import count
-from aqua_sensing.formats.oculus.log import write_oculus_log
 from aqua_sensing.review import edits, views
 from aqua_sensing.review.echogram import draw_echogram
 from aqua_sensing.review.frames import is_fish
 from aqua_sensing.review.session import Review
-from aqua_sensing.simulation.presets import load_scene
-from aqua_sensing.simulation.simulation import Simulation
 
-RATE_HZ = 10
-SCENE = ["plan.tiers=1", "plan.dwell_s=20", "sonar.beams=256", "sonar.samples=250"]
-
-
-def pings(minutes: float) -> Iterator[SonarFrame]:
-    simulation = Simulation(load_scene("pond", [*SCENE, "fish.school_size=1"]), 0)
-    clip = [ping for ping, _ in simulation.frames()]
-    there_and_back = itertools.cycle(clip + clip[-2:0:-1])
-    for number, ping in zip(range(round(60 * minutes * RATE_HZ)), there_and_back, strict=False):
-        info = replace(ping.info, time_s=clip[0].info.time_s + number / RATE_HZ)
-        yield SonarFrame(info, ping.echo)
+SCENE = ["sonar.beams=256", "sonar.samples=250", "fish.school_size=1"]
 
 
 @contextmanager
@@ -82,8 +68,8 @@ def main() -> None:
     parser.add_argument("--minutes", type=float, default=60)
     given = parser.parse_args()
     given.folder.mkdir(parents=True)
-    log, results = given.folder / "long.oculus", given.folder / "results"
-    write_oculus_log(log, pings(given.minutes))
+    log, results = given.folder / "pond.oculus", given.folder / "results"
+    looped_pond(SCENE, round(60 * given.minutes * RATE_HZ), given.folder)
     with timed("aqua count"):
         print(count(log, results)["in_view"])
     with timed("Reading it all"), closing(Review(results)) as review:

@@ -1,98 +1,152 @@
-"""One pipeline from logs to tracks, in a process of its own. `compare.py` starts it.
+"""The peers from file to result. Each is made by a call, and gives what `ours.py` gives."""
 
-python pipelines.py NAME MODEL OUT LOG...
-"""
-
-import os
-import pickle
-import sys
+import multiprocessing
 import time
-from pathlib import Path
-from types import SimpleNamespace
+from functools import cache
+from itertools import count, repeat
+from unittest.mock import patch
 
+import av
 import numpy as np
+import torch
+from av.video.reformatter import VideoReformatter
+from ultralytics import YOLO
+from ultralytics.engine import results
+from ultralytics.trackers import BOTSORT, BYTETracker
+from ultralytics.utils import ROOT, YAML, IterableSimpleNamespace
 
+from aqua_sensing.core.detections import Boxes
+from aqua_sensing.core.stage import InParallel
+from aqua_sensing.detection.decoding import long_side_first
+from aqua_sensing.detection.detector import boxes_in_metres
+from aqua_sensing.detection.onnx_session import usable_threads
+from aqua_sensing.detection.runtime import Model
+from aqua_sensing.detection.temporal import temporal_picture
 from aqua_sensing.formats.recording import open_recording
+from aqua_sensing.imaging.preprocess import Preprocessor
+from aqua_sensing.reef import job as reef_job
 from aqua_sensing.settings import Settings
-from aqua_sensing.settings.site import Site, Stock
+from peers import PEERS, ours
+from peers.runtimes import Network, suppress
 
-SITE = Site(stock=Stock(length_m=0.152))
-SIZE = (512, 640)
-# Chosen for the highest F1 on other scenes.
-MIN_SCORE, MAX_OVERLAP = 0.2, 0.4
+BYTETRACK = {}
 
 
-def ours(model):
-    from aqua_sensing.counting.pipeline import analyse
-    from aqua_sensing.detection.stage import DetectionStage
+def tracker_settings(name, **changes):
+    return IterableSimpleNamespace(**YAML.load(ROOT / f"cfg/trackers/{name}.yaml") | changes)
 
-    settings = Settings()
-    detection = DetectionStage(settings, SITE)
+
+def fans(log):
+    """A peer gets our reader and our denoised, temporal pictures, on which it was trained."""
+    return Preprocessor(Settings().imaging, ours.SITE).run(open_recording(log).frames())
+
+
+def in_metres(rows, grid, zoom=1.0):
+    xylwa = np.reshape(rows, (-1, 9))[:, :5] / (zoom, zoom, zoom, zoom, 1) - (0.5, 0.5, 0, 0, 0)
+    boxes = long_side_first(Boxes(xylwa, np.ones(len(xylwa))))
+    return boxes_in_metres(boxes.xylwa, boxes.scores, grid).xylwa
+
+
+def stock(folder, runtime, size):
+    """`default` is `YOLO.track` as it comes. `botsort` has every core, and no optical flow."""
+    network, peer = YOLO(folder / "yolo11n.pt"), PEERS["sonar"]
+    network.predict(np.zeros((*size, 3), np.uint8), imgsz=size)
+
+    def default(log):
+        for number, fan in enumerate(fans(log)):
+            (result,) = network.track(temporal_picture(fan), imgsz=size, persist=number > 0)
+            rows = result.obb.data.numpy()
+            yield in_metres(np.pad(rows, ((0, 0), (0, 9 - rows.shape[1]))), fan.grid)
+
+    def botsort(log):
+        torch.set_num_threads(usable_threads())
+        tracker = BOTSORT(tracker_settings("botsort", gmc_method=None))
+        limits = {"conf": peer.min_score, "iou": peer.max_overlap}
+        for fan in fans(log):
+            (result,) = network.predict(temporal_picture(fan), imgsz=size, **limits)
+            yield in_metres(tracker.update(result.obb.cpu().numpy()), fan.grid)
+
+    return ours.each_log({"default": default, "botsort": botsort}[runtime])
+
+
+def _follow(item):
+    global _tracker
+    peer, number, candidates = item
+    if number == 0:
+        _tracker = BYTETracker(tracker_settings("bytetrack", **BYTETRACK))
+    rows = suppress(peer, candidates)
+    if peer.task == "obb":
+        return _tracker.update(results.OBB(rows[:, [0, 1, 2, 3, 6, 4, 5]], None))
+    return _tracker.update(results.Boxes(rows, None))
+
+
+class Tuned:
+    """One thread reads, one on each core infers, and a process suppresses and tracks.
+
+    ByteTrack is mostly Python, and would hold up the threads of its own process.
+    """
+
+    def __init__(self, folder, runtime, size):
+        torch.set_num_threads(1)
+        self._follower = multiprocessing.get_context("fork").Pool(1)
+        self.network = Network(folder, runtime, size)
+
+    def tracks(self, pictures):
+        found = InParallel(self.network.candidates, usable_threads()).run(pictures)
+        items = zip(repeat(self.network.peer), count(), found)
+        return list(self._follower.imap(_follow, items, chunksize=8))
+
+
+def sonar(*variant):
+    tuned = Tuned(*variant)
 
     def track(log):
-        found = []
-        results = SimpleNamespace(
-            add_image=lambda image: None,
-            add_tracks=lambda tracks: found.append(tracks.fish().boxes.xylwa),
-        )
-        analyse(open_recording(log).frames(), settings, SITE, results, detection)
-        return found
+        grids = []
+        pictures = (grids.append(fan.grid) or temporal_picture(fan) for fan in fans(log))
+        for rows, grid in zip(tuned.tracks(pictures), grids, strict=True):
+            yield in_metres(rows, grid, tuned.network.zoom(grid.height, grid.width))
 
-    return track
+    return ours.each_log(track)
 
 
-def load_yolo(model):
-    os.environ |= {"YOLO_OFFLINE": "true", "YOLO_AUTOINSTALL": "false", "YOLO_VERBOSE": "false"}
-    sys.modules["openvino_telemetry"] = None  # It would report the import.
-    from ultralytics import YOLO
-
-    return YOLO(model, task="obb")
-
-
-def ultralytics(model, tracker):
-    """It gets our reader and our denoised, temporal pictures, on which it was trained."""
-    network = load_yolo(model)
-    import torch
-    from ultralytics.trackers import BOTSORT, BYTETracker
-    from ultralytics.utils import ROOT, YAML, IterableSimpleNamespace
-
-    from aqua_sensing.core.detections import Boxes
-    from aqua_sensing.detection.decoding import long_side_first
-    from aqua_sensing.detection.detector import boxes_in_metres
-    from aqua_sensing.detection.temporal import temporal_picture
-    from aqua_sensing.imaging.preprocess import Preprocessor
-
-    # The sonar is still, so BoT-SORT is spared its optical flow.
-    defaults = YAML.load(ROOT / f"cfg/trackers/{tracker}.yaml") | {"gmc_method": None}
-    kind = {"botsort": BOTSORT, "bytetrack": BYTETracker}[tracker]
-
-    def track(log):
-        follower, found = kind(IterableSimpleNamespace(**defaults)), []
-        for image in Preprocessor(Settings().imaging, SITE).run(open_recording(log).frames()):
-            picture = temporal_picture(image)
-            (result,) = network.predict(picture, imgsz=SIZE, conf=MIN_SCORE, iou=MAX_OVERLAP)
-            torch.set_num_threads(os.cpu_count())  # Ultralytics lowers it.
-            rows = np.asarray(follower.update(result.obb.cpu().numpy())).reshape(-1, 9)
-            boxes = long_side_first(Boxes(rows[:, :5] - (0.5, 0.5, 0, 0, 0), rows[:, 6]))
-            found.append(boxes_in_metres(boxes.xylwa, boxes.scores, image.grid).xylwa)
-        return found
-
-    return track
+def decoded(video, width):
+    """Straight from the decoder's planes to the network's size."""
+    reformatter = VideoReformatter()
+    with av.open(video) as container:
+        for frame in container.decode(video=0):
+            size = width, round(frame.height * width / frame.width)
+            yield reformatter.reformat(frame, *size, "bgr24").to_ndarray()
 
 
-PIPELINES = {
-    "ours": ours,
-    "stock": lambda model: ultralytics(model, "botsort"),
-    "tuned": lambda model: ultralytics(model, "bytetrack"),
-}
+def video(folder, runtime, size):
+    tuned = Tuned(folder, runtime, size)
 
-if __name__ == "__main__":
-    name, model, out, warm_up, *logs = sys.argv[1:]
-    if name == "export":
-        load_yolo(model).export(format="openvino", imgsz=SIZE)
-        sys.exit()
-    track = PIPELINES[name](model)
-    track(warm_up)
-    ready_at, start = time.time(), time.perf_counter()
-    found = [track(log) for log in logs]
-    Path(out).write_bytes(pickle.dumps((ready_at, time.perf_counter() - start, found)))
+    def run(source):
+        tracks = tuned.tracks(decoded(next(source.glob("*.mp4")), size[1]))
+        return ours.Round(len(tracks), time.perf_counter())
+
+    return run
+
+
+class InOurPlace(Model):
+    """Our model's card with the peer's network, in the job's worker processes too."""
+
+    def __init__(self, *variant):
+        super().__init__(ours.MODELS["reef"], threads=1)
+        self._variant, self.detect = variant, Network(*variant).detect
+
+    def __reduce__(self):
+        return _in_our_place, self._variant
+
+
+@cache
+def _in_our_place(*variant):
+    return InOurPlace(*variant)
+
+
+def reef(*variant):
+    """Our job with the peer in place of our network, since keypoints alone are no inventory."""
+    return patch.object(reef_job, "reef_model", lambda *_: _in_our_place(*variant))(ours.reef())
+
+
+TUNED = {"sonar": sonar, "camera": video, "shrimp": video, "reef": reef}
