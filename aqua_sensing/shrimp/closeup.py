@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from aqua_sensing.shrimp.straightening import (
     WIDEST,
     straighten,
 )
+from aqua_sensing.shrimp.types import Box
 
 # The inner box spans this share of the length, which leaves out the eyes and the tail fan.
 INNER = np.abs(ALONG) < 0.6
@@ -50,8 +52,14 @@ class Closeup:
     """In the same units."""
     brightness_ratio: float
 
+    @cached_property
+    def strengths(self) -> list[float]:
+        """What the strongest sixth of the inner box reaches, on either side."""
+        lines = np.sort(self.inner.mean(axis=2))
+        return list(lines[:, -lines.shape[1] // 6].tolist())
 
-def closeup(picture: Pixels, box: Floats, gut_width: float) -> Closeup:
+
+def closeup(picture: Pixels, box: Box, gut_width: float) -> Closeup:
     straight = straighten(picture, box)
     grey, rough = straight.grey, straight.half_width
     middle, tray = grey.shape[1] // 2, _tray_brightness(grey)
@@ -69,7 +77,7 @@ def closeup(picture: Pixels, box: Floats, gut_width: float) -> Closeup:
     reach = int(gut_width * half)
     inside = slice(middle - reach, middle + reach + 1)
     noise = float(np.median(np.abs(np.diff(tone[gut, inside], axis=0)))) / contrast
-    width_px = 2 * half * float(box[2]) / LENGTH
+    width_px = 2 * half * box[2] / LENGTH
     faint = abs(shell) < LEAST_CONTRAST or noise * LEAST_CONTRAST_TO_NOISE > 1
     blurred = not faint and contrast > WIDEST_EDGE * half * steepest
     murky = blurred or grey[gut, middle + flank].mean() > CLIPPED
@@ -78,7 +86,7 @@ def closeup(picture: Pixels, box: Floats, gut_width: float) -> Closeup:
         doubt="too small" if width_px < NARROWEST_PX else "murky" if murky else "",
         faint=faint,
         width_px=width_px,
-        length_px=float(box[2]) * straight.stretch * _tip_to_tip(straight.spine, tray, shell),
+        length_px=straight.length_px * _tip_to_tip(straight.spine, tray, shell),
         shell=float(np.log1p(max(shell, -0.99))),
         inner=_gut_contrasts(tone[gut, inside], folded[gut, : flank + 1], shell) / contrast,
         contrast=contrast,

@@ -68,7 +68,7 @@ class ShrimpFollower:
         )
         for row, visit in enumerate(visits):
             if visit.wants_closeup() and _is_alone(boxes.xylwa, row):
-                visit.add_closeup(closeup(picture, boxes.xylwa[row], self._settings.gut_width))
+                visit.add_closeup(closeup(picture, visit.box, self._settings.gut_width))
                 self._read_gut(visit)
         self._left += self._register.departed()
         self._waiting.append(_Waiting(frame, boxes, whole, visits))

@@ -38,7 +38,8 @@ class GutJudge:
         self._animals: dict[int, Floats] = {}
 
     def judge(self, animal: int, closeups: Sequence[Closeup]) -> GutReading:
-        own = self._animals[animal] = np.median([_traits(view) for view in closeups], axis=0)
+        traits = ((*v.strengths, v.shell, v.contrast, v.faint or bool(v.doubt)) for v in closeups)
+        own = self._animals[animal] = np.array(list(map(median, zip(*traits, strict=True))))
         if len(self._animals) > REMEMBERED_ANIMALS:
             del self._animals[next(iter(self._animals))]
         known = np.array(list(self._animals.values()))
@@ -67,17 +68,6 @@ class GutJudge:
         return GutReading(state, "", fullness, by_otsu, by_ratio, ratio)
 
 
-def _traits(view: Closeup) -> list[float]:
-    """The strengths are what the strongest sixth of the inner box reaches, on either side."""
-    lines = np.sort(view.inner.mean(axis=2))
-    return [
-        *lines[:, -lines.shape[1] // 6],
-        view.shell,
-        view.contrast,
-        view.faint or bool(view.doubt),
-    ]
-
-
 def _robust_maximum(values: Floats) -> float:
     """The highest, less a tenth for outliers."""
     return float(np.sort(values)[-1 - len(values) // 10])
@@ -103,6 +93,6 @@ def _by_otsu(inner: Floats, least: float) -> float:
 
 def _by_ratio(inner: Floats, least: float, food: float) -> float:
     """The inner box's mean brightness, from that of bare shell (0) to that of food (1)."""
-    bare = inner[inner < least]
-    empty = float(np.median(bare)) if bare.size > inner.size / 5 else 0.0
-    return float(np.clip((inner.mean() - empty) / (food - empty), 0, 1))
+    bare = inner[inner < least].tolist()
+    empty = median(bare) if len(bare) > inner.size / 5 else 0.0
+    return float(min(max((inner.mean() - empty) / (food - empty), 0), 1))

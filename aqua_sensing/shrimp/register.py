@@ -6,8 +6,9 @@ from __future__ import annotations
 import math
 
 from aqua_sensing.cameras.types import CameraInfo
-from aqua_sensing.core.arrays import Flags, Floats, Ints
+from aqua_sensing.core.arrays import Flags, Ints
 from aqua_sensing.core.detections import Boxes
+from aqua_sensing.shrimp.types import Box
 from aqua_sensing.shrimp.visit import Spot, Visit
 from aqua_sensing.tracking.engine import GRACE_FRAMES
 from aqua_sensing.tracking.settings import TrackingSettings
@@ -53,7 +54,9 @@ class VisitRegister:
         self._start_s = self._start_s if self._frames else info.time_s
         self._time_s, self._frames = info.time_s, self._frames + 1
         self._sequence, visits = info.sequence, []
-        rows = zip(ids.tolist(), boxes.xylwa, boxes.scores.tolist(), whole.tolist(), strict=True)
+        rows = zip(
+            ids.tolist(), boxes.xylwa.tolist(), boxes.scores.tolist(), whole.tolist(), strict=True
+        )
         for track, box, score, inside in rows:
             if track not in self._by_track:
                 self._by_track[track] = Visit(info, box, inside)
@@ -79,11 +82,12 @@ class VisitRegister:
         return gone
 
     def close(self) -> list[Visit]:
-        """All that are still here. Too few frames to confirm anything count as they are."""
-        if self._frames < self._settings.min_sightings:
-            for visit in self._by_track.values():
-                if not visit.track_id:
-                    self._count_or_rejoin(visit, at_once=True)
+        """All that are still here, with those that the end left no time to confirm."""
+        brief = self._frames < self._settings.min_sightings
+        for visit in self._by_track.values():
+            coming = _arrives(visit) and visit.last.sequence == self._sequence
+            if not visit.track_id and (brief or coming):
+                self._count_or_rejoin(visit, at_once=True)
         present = self._present
         self.reset()
         return present
@@ -133,8 +137,8 @@ class VisitRegister:
         return unseen <= GRACE_FRAMES or self._time_s - visit.last.time_s <= patience_s
 
 
-def _is_stub(box: Floats, whole: bool) -> bool:
-    return not whole and bool(box[2] < STUB_ASPECT * box[3])
+def _is_stub(box: Box, whole: bool) -> bool:
+    return not whole and box[2] < STUB_ASPECT * box[3]
 
 
 def _arrives(visit: Visit) -> bool:

@@ -17,5 +17,5 @@ class ShrimpSettings(Group):
     """The inner box's width, as a share of the body's. Keep it within a full gut's."""
     motionless_s: float = Field(10.0, gt=0)
     """An animal is flagged once it has lain in one place for this long."""
-    tracker: Method = "strong-sort"
-    """Takes the place of `tracking.method`."""
+    tracker: Method = "likelihood"
+    """Takes the place of `tracking.method`. The paper uses `strong-sort`, which is slower."""

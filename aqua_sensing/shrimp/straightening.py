@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import itertools
+import math
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from numpy.polynomial import polynomial
 
 from aqua_sensing.core.arrays import Floats, Pixels
+from aqua_sensing.shrimp.types import Box
 
 # A box is resampled to this many pixels (units) in length, and cut into half as many sections.
 LENGTH = 128
@@ -21,7 +22,10 @@ ALONG = (np.arange(SECTIONS) + 0.5) / SECTIONS * 2 - 1
 # Shares of a box's length: the width from which the animal is too curled to be straightened, and
 # the part of any box's width that its midline does not reach, as measured on real outlines.
 CURLED, FLESH = 1 / 3, 0.11
+# A body that is less symmetric than this lies on its side, and its midline is found too straight.
+FROM_ABOVE = 0.5
 _FITTED = slice(5, -5, 2)
+_CUBIC = np.vander(ALONG, 4)
 # Candidate midlines: shifted, turned and bowed, in units.
 _SHAPES = np.array(
     list(itertools.product(range(-3, 4), np.arange(-5, 5.1, 1.25), np.arange(-11, 11.1, 1.375)))
@@ -38,23 +42,23 @@ class Straight:
     """The few units around the midline, for `BEYOND` more sections at each end."""
     half_width: float
     """Roughly, in units: the box's, less the bend."""
-    stretch: float
-    """The midline's length over the box's."""
+    length_px: float
+    """Along the midline, between the ends of the box."""
 
 
-def is_curled(box: Floats) -> bool:
-    return bool(box[3] > CURLED * box[2])
+def is_curled(box: Box) -> bool:
+    return box[3] > CURLED * box[2]
 
 
-def length_in_box(box: Floats) -> float:
+def length_in_box(box: Box) -> float:
     """A shrimp bends mostly at one joint, so its midline is taken as a V that fills the box."""
-    return float(np.hypot(box[2], 2 * max(box[3] - FLESH * box[2], 0)))
+    return math.hypot(box[2], 2 * max(box[3] - FLESH * box[2], 0))
 
 
-def straighten(picture: Pixels, box: Floats) -> Straight:
+def straighten(picture: Pixels, box: Box) -> Straight:
     half_width = min(box[3] / box[2], 0.5) * LENGTH / 2
     crop = _crop(picture, box, round(half_width) + MARGIN)
-    midline = _midline(crop[BEYOND:-BEYOND])
+    midline, symmetry = _midline(crop[BEYOND:-BEYOND])
     half_width = max(half_width - 0.15 * np.ptp(midline), 0.7 * half_width, 4.0)
     reach = round(WIDEST * half_width) + MARGIN // 2
     longer = np.pad(midline, BEYOND, "reflect", reflect_type="odd")
@@ -64,11 +68,12 @@ def straighten(picture: Pixels, box: Floats) -> Straight:
     grey = np.asarray(remapped, np.float32)
     spine = grey[:, reach - SPINE : reach + SPINE + 1]
     stretch = np.hypot(1, np.diff(midline) * SECTIONS / LENGTH).mean()
-    return Straight(grey[BEYOND:-BEYOND], spine, float(half_width), float(stretch))
+    length_px = box[2] * float(stretch) if symmetry >= FROM_ABOVE else length_in_box(box)
+    return Straight(grey[BEYOND:-BEYOND], spine, float(half_width), length_px)
 
 
-def _crop(picture: Pixels, box: Floats, reach: int) -> Floats:
-    u, v, length, _, angle = box.tolist()
+def _crop(picture: Pixels, box: Box, reach: int) -> Floats:
+    u, v, length, _, angle = box
     down = complex(np.cos(angle), np.sin(angle)) * length / LENGTH
     right, rows = 1j * down, LENGTH + 4 * BEYOND
     corner = complex(u - 0.5, v - 0.5) - right * reach - down * (rows - 1) / 2
@@ -82,9 +87,12 @@ def _crop(picture: Pixels, box: Floats, reach: int) -> Floats:
     return np.asarray(half, np.float32)
 
 
-def _midline(crop: Floats) -> Floats:
-    """Each section's offset from the box's axis. Mirrored edges have opposite slopes, so
-    convolving a section's slopes with themselves finds its middle, be it pale or dark."""
+def _midline(crop: Floats) -> tuple[Floats, float]:
+    """Each section's offset from the box's axis, and the body's symmetry from 0 to 1.
+
+    Mirrored edges have opposite slopes, so convolving a section's slopes with themselves finds
+    its middle, be it pale or dark.
+    """
     slopes = np.gradient(cv2.GaussianBlur(crop, (5, 3), 0.9)[_FITTED], axis=1)
     count = crop.shape[1]
     energy = (slopes**2).sum(axis=1, keepdims=True)
@@ -92,11 +100,12 @@ def _midline(crop: Floats) -> Floats:
         energy + 0.3 * energy.mean() + 1e-6
     )
     rows = np.arange(len(symmetry))
-    best = _HALF_STEPS[symmetry[rows, count - 1 + _HALF_STEPS].sum(axis=1).argmax()]
+    best = _HALF_STEPS[
+        symmetry.take(rows * 2 * count + count - 1 + _HALF_STEPS).sum(axis=1).argmax()
+    ]
     near = best[:, None] + np.arange(-4, 5)
     scores = symmetry[rows[:, None], count - 1 + near]
     places, weights = near[rows, scores.argmax(axis=1)] / 2, np.maximum(scores.max(axis=1), 0.02)
-    midline: Floats = polynomial.polyval(
-        ALONG, polynomial.polyfit(ALONG[_FITTED], places, 3, w=weights)
-    )
-    return midline
+    terms = _CUBIC[_FITTED] * weights[:, None]
+    midline: Floats = _CUBIC @ np.linalg.solve(terms.T @ terms, terms.T @ (places * weights))
+    return midline, float(weights.mean())

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 
@@ -11,6 +12,9 @@ import numpy as np
 from aqua_sensing.cameras.types import CameraInfo
 from aqua_sensing.core.arrays import Flags, Pixels
 from aqua_sensing.core.detections import Boxes
+
+Box = Sequence[float]
+"""Centre, length, width and angle, as plain numbers, which are quicker than NumPy's one by one."""
 
 
 class Gut(IntEnum):

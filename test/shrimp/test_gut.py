@@ -72,3 +72,12 @@ def test_a_curled_animal_is_measured_along_its_bend_and_its_gut_is_not_read(foll
     assert animal.length_px == pytest.approx(radius * np.radians(degrees), rel=0.15)
     assert animal.length_px > 1.1 * length
     assert (animal.gut.state, animal.gut.doubt) == (Gut.UNKNOWN, "curled")
+
+
+def test_an_animal_lying_on_its_side_is_measured_around_its_bend(follow):
+    """Its back is sharp and its belly fades into its legs, so it has no line of symmetry."""
+    y, x = np.mgrid[:240, :400]
+    below_back = y - 100 - 0.35 * np.abs(x - 200)
+    tone = 130 * np.exp(-below_back / 9) * (below_back > 0) * (np.abs(x - 200) < 80)
+    (animal,) = follow([((50 + tone).astype(np.uint8), [(200, 123, 160, 46, 0)])] * 4)[-1].left
+    assert animal.length_px == pytest.approx(160 * np.hypot(1, 0.35), rel=0.02)
