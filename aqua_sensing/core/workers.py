@@ -15,14 +15,14 @@ import subprocess
 import sys
 import weakref
 from collections import defaultdict, deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
+from contextlib import ExitStack, contextmanager
 from queue import SimpleQueue
 from threading import Thread
 from typing import Any, BinaryIO
 
-import cv2
-
+from aqua_sensing.core.library_threads import without_library_threads
 from aqua_sensing.core.stage import In, Out, Stage
 
 # Items travel so many at a time, which also keeps each stage's code in the processor's cache.
@@ -30,6 +30,7 @@ BATCH = 8
 BATCHES_EACH = 4
 # The caller prepares and tracks every frame, and cannot keep more of them busy.
 MAX_WORKERS = 3
+_THREAD_COUNTS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM")
 # Unlike `multiprocessing`, this does not run the user's script again.
 _START = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import _serve; _serve()"
 
@@ -44,20 +45,24 @@ class SideBySide(Stage[In, tuple[In, Out]]):
         self._batch: list[In] = []
         self._waiting: deque[tuple[list[In], Future[list[Out] | None]]] = deque()
         self._workers: list[_Worker] = []
-        weakref.finalize(self, _release, self._workers)
+        self._hired = ExitStack()
+        weakref.finalize(self, self._hired.close)
 
     def step(self, item: In) -> list[tuple[In, Out]]:
         self._batch.append(item)
         if len(self._batch) == self._batch_size:
-            while len(self._workers) < self._wanted:
-                self._workers.append(_hire(self._function))
+            if self._wanted and not self._workers:
+                self._hired.enter_context(without_library_threads())
+                for _ in range(self._wanted):
+                    self._workers.append(self._hired.enter_context(_hire(self._function)))
             self._share_out()
         return self._finished(most_waiting=BATCHES_EACH * (self._wanted + 1))
 
     def flush(self) -> list[tuple[In, Out]]:
         self._share_out()
         finished = self._finished(most_waiting=0)
-        _release(self._workers)
+        self._workers.clear()
+        self._hired.close()
         return finished
 
     def _share_out(self) -> None:
@@ -77,18 +82,14 @@ class SideBySide(Stage[In, tuple[In, Out]]):
         return pairs
 
 
-def _hire(function: Callable[[Any], Any]) -> _Worker:
-    # Every core now has work, and OpenCV's own threads would only spin against it.
-    cv2.setNumThreads(1)
+@contextmanager
+def _hire(function: Callable[[Any], Any]) -> Iterator[_Worker]:
     idle = _idle[os.getpid()]
     worker = idle.pop() if idle else _Worker()
     worker.take_up(function)
-    return worker
-
-
-def _release(workers: list[_Worker]) -> None:
-    _idle[os.getpid()] += [worker for worker in workers if not worker.failed]
-    workers.clear()
+    yield worker
+    if not worker.failed:
+        idle.append(worker)
 
 
 class _Worker:
@@ -99,7 +100,7 @@ class _Worker:
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             pipesize=2**20,
-            env=os.environ | {"OMP_NUM_THREADS": "1", "OPENCV_FOR_THREADS_NUM": "1"},
+            env=os.environ | dict.fromkeys(_THREAD_COUNTS, "1"),
         )
         self._questions: SimpleQueue[object] = SimpleQueue()
         self._answers: SimpleQueue[Future[Any]] = SimpleQueue()
