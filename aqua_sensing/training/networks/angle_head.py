@@ -19,6 +19,7 @@ MAX_ANCHOR_RATIO = 4.0
 # YOLOv5's weights for its three terms and for each level's confidence.
 BOX_GAIN, CONFIDENCE_GAIN, CLASS_GAIN, LEVEL_GAINS = 0.05, 1.0, 0.5, (4.0, 1.0, 0.4)
 ANGLE_GAIN = 0.5
+USUAL_SIZE = 640
 
 
 def smooth_labels(angles_rad: Tensor, window: str, radius: int = WINDOW_RADIUS) -> Tensor:
@@ -53,7 +54,7 @@ class AngleHead(nn.Module):
         for level, stride in zip(self.levels, STRIDES, strict=True):
             # Start from how rare objects are, and how few angle classes are on.
             bias = level.bias.data.view(len(ANCHORS), -1)
-            bias[:, 4] = math.log(8 / (640 / stride) ** 2)
+            bias[:, 4] = math.log(8 / (USUAL_SIZE / stride) ** 2)
             bias[:, -ANGLES:] = math.log(WINDOW_RADIUS / ANGLES)
 
     def forward(self, features: list[Tensor]) -> Any:
@@ -88,8 +89,10 @@ class AngleLoss:
 
     def __call__(self, output: Any, batch: dict[str, Tensor]) -> tuple[Tensor, dict[str, Tensor]]:
         levels = output[1] if isinstance(output, tuple) else output
+        # The confidence term is a mean over cells, so in a small picture it would drown the rest.
+        area = batch["img"][0, 0].numel() / USUAL_SIZE**2
         pairs = zip(levels, LEVEL_GAINS, strict=True)
-        terms = sum(self._level(raw.float(), batch, gain) for raw, gain in pairs)
+        terms = sum(self._level(raw.float(), batch, gain * area) for raw, gain in pairs)
         names = ("box_loss", "confidence_loss", "cls_loss", "angle_loss")
         return terms * len(levels[0]), dict(zip(names, torch.detach(terms), strict=True))
 
