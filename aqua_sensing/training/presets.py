@@ -49,6 +49,14 @@ PRESETS = {
     "general": Preset(_ADAMW, max_overlap=0.6),
     # In a polar ping a farther object spans fewer beams, but just as many range samples.
     "polar": Preset(_ADAMW | {"scale": 0.7, "hsv_v": 0.6}, squeeze=0.25, max_overlap=0.3),
+    # For a new network that gets a few hundred steps, too few to learn from augmented pictures.
+    "quick": Preset(
+        _COSINE
+        | {"optimizer": "MuSGD", "lr0": 0.02, "warmup_epochs": 0.3, "weight_decay": 0.0}
+        | {"cos_lr": False, "mosaic": 0.0, "scale": 0.2},
+        muon=True,
+        max_overlap=0.45,
+    ),
     "abundance": Preset(max_overlap=0.5),
     "school": Preset(
         _SGD | {"epochs": 300, "batch": 8, "degrees": 15.0, "translate": 0.2, "fliplr": 0.5},
