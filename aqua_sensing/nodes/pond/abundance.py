@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from aqua_sensing.core.tracks import Tracks
 from aqua_sensing.nodes.runtime import topics
 from aqua_sensing.nodes.runtime.process import Process
 from aqua_sensing.nodes.runtime.stage_node import StageNode, Stages
@@ -25,4 +26,12 @@ class AbundanceNode(StageNode):
         estimator = StockEstimator(settings, run.site, run.calibration, detector=detector)
         for note in () if self.lossless else estimator.notes:
             self.get_logger().warning(note)
+        self._estimator = estimator
         return [estimator]
+
+    def step(self, item: Tracks) -> None:
+        # A replay that nobody follows needs only its last estimate.
+        if self.lossless and self._stages and not self.results.wanted:
+            self._estimator.add(item)
+        else:
+            super().step(item)
