@@ -59,7 +59,7 @@ def straighten(picture: Pixels, box: Box) -> Straight:
     half_width = min(box[3] / box[2], 0.5) * LENGTH / 2
     crop = _crop(picture, box, round(half_width) + MARGIN)
     midline, symmetry = _midline(crop[BEYOND:-BEYOND])
-    half_width = max(half_width - 0.15 * np.ptp(midline), 0.7 * half_width, 4.0)
+    half_width = max(half_width - 0.15 * float(np.ptp(midline)), 0.7 * half_width, 4.0)
     reach = round(WIDEST * half_width) + MARGIN // 2
     longer = np.pad(midline, BEYOND, "reflect", reflect_type="odd")
     across = (crop.shape[1] // 2 + longer[:, None] + np.arange(-reach, reach + 1)).astype("f4")

@@ -58,7 +58,9 @@ def from_above(cutout: Outlined, random: Generator) -> Outlined:
     body = Body(look, CUTOUT_PX / SPRITE_SIDES[0], random.random(), False, random)
     tone, alpha = cv2.split(body.sprite)
     shell, rows = cutout.picture[..., 3] / 255 + 1e-6, np.arange(len(cutout.picture))
-    x, y = np.meshgrid(np.arange(CUTOUT_PX), np.arange(len(alpha)) - len(alpha) / 2 + 0.5)
+    x, y = np.meshgrid(
+        np.arange(CUTOUT_PX, dtype=float), np.arange(len(alpha)) - len(alpha) / 2 + 0.5
+    )
     across = np.minimum(np.abs(y) / ((alpha > 0.1).sum(axis=0) + 1), 0.5) - 0.25
     sources = rows @ shell / shell.sum(axis=0) + across * shell.sum(axis=0) * between(-1.5, 1.5)
     colours = _remapped(cutout.picture, 0.9 * x + 0.05 * CUTOUT_PX, sources)[..., :3]

@@ -14,7 +14,7 @@ from aqua_sensing.simulation.shrimp.painting import draw_lines
 _SIDES = np.array([1, -1])[:, None, None]
 
 
-def _jointed(roots: Points | complex, angles: Floats, length: float) -> Points:
+def _jointed(roots: Floats | complex, angles: Floats, length: float) -> Points:
     steps = np.exp(1j * angles) * length / angles.shape[-1]
     return roots + np.insert(steps, 0, 0, axis=-1).cumsum(axis=-1)
 
@@ -28,7 +28,7 @@ def draw_limbs(
     feelers = 0.3 + random.normal(between(0, 0.3), 0.15, (2, 1, 8)).cumsum(axis=-1)
     antennules = random.normal(0.3, 0.35, (2, 2, 2))
     # Where each starts, its joints' angles, its length and width in bodies, and its shade.
-    kinds = [
+    kinds: list[tuple[Floats | float, Floats, float, float, float]] = [
         (np.linspace(0.28, 0.05, 5)[:, None], legs, between(0.12, 0.38), between(0.004, 0.018), 1),
         (0.4, feelers, between(0.4, 1.4), between(0.003, 0.009), 1),
         (0.4, antennules, between(0.15, 0.45), between(0.006, 0.025), 1),
