@@ -11,8 +11,7 @@ from aqua_sensing.core.errors import AquaError
 from aqua_sensing.core.progress import Progress, reported
 from aqua_sensing.detection.runtime import Model
 from aqua_sensing.navigation.stage import NavigationStage
-from aqua_sensing.reef.ping.marking import ReefMarker
-from aqua_sensing.reef.ping.measuring import ReefMeasurer
+from aqua_sensing.reef.ping.reading import reading_stage
 from aqua_sensing.reef.report.results import ReefResults
 from aqua_sensing.reef.source import Paths, ReefInput
 from aqua_sensing.report.summary import Summary
@@ -47,24 +46,19 @@ def reef(
     source = ReefInput(recording, nav, site, topic, start, **sonar)
     settings = (source.settings or Settings()).overridden_by(settings).with_model(model)
     network = reef_model(settings)
-    context, (marker, measurer) = ContextStage(), reef_stages(network, settings)
+    context, reading = ContextStage(), reading_stage(network, settings.detection.min_score)
     with ReefResults(
         out, settings, source, network.describe(), earlier=earlier, video=video, overwrite=overwrite
     ) as results:
         pings = context.run(reported(source.frames(), source.frame_count, progress))
         posed = NavigationStage(source.navigator).run(pings)
-        for marked in marker.run_in_thread(posed):
-            for measured in measurer.step(marked):
-                results.add(marked.frame, measured)
+        for frame, ping in reading.run(posed):
+            results.add(frame, ping)
         return results.finish(notes, context.health)
 
 
 # `aqua_sensing.reef` is this package, so the public function needs another name.
 map_reef = reef
-
-
-def reef_stages(model: Model, settings: Settings) -> tuple[ReefMarker, ReefMeasurer]:
-    return ReefMarker(model, settings.detection.min_score), ReefMeasurer()
 
 
 def reef_model(settings: Settings) -> Model:

@@ -20,7 +20,8 @@ from aqua_sensing.nodes.runtime.process import Process
 from aqua_sensing.nodes.runtime.reporting import ReplayReportNode
 from aqua_sensing.nodes.runtime.stage_node import StageNode, Stages
 from aqua_sensing.reef.inventory import Inventory
-from aqua_sensing.reef.job import reef_model, reef_stages
+from aqua_sensing.reef.job import reef_model
+from aqua_sensing.reef.ping.reading import reading_stage
 from aqua_sensing.reef.report.page import headline
 from aqua_sensing.reef.report.pings import draw_reef_ping
 from aqua_sensing.reef.report.results import ReefResults
@@ -40,27 +41,41 @@ class ReefDetectionNode(StageNode):
         super().__init__("reef_detection", process, source, target)
 
     def build(self, settings: Settings) -> Stages:
-        return list(reef_stages(_model(settings), settings))
+        min_score = settings.detection.min_score
+        return [reading_stage(_model(settings), min_score, live=not self.run.unpaced)]
+
+    def send(self, result: tuple[SonarFrame, ReefPing]) -> None:
+        super().send(result[1])
 
 
 class InventoryNode(AquaNode):
+    """Beside a replay's report, it shows the report's inventory instead of making a second one."""
+
     def __init__(self, process: Process) -> None:
         super().__init__("reef_inventory", process)
         self._inventory = Inventory(self.settings("reef").reef, self.run.site)
         self._origin: LocalFrame | None = None
-        self._due_at = 0.0
+        self._due_at, self._shared = 0.0, False
         self._lists = self.outlet(reef_topics.INVENTORY)
         self._markers = self.outlet(reef_topics.MARKERS)
         self.inlet(reef_topics.REEF_PINGS, self._add)
         self.inlet(reef_topics.ORIGIN, lambda origin: setattr(self, "_origin", origin))
 
+    def start(self) -> None:
+        for node in self.process.nodes:
+            if isinstance(node, ReefReportNode):
+                self._inventory, self._shared = node.results.inventory, True
+
     def flush(self) -> None:
-        self._inventory.follower.close()
+        if not self._shared:
+            self._inventory.follower.close()
         self._publish()
 
     def _add(self, ping: ReefPing) -> None:
-        self._inventory.add(ping)
-        if time.monotonic() >= self._due_at:
+        if not self._shared:
+            self._inventory.add(ping)
+        wanted = not self._shared or self._lists.wanted or self._markers.wanted
+        if wanted and time.monotonic() >= self._due_at:
             self._publish()
 
     def _publish(self) -> None:
@@ -97,7 +112,7 @@ class ReefReportNode(ReplayReportNode):
     def __init__(self, process: Process) -> None:
         super().__init__("reef_report", process)
         settings = self.settings(*Settings.model_fields)
-        self._results = ReefResults(
+        self.results = ReefResults(
             self.run.out,
             settings,
             self.run.reef,
@@ -106,13 +121,13 @@ class ReefReportNode(ReplayReportNode):
             video=self.options.video,
             overwrite=self.options.overwrite,
         )
-        _pair(self, self._results.add)
+        _pair(self, self.results.add)
 
     def close(self) -> None:
-        self._results.abort()
+        self.results.abort()
 
     def write(self, health: SonarHealth) -> Iterable[str]:
-        return headline(self._results.finish((), health))
+        return headline(self.results.finish((), health))
 
 
 def _pair(node: AquaNode, take: Callable[[SonarFrame, ReefPing], None]) -> None:

@@ -31,7 +31,7 @@ class NavigationNode(StageNode):
         self._navigator = (
             run.reef.navigator if run.arguments.input else Navigator(run.site, live=True)
         )
-        self._checker = ContextStage(live=not self.lossless)
+        self._checker = self.process.checker = ContextStage(live=not self.lossless)
         return [self._checker, NavigationStage(self._navigator)]
 
     def step(self, item: SonarFrame) -> None:

@@ -42,7 +42,7 @@ def find_seabed(frame: SonarFrame) -> Seabed | None:
     # The tops of a dense cluster make a line too, but one with more echoes beginning below it.
     totals, cell_numbers = np.cumsum(votes, axis=1), np.arange(1, width)
     shallow, deep = (
-        totals[:, np.minimum(cell_numbers + round(depth_m / cell_m), width - 1)]
+        totals.take(cell_numbers + round(depth_m / cell_m), axis=1, mode="clip")
         for depth_m in (MAX_PIT_M, MAX_UNIT_M)
     )
     votes = votes[:, :-1] + votes[:, 1:] - BELOW_PENALTY * (deep - shallow)
@@ -95,11 +95,10 @@ def moved(seabed: Seabed, height_m: float, slope: float) -> Seabed:
 def _onsets(frame: SonarFrame) -> tuple[Floats, Floats, Floats]:
     """Bearing, range and weight of the places where a beam grows much louder."""
     fan = frame.info.geometry
-    # Whole factors take OpenCV's fast path.
     tall, wide = max(fan.samples // ROWS, 1), max(fan.beams // BEAMS, 1)
     rows, beams = fan.samples // tall, fan.beams // wide
-    whole = frame.echo[: rows * tall, : beams * wide]
-    small = cv2.resize(whole, (beams, rows), interpolation=cv2.INTER_AREA).astype(np.float32)
+    means = cv2.blur(frame.echo, (wide, tall), anchor=(0, 0))
+    small = means[: rows * tall : tall, : beams * wide : wide].astype(np.float32)
     # Side lobes draw an arc through every strong echo.
     small -= np.sort(small[:, ::3], axis=1)[:, [beams // 12]]
     floor = 0.1 * float(small.max())

@@ -48,7 +48,7 @@ class ReefResults(JobResults):
     ) -> None:
         self._source, self._gnss_error_m = source, settings.reef.gnss_error_m
         self._earlier = StoredSurvey(Path(earlier)) if earlier else None
-        self._inventory = Inventory(settings.reef, source.site)
+        self.inventory = Inventory(settings.reef, source.site)
         inputs = [*source.inputs, *([self._earlier.path] if self._earlier else [])]
         super().__init__("reef", out, settings, inputs=inputs, model=model, overwrite=overwrite)
         try:
@@ -60,11 +60,11 @@ class ReefResults(JobResults):
     def add(self, frame: SonarFrame, ping: ReefPing) -> None:
         navigator = self._source.navigator
         fix_error_m = navigator.fix_error_m(ping.info.time_s, self._gnss_error_m)
-        self._pings.add(frame, ping, self._inventory.add(ping, fix_error_m), navigator.origin)
-        self._inventory.follower.stack(frame, ping)
+        self._pings.add(frame, ping, self.inventory.add(ping, fix_error_m), navigator.origin)
+        self.inventory.follower.stack(frame, ping)
 
     def finish(self, notes: Iterable[str] = (), health: SonarHealth | None = None) -> Summary:
-        inventory, navigator = self._inventory, self._source.navigator
+        inventory, navigator = self.inventory, self._source.navigator
         origin, health = navigator.origin, health or SonarHealth()
         inventory.follower.close()
         units = inventory.units(origin, fit_tilt=navigator.mounting.tilt_is_assumed)
