@@ -27,6 +27,7 @@ def test_steep_hollow_frames_in_pits(small, tmp_path):
     assert np.abs(score.errors("size_m", relative=True)).max() < 0.1
     sds = [match.listed["subsidence_sd_m2"] for match in score.matches]
     assert (np.abs(score.errors("subsidence_m2")) < 2 * np.array(sds)).all() and max(sds) < 0.7
+    assert score.median_errors()["subsidence"] < 0.15
 
 
 def test_boulders_as_large_as_the_units_are_not_listed(small, tmp_path):

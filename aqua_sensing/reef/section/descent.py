@@ -12,8 +12,6 @@ import numpy as np
 
 from aqua_sensing.core.arrays import Floats
 
-SETTLED = 0.98
-
 
 class Trial(Protocol):
     @property
@@ -32,16 +30,20 @@ def descend(
     start: Floats,
     steps: int,
     damping: float,
+    settled: float,
 ) -> Tried:
-    """`equations` gives the normal equations at a trial: their matrix and their right side."""
+    """`equations` gives the normal equations at a trial: their matrix and their right side.
+
+    A step that leaves more than the share `settled` of the cost is the last.
+    """
     best = trial(start.copy())
     for _ in range(steps):
         normal, pull = equations(best)
-        for caution in (1, 10, 100):
+        for caution in (1, 10, 100, 1000):
             move = np.linalg.solve(normal + caution * damping * np.eye(len(start)), pull)
             if (tried := trial(best.values + move)).cost < best.cost:
                 break
-        if tried.cost > SETTLED * best.cost:
+        if tried.cost > settled * best.cost:
             return min(best, tried, key=lambda each: each.cost)
         best = tried
     return best

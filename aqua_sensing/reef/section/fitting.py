@@ -21,7 +21,7 @@ CLEAR_M, GLOW_M = 0.25, 0.15
 REACH = 0.9
 # With more blur than a sonar has, a cube would pass for a boulder.
 BLUR_PX, MOST_BLUR_M = (0.65, 1.5), 0.14
-NUDGE, DAMPING = 0.01, 0.02
+NUDGE, DAMPING, SETTLED = 0.01, 0.02, 0.98
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ class Patch:
     def fit(self, body: Body, pose: Floats, steps: int) -> Fit:
         """The brightnesses are solved anew at each pose."""
         return descend(
-            partial(self._at, body), partial(self._equations, body), pose, steps, DAMPING
+            partial(self._at, body), partial(self._equations, body), pose, steps, DAMPING, SETTLED
         )
 
     def _equations(self, body: Body, fit: Fit) -> tuple[Floats, Floats]:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass
 from functools import partial
 from itertools import product
@@ -27,10 +28,9 @@ COVERED_WEIGHT, GLARE_M = 0.5, 0.15
 # A pixel's error, as a share of the seabed's echo, and how many neighbouring pixels share it.
 NOISE, ALIKE = 0.05, 8.0
 DEPTH, FLOOR = ([*Unknowns.__annotations__].index(name) for name in ("depth", "floor"))
-# Of those two, in standard deviations from the usual. From a deep start, a pit may come to
-# rest in the dark below the seabed, where nothing contradicts it.
-STARTS = list(product((-0.3, -0.1), (-0.5, 0.3, 1.5, 3)))
-STEPS, NUDGE, DAMPING = 12, 0.02, 0.3
+# Of those two, in standard deviations from the usual.
+STARTS, SHALLOW_STARTS = list(product((-0.3, -0.1, 0.3, 0.65), (-0.5, 0.3, 1.5, 3))), 8
+STEPS, NUDGE, DAMPING, SETTLED = 12, 0.02, 5.0, 0.993
 # A pit must lower the cost, a sum of squared deviations, by so much against level seabed.
 # A shallower hollow is the seabed's own relief.
 EVIDENCE, BESIDE_SHARE, LEAST_DEPTH_M = 15.0, 0.1, 0.2
@@ -82,7 +82,7 @@ def fit_pit(
     bare = None if level is None else level[ROWS]
     match = _Match(section, along_m[kept], ground.T[kept], bare, [cube, *others], aperture_deg)
 
-    pit = descend(match.trial, match.equations, match.best_start(), STEPS, DAMPING)
+    pit = match.best_pit()
     steps_m = np.arange(first_m, last_m, PROFILE_STEP_M)
     tried = match.unknowns(_nudged(pit.values))
     profiles = depths(tried, steps_m[:, None], tried.aside)[..., 0]
@@ -135,11 +135,14 @@ class _Match:
     def unknowns(self, values: Floats) -> Unknowns[Floats]:
         return Unknowns(*(self._usual + self._sds * values).T.astype(np.float32)[..., None, None])
 
-    def best_start(self) -> Floats:
-        """From a poor one, the descent may take a wide pit's floor for the seabed."""
+    def best_pit(self) -> _Trial:
+        """A deep start may come to rest in the dark below the seabed, so it must clearly win."""
         starts = np.zeros((len(STARTS), len(self._usual)))
         starts[:, [DEPTH, FLOOR]] = STARTS
-        return np.asarray(starts[np.square(self._misses(starts)).sum(axis=1).argmin()])
+        costs = np.square(self._misses(starts)).sum(axis=1)
+        rows = {costs[:SHALLOW_STARTS].argmin(), costs.argmin()}
+        fits = [self._descend(starts[row], STEPS) for row in sorted(rows)]
+        return fits[-1 if fits[-1].cost < fits[0].cost - EVIDENCE else 0]
 
     def trial(self, values: Floats, *, level: bool = False) -> _Trial:
         actual = np.clip(self._usual + self._sds * values, *self._bounds)
@@ -156,10 +159,17 @@ class _Match:
 
     def beats_level_seabed(self, pit: _Trial) -> bool:
         """Beside the unit too, since a buried base may echo just as a pit's floor would."""
-        flat = descend(partial(self.trial, level=True), self.equations, pit.values, 2, DAMPING)
-        gains = (flat.misses**2 - pit.misses**2)[: self._echo.size].reshape(self._echo.shape)
-        gain, beside = flat.cost - pit.cost, gains[:-1][self._covered[:-1] == 0].sum()
-        return bool(gain > EVIDENCE and beside > BESIDE_SHARE * gain)
+        beside, shown = copy(self), self._covered == 0
+        beside._weights, beside._echo = self._weights * shown, self._echo * shown
+        beside._covered = np.zeros_like(self._covered)
+        flat = beside._descend(pit.values, 3, level=True)
+        gain = self.trial(flat.values).cost - pit.cost
+        gains = (flat.misses**2 - pit.misses**2)[: shown.size]
+        return bool(gain > EVIDENCE and gains[shown.ravel()].sum() > BESIDE_SHARE * gain)
+
+    def _descend(self, start: Floats, steps: int, *, level: bool = False) -> _Trial:
+        trial = partial(self.trial, level=level)
+        return descend(trial, self.equations, start, steps, DAMPING, SETTLED)
 
     def _misses(self, values: Floats) -> Floats:
         seen = self.unknowns(values)

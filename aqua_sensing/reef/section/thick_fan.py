@@ -80,7 +80,7 @@ def priors(side_m: float, half_m: float) -> Unknowns[Prior]:
         log_stretch=Prior(0.0, 0.1, -1.0, 2.0),
         bank=Prior(0.0, 0.06, -0.3, 0.3),
         slope=Prior(0.0, 0.015, -0.1, 0.1),
-        shade=Prior(0.85, 0.2, 0.0, 1.0),
+        shade=Prior(0.85, 0.2, 0.0, 0.99),
         line=Prior(0.0, 0.1, -0.4, 0.4),
         cross_slope=Prior(0.01, 0.04, -0.2, 0.2),
         log_beam=Prior(0.0, 0.4, -3.0, 0.6),
