@@ -11,7 +11,7 @@ from aqua_sensing.core.detections import Boxes
 from aqua_sensing.tracking import kalman
 from aqua_sensing.tracking.assignment import assign, pairs_within
 from aqua_sensing.tracking.kalman import ANGLE, LAST_SURPRISE, LENGTH, RATE, VALUE, VALUE_VAR
-from aqua_sensing.tracking.methods import RECIPES, Pairs, could_have_swum
+from aqua_sensing.tracking.methods import RECIPES, Pairs, could_have_swum, swimming_reach
 from aqua_sensing.tracking.settings import TrackingSettings
 from aqua_sensing.tracking.targets import Targets
 
@@ -145,6 +145,9 @@ class Tracker:
         reach = np.minimum(np.maximum(4.5 * np.sqrt(variance[0] + variance[1]), REACH[0]), REACH[1])
         if arrivals < RARE_ARRIVALS:
             reach += np.where(facts[SIGHTINGS] < 3, NEWCOMER_REACH, REACH[0])
+        if self._head_first:
+            most = swimming_reach(facts[UNSEEN_S], facts[MISSES] - 1, self._settings.max_gap_s)
+            reach = np.minimum(reach, most)
         rows, columns = pairs_within(centres, reach * facts[SCALE], measured[:LENGTH])
         measured, facts = measured.take(columns, axis=1), facts.take(rows, axis=1)
         unlikeness = None

@@ -82,10 +82,19 @@ def could_have_swum(pairs: Pairs, max_gap_s: float) -> Flags:
     A track would otherwise pass from a fish that leaves to one that enters, or to a stone.
     """
     along, across, _, _, turn = np.abs(pairs.miss)
-    gap = pairs.unseen_s * pairs.misses / (pairs.misses + 1) / max(max_gap_s, 1e-9)
+    gap = _gap_share(pairs.unseen_s, pairs.misses, max_gap_s)
     doubt = gap + along / MAX_SURGE + across / MAX_SIDESTEP + turn / MAX_TURN_RAD
-    within_reach = along * along + across * across < (1 + TOP_SPEED * pairs.unseen_s) ** 2
-    return np.where(pairs.misses > 0, doubt < 1, within_reach)
+    return (pairs.misses == 0) | (doubt < 1)
+
+
+def swimming_reach(unseen_s: Floats, misses: Floats, max_gap_s: float) -> Floats:
+    """How many body lengths from its predicted place each fish could be, at the very most."""
+    after_gap = MAX_SURGE * np.maximum(1 - _gap_share(unseen_s, misses, max_gap_s), 0)
+    return np.where(misses > 0, after_gap, 1 + TOP_SPEED * unseen_s)
+
+
+def _gap_share(unseen_s: Floats, misses: Floats, max_gap_s: float) -> Floats:
+    return unseen_s * misses / (misses + 1) / max(max_gap_s, 1e-9)
 
 
 def _power(values: Floats, exponent: int) -> Floats:
