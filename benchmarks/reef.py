@@ -1,4 +1,4 @@
-"""Accuracy and speed of `aqua reef` on unseen simulated surveys: python benchmarks/reef.py
+"""Accuracy of `aqua reef` on unseen simulated surveys: python benchmarks/reef.py
 
 With --data, the folder of public recordings, it also counts false units in real reef-free pings.
 """
@@ -7,7 +7,6 @@ import argparse
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import cv2
@@ -20,13 +19,12 @@ from aqua_sensing.core.settings import load
 from aqua_sensing.detection.runtime import Model
 from aqua_sensing.formats.oculus.log import write_oculus_log
 from aqua_sensing.reef.job import reef
-from aqua_sensing.reef.ping.marking import ReefMarker
-from aqua_sensing.reef.ping.measuring import ReefMeasurer
+from aqua_sensing.reef.ping.reading import reading_stage
 from aqua_sensing.simulation.reef.scene import ReefScene
 from aqua_sensing.simulation.study.reef import MODEL, ReefScore, trial
 from aqua_sensing.training.jobs.evaluate import evaluate
 
-FIRST_SEED = 2000
+FIRST_SEED = 3000
 SCENES = {
     "standard": [],
     "wide": ["sonar.fov_deg=130", "sonar.aperture_deg=20", "sonar.beams=256"],
@@ -84,32 +82,17 @@ def show(name: str, score: ReefScore) -> None:
         print(f"median error {np.median(turns):.1f}, worst {turns.max():.1f}", flush=True)
 
 
-def speed(model: str, folder: Path) -> None:
-    """Of the last survey. The whole job includes start-up and the report."""
-    marks: list[float] = []
-    began, used = time.perf_counter(), time.process_time()
-    frames = reef(
-        folder / "trial/survey",
-        folder / "timed",
-        model=model,
-        progress=lambda *_: marks.append(time.perf_counter()),
-    )["frames"]
-    whole_s, cpu_s = time.perf_counter() - began, time.process_time() - used
-    print(f"{(len(marks) - 1) / (marks[-1] - marks[0]):.0f} pings/s in analysis", end=", ")
-    print(f"{frames / whole_s:.0f} for the whole job; {1000 * cpu_s / frames:.1f} ms of CPU a ping")
-
-
 def real_frames(model: str, folder: Path, data: Path) -> None:
     files = sorted(data.glob("oculus-objects-yolo/*/images/*.png"), key=lambda file: file.name)
     echoes = [cv2.imread(str(file), cv2.IMREAD_GRAYSCALE) for file in files]
-    marker, measurer = ReefMarker(Model(model)), ReefMeasurer()
+    reading = reading_stage(Model(model), live=True)
     for range_m in ASSUMED_RANGES_M:
         frames = []
         for number, echo in enumerate(echoes):
             bearings = np.radians(np.linspace(65, -65, echo.shape[1]))
             fan = FanGeometry(bearings, 0.0, range_m / len(echo), len(echo))
             frames.append(SonarFrame(FrameInfo(1.8e9 + number / 5, fan), echo))
-        counts = [len(ping.units) for ping in measurer.run(marker.run(frames))]
+        counts = [len(ping.units) for _, ping in reading.run(frames)]
         write_oculus_log(folder / "real.oculus", frames)
         listed = reef(folder / "real.oculus", folder / "real", model=model, overwrite=True)["reefs"]
         print(
@@ -136,7 +119,6 @@ def main() -> None:
             scores.append(surveyed(given.model, folder, name, range(first, first + given.surveys)))
             show(name, scores[-1])
         show("all", ReefScore.pooled(scores))
-        speed(given.model, folder)
         if given.data:
             real_frames(given.model, folder, given.data)
 

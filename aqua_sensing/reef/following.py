@@ -8,10 +8,8 @@ from __future__ import annotations
 
 import math
 from collections import deque
-from functools import cache
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from aqua_sensing.core.arrays import Floats
 from aqua_sensing.core.detections import Boxes
@@ -42,7 +40,6 @@ TWIN_REACH = 0.5
 # A spot is stacked from this sighting on, and for so long after its last.
 STACKED_FROM, STACKED_FOR_S = 3, 1.0
 NEIGHBOURS_M = 8.0
-_libraries = cache(ThreadpoolController)
 
 
 class _Spot:
@@ -217,10 +214,7 @@ class UnitFollower:
                 for other in (*filter(self._is_unit, self._spots), *self._recently_closed)
                 if 0 < abs(along_m := other.mean[0] - spot.mean[0]) < NEIGHBOURS_M
             ]
-            # The fits multiply small matrices, which more threads only slow down.
-            with _libraries().limit(limits=1, user_api="blas"):
-                seen = spot.seen.measured(spot.presence, self._level.profile(), neighbours)
-            self.passes.append(seen)
+            self.passes.append(spot.seen.measured(spot.presence, self._level.profile(), neighbours))
             self._recently_closed.append(spot)
         else:
             self.fleeting += 1

@@ -28,7 +28,7 @@ USUAL_APERTURE_DEG = 20.0
 FAINT_SHARE, BRIEF_SHARE, STEADY_SHARE = 0.6, 0.3, 0.6
 # Where a boulder fits a section nearly as well as a cube, or neither fits, a score below this
 # share of the usual decides.
-NEARLY_ROUND, WEAK_SHARE = -0.3, 0.9
+NEARLY_ROUND, WEAK_SHARE = -0.15, 0.9
 # Coverage is not trusted this long before and after a pass that the navigation misplaced.
 MISPLACED_MARGIN_S = 30.0
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from aqua_sensing.core.errors import AquaError
+from aqua_sensing.core.library_threads import without_library_threads
 from aqua_sensing.core.progress import Progress, reported
 from aqua_sensing.detection.runtime import Model
 from aqua_sensing.navigation.stage import NavigationStage
@@ -47,9 +48,10 @@ def reef(
     settings = (source.settings or Settings()).overridden_by(settings).with_model(model)
     network = reef_model(settings)
     context, reading = ContextStage(), reading_stage(network, settings.detection.min_score)
-    with ReefResults(
+    results = ReefResults(
         out, settings, source, network.describe(), earlier=earlier, video=video, overwrite=overwrite
-    ) as results:
+    )
+    with results, without_library_threads():
         pings = context.run(reported(source.frames(), source.frame_count, progress))
         posed = NavigationStage(source.navigator).run(pings)
         for frame, ping in reading.run(posed):

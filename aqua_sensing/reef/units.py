@@ -11,7 +11,7 @@ import numpy as np
 from aqua_sensing.core.arrays import Floats
 from aqua_sensing.navigation.local_frame import LocalFrame
 from aqua_sensing.navigation.readings import degrees_of, direction
-from aqua_sensing.reef.heading import heading_deg
+from aqua_sensing.reef.heading import heading_and_side
 from aqua_sensing.reef.passes import Measure, Pass
 
 # Lines that cross at less than this give no second component of the tilt.
@@ -60,6 +60,11 @@ class ReefUnit:
     @property
     def located(self) -> bool:
         return math.isfinite(self.east_m)
+
+    @property
+    def leans(self) -> bool:
+        """Clearly enough for the bearing of its tilt to mean something."""
+        return self.tilt_deg > 2 * self.tilt_sd_deg
 
     @property
     def covariance(self) -> Floats:
@@ -118,7 +123,8 @@ def describe(
     heading = Measure(NAN, NAN)
     if not lower_bound:
         up = math.sin(math.radians(tilt_deg)) * np.array(direction(bearing_deg))
-        heading = heading_deg(passes, up)
+        heading, side_m = heading_and_side(passes, up)
+        size = size if math.isnan(side_m) else Measure(side_m, size.sd)
     return ReefUnit(
         number,
         depth_m=float(depth_m + height.value),

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from aqua_sensing.core.settings import load
-from aqua_sensing.reef.heading import heading_deg
+from aqua_sensing.reef.heading import heading_and_side
 from aqua_sensing.reef.section.bodies import attitudes
 from aqua_sensing.simulation.reef.scene import ReefScene
 from aqua_sensing.simulation.study.reef import trial
@@ -45,7 +45,7 @@ def seen_from(bearing_deg, heading, lean_deg, mirror):
     ways = np.array(
         [[ahead[1], -ahead[0], 0], [mirror * ahead[0], mirror * ahead[1], 0], [0, 0, 1]]
     )
-    cube = SimpleNamespace(axes=ways @ attitudes(angles)[0])
+    cube = SimpleNamespace(axes=ways @ attitudes(angles)[0], side_m=2.0)
     return SimpleNamespace(cube=cube, located=SimpleNamespace(axis=ahead))
 
 
@@ -57,5 +57,14 @@ def test_crossing_passes_give_a_heading_unless_its_mirror_fits_too(
     crossing_deg, lean_deg, expected, mirror
 ):
     passes = [seen_from(0, 20, lean_deg, 1), seen_from(crossing_deg, 20, lean_deg, mirror)]
-    found = heading_deg(passes, np.array([0, math.sin(math.radians(lean_deg))]))
+    found, side_m = heading_and_side(passes, np.array([0, math.sin(math.radians(lean_deg))]))
     assert found.value == pytest.approx(expected, abs=3, nan_ok=True)
+    assert side_m == pytest.approx(2, rel=0.02)
+
+
+def test_a_pass_that_misses_the_turn_does_not_spoil_the_heading_or_the_side():
+    """It takes the cube's whole width for its side."""
+    passes = [seen_from(0, 0, 0, 1), seen_from(60, 45, 0, 1), seen_from(120, 45, 0, 1)]
+    passes[0].cube.side_m *= math.sqrt(2)
+    found, side_m = heading_and_side(passes, np.zeros(2))
+    assert (found.value, side_m) == pytest.approx((45, 2), rel=0.05)

@@ -62,7 +62,7 @@ def _draw_units(axes: Any, units: list[ReefUnit], points: Floats) -> None:
     )
     key.set_label("Tilt (degrees)")
     ways = np.array([direction(unit.tilt_bearing_deg) for unit in units])
-    ways *= np.array([[unit.tilt_deg > 2 * unit.tilt_sd_deg] for unit in units])
+    ways *= np.array([[unit.leans] for unit in units])
     axes.quiver(*points.T, *ways.T, scale=5.5 / scale**0.5, **_STROKE)
     for rank, (unit, point) in enumerate(zip(units[::-1], points[::-1], strict=True)):
         if rank and (rank < WORST or len(units) <= MOST_LABELS):

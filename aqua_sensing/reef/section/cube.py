@@ -24,7 +24,9 @@ from aqua_sensing.reef.section.fitting import Fit, Patch, Rough
 from aqua_sensing.reef.section.stack import Section
 
 # Roll and yaw in degrees. Changing both signs mirrors a cube, which looks the same from the side.
-STARTS = np.radians([(3, 5), (5, 28), (16, 12), (16, -12), (30, 8), (30, -8), (26, 32), (26, -32)])
+STARTS = np.radians(
+    [(3, 5), (5, 23), (4, 40), (16, 12), (16, -12), (30, 8), (30, -8), (26, 32), (26, -32)]
+)
 COARSE_PX, FINE_PX = 16, 22
 FIRST_STEPS, FINALISTS, LAST_STEPS = 3, 3, 6
 # A start is worth finishing if it costs less than this many times the best.
