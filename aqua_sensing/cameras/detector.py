@@ -6,6 +6,7 @@ from collections.abc import Collection
 
 import numpy as np
 
+from aqua_sensing.cameras.types import CameraFrame
 from aqua_sensing.core.arrays import Pixels
 from aqua_sensing.core.detections import Boxes
 from aqua_sensing.core.errors import AquaError
@@ -43,6 +44,11 @@ class AnimalDetector:
                 f"{' and '.join(classes)}; use aqua {jobs[0]}"
             )
 
-    def detect(self, picture: Pixels, moved: Pixels | None = None) -> Boxes:
-        boxes = self.model.detect(picture, self.min_score, moved=moved)
+    def detect(self, frame: CameraFrame, moved: Pixels | None = None) -> Boxes:
+        # Plain interpolation from a much larger picture would skip most of a small animal.
+        small, factor = frame.halved(max(self.model.card.size or frame.picture.shape))
+        boxes = self.model.detect(small, self.min_score, moved=moved)
+        boxes.xylwa[:, :4] *= factor
+        if boxes.keypoints is not None:
+            boxes.keypoints[..., :2] *= factor
         return boxes if boxes.classes is None else boxes[self._wanted[boxes.classes]]

@@ -13,14 +13,13 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, Generic, Protocol, TypeVar
 
-import cv2
-
 from aqua_sensing.cameras.detector import AnimalDetector
 from aqua_sensing.cameras.report.files import camera_files
 from aqua_sensing.cameras.report.health import HealthLog
 from aqua_sensing.cameras.stream import CameraInput
 from aqua_sensing.cameras.types import CameraFrame, CameraInfo
 from aqua_sensing.core.errors import AquaError
+from aqua_sensing.core.library_threads import without_library_threads
 from aqua_sensing.core.progress import Progress
 from aqua_sensing.core.stage import PerSegment, Stage
 from aqua_sensing.core.threads import in_threads
@@ -115,7 +114,6 @@ def watch(
     Live cameras are watched for `minutes`, or until Ctrl-C or `stop`.
     """
     job.start()
-    cv2.setNumThreads(1)  # The stages keep the cores busy, and its threads would only spin.
     stop, live = stop or threading.Event(), any(camera.live for camera in job.cameras)
     total = None if live else sum(camera.frame_count or 0 for camera in job.cameras)
     stages = {camera: PerSegment(job.stage(camera)) for camera in job.cameras}
@@ -128,6 +126,7 @@ def watch(
     began = time.monotonic()
     report_at, end_at = began + FIRST_REPORT_S, began + 60 * (minutes or math.inf)
     with (
+        without_library_threads(),
         _stopped_by_signals(stop) if live else nullcontext(),
         closing(in_threads(streams if live else [chain.from_iterable(streams)], stop)) as results,
     ):

@@ -82,11 +82,7 @@ class FishStage(Stage[CameraFrame, FishView]):
 
     def _detect(self, prepared: _Prepared) -> DetectedFrame:
         info, frame, moved = prepared
-        # Plain interpolation from a much larger picture would skip most of a small fish.
-        small, factor = frame.halved(max(self._card.size or frame.picture.shape))
-        boxes = self._detector.detect(small, moved)
-        xylwa = boxes.xylwa * np.array([factor] * 4 + [1], np.float32)
-        boxes = replace(boxes, xylwa=xylwa, keypoints=None)
+        boxes = replace(self._detector.detect(frame, moved), keypoints=None)
         if self._appearance.wanted:
             boxes = self._appearance.describe(frame.picture, boxes)
         return DetectedFrame(info, boxes, *frame.halved(self._kept_px))

@@ -18,7 +18,7 @@ class ShrimpStage(Stage[CameraFrame, ShrimpView]):
         self, detector: AnimalDetector, settings: Settings, mm_per_px: float | None
     ) -> None:
         self._workers: InParallel[CameraFrame, tuple[CameraFrame, Boxes]] = InParallel(
-            lambda frame: (frame, detector.detect(frame.picture)), detector.workers
+            lambda frame: (frame, detector.detect(frame)), detector.workers
         )
         self._follower = ShrimpFollower(settings, mm_per_px)
 
