@@ -32,6 +32,7 @@ class Trial:
     """Each network, and what its paper says that it gains in mAP50."""
     width: float
     steps: int
+    """They are rounded to whole epochs."""
     size: int
     test_size: int
     """Test pictures may be larger than the training crops, but are shown at the same scale."""
@@ -48,7 +49,7 @@ TRIALS = [
     Trial("Real shrimp, oriented", pictures.shrimp, "yolov8n-obb", {"ar-yolov5n": "none"},
           0.5, 800, 96, 96, {"flipud": 0.5}),
     Trial("Simulated sonar, oriented", pictures.sonar, OURS, {"yolo11n-obb": "none"},
-          0.5, 550, 128, 256),
+          0.5, 900, 128, 256),
 ]  # fmt: skip
 
 
@@ -71,13 +72,14 @@ def bundled(dataset):
 def _train(trial, name, seed, dataset, model):
     """Returns the number of parameters."""
     samples = dataset.split("train")
-    epochs = round(trial.steps / np.ceil(len(samples) / BATCH))
+    batches = -(-len(samples) // BATCH)
+    epochs = round(trial.steps / batches)
     if name == OURS:
         torch.manual_seed(seed)
         network = SonarFishNetwork()
         examples = [(read_picture(one.picture), dataset.boxes(one)) for one in samples]
-        steps = epochs * int(np.ceil(len(samples) / BATCH))
-        train(network, examples, TrainingSchedule(steps, RATE, BATCH, seed), model.parent)
+        schedule = TrainingSchedule(epochs * batches, RATE, BATCH, seed)
+        train(network, examples, schedule, model.parent)
         save_onnx(network, CARD, model)
     else:
         plan = TrainingPlan(
