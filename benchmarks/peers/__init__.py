@@ -4,6 +4,7 @@ import sys
 from typing import NamedTuple
 
 import aqua_sensing.training  # noqa: F401
+from aqua_sensing.detection.temporal import CHANGE_ZERO, EXCESS_ZERO
 
 sys.modules["openvino_telemetry"] = None  # OpenVINO and NNCF then take it to be missing.
 
@@ -18,13 +19,14 @@ class Peer(NamedTuple):
     """The heights and widths of input to try, smallest first."""
     min_score: float
     max_overlap: float
+    padding: tuple[int, int, int] = GREY
 
 
 _FANS = [(192, 256), (224, 288), (256, 320), (320, 384), (352, 448), (416, 512), (512, 640)]
 # No larger than the input of our own models, since these are trained far less.
 _VIDEO = [(160, 256), (192, 320), (224, 384)]
 PEERS = {
-    "sonar": Peer("obb", ["fish"], 2400, _FANS, 0.2, 0.4),
+    "sonar": Peer("obb", ["fish"], 2400, _FANS, 0.3, 0.45, (0, EXCESS_ZERO, CHANGE_ZERO)),
     "camera": Peer("detect", ["fish"], 900, _VIDEO, 0.25, 0.5),
     "shrimp": Peer("obb", ["shrimp"], 700, _VIDEO, 0.25, 0.45),
     "reef": Peer("pose", ["bottom", "reef", "angle", "pit"], 900, [(96, 512)], 0.4, 0.45),

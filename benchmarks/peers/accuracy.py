@@ -17,7 +17,7 @@ def tracked_f1(tracks, ponds):
     scores = []
     for log, truths in zip(tracks, pickle.loads((ponds / "truth").read_bytes()), strict=True):
         scores.append(Score())
-        for xylwa, truth in zip(log, truths, strict=True):
+        for xylwa, truth in zip(log, truths[: len(log)], strict=True):
             scores[-1].add(Boxes(xylwa, np.ones(len(xylwa))), truth)
     return float(np.mean([score.f1 for score in scores]))
 

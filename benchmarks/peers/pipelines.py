@@ -1,9 +1,10 @@
 """The peers from file to result. Each is made by a call, and gives what `ours.py` gives."""
 
 import multiprocessing
+import os
 import time
 from functools import cache
-from itertools import count, repeat
+from itertools import chain, count, islice, repeat
 from unittest.mock import patch
 
 import av
@@ -27,9 +28,12 @@ from aqua_sensing.imaging.preprocess import Preprocessor
 from aqua_sensing.reef import job as reef_job
 from aqua_sensing.settings import Settings
 from peers import PEERS, ours
-from peers.runtimes import Network, suppress
+from peers.runtimes import Network
 
-BYTETRACK = {}
+# Both more accurate and quicker than the defaults, on the ponds.
+BYTETRACK = {"fuse_score": False, "track_buffer": 5}
+BATCH = 4
+STOCK_PINGS = 50  # Of each log, or it would take minutes.
 
 
 def tracker_settings(name, **changes):
@@ -53,7 +57,7 @@ def stock(folder, runtime, size):
     network.predict(np.zeros((*size, 3), np.uint8), imgsz=size)
 
     def default(log):
-        for number, fan in enumerate(fans(log)):
+        for number, fan in enumerate(islice(fans(log), STOCK_PINGS)):
             (result,) = network.track(temporal_picture(fan), imgsz=size, persist=number > 0)
             rows = result.obb.data.numpy()
             yield in_metres(np.pad(rows, ((0, 0), (0, 9 - rows.shape[1]))), fan.grid)
@@ -62,7 +66,7 @@ def stock(folder, runtime, size):
         torch.set_num_threads(usable_threads())
         tracker = BOTSORT(tracker_settings("botsort", gmc_method=None))
         limits = {"conf": peer.min_score, "iou": peer.max_overlap}
-        for fan in fans(log):
+        for fan in islice(fans(log), STOCK_PINGS):
             (result,) = network.predict(temporal_picture(fan), imgsz=size, **limits)
             yield in_metres(tracker.update(result.obb.cpu().numpy()), fan.grid)
 
@@ -71,17 +75,16 @@ def stock(folder, runtime, size):
 
 def _follow(item):
     global _tracker
-    peer, number, candidates = item
+    task, number, rows = item
     if number == 0:
         _tracker = BYTETracker(tracker_settings("bytetrack", **BYTETRACK))
-    rows = suppress(peer, candidates)
-    if peer.task == "obb":
+    if task == "obb":
         return _tracker.update(results.OBB(rows[:, [0, 1, 2, 3, 6, 4, 5]], None))
     return _tracker.update(results.Boxes(rows, None))
 
 
 class Tuned:
-    """One thread reads, one on each core infers, and a process suppresses and tracks.
+    """One thread reads, one on each core infers, and another process tracks.
 
     ByteTrack is mostly Python, and would hold up the threads of its own process.
     """
@@ -89,12 +92,16 @@ class Tuned:
     def __init__(self, folder, runtime, size):
         torch.set_num_threads(1)
         self._follower = multiprocessing.get_context("fork").Pool(1)
-        self.network = Network(folder, runtime, size)
+        # The tracker cannot be shared out, so it must never wait for a core.
+        os.nice(max(10 - os.nice(0), 0))
+        self.network = Network(folder, runtime, size, BATCH)
 
     def tracks(self, pictures):
-        found = InParallel(self.network.candidates, usable_threads()).run(pictures)
-        items = zip(repeat(self.network.peer), count(), found)
-        return list(self._follower.imap(_follow, items, chunksize=8))
+        fitted = map(self.network.fitted, pictures)
+        batches = iter(lambda: list(islice(fitted, BATCH)), [])
+        found = chain.from_iterable(InParallel(self.network.rows, usable_threads()).run(batches))
+        items = zip(repeat(self.network.peer.task), count(), found)
+        return list(self._follower.imap(_follow, items, chunksize=BATCH))
 
 
 def sonar(*variant):
@@ -109,20 +116,19 @@ def sonar(*variant):
     return ours.each_log(track)
 
 
-def decoded(video, width):
-    """Straight from the decoder's planes to the network's size."""
+def decoded(video):
+    """Converting whole frames and shrinking them with OpenCV is quicker than FFmpeg's scaling."""
     reformatter = VideoReformatter()
     with av.open(video) as container:
         for frame in container.decode(video=0):
-            size = width, round(frame.height * width / frame.width)
-            yield reformatter.reformat(frame, *size, "bgr24").to_ndarray()
+            yield reformatter.reformat(frame, format="bgr24", threads=1).to_ndarray()
 
 
-def video(folder, runtime, size):
-    tuned = Tuned(folder, runtime, size)
+def video(*variant):
+    tuned = Tuned(*variant)
 
     def run(source):
-        tracks = tuned.tracks(decoded(next(source.glob("*.mp4")), size[1]))
+        tracks = tuned.tracks(decoded(next(source.glob("*.mp4"))))
         return ours.Round(len(tracks), time.perf_counter())
 
     return run

@@ -13,11 +13,12 @@ from ultralytics.utils.nms import non_max_suppression
 from aqua_sensing.core.detections import Boxes
 from aqua_sensing.detection.decoding import long_side_first
 from aqua_sensing.detection.onnx_session import usable_threads
-from peers import GREY, PEERS
+from peers import PEERS
 
 
-def as_input(picture):
-    return np.array([cv2.split(picture)[::-1]], np.float32) * np.float32(1 / 255)
+def as_input(pictures):
+    planes = [cv2.split(picture)[::-1] for picture in pictures]
+    return np.multiply(planes, np.float32(1 / 255))
 
 
 def export(weights, pictures):
@@ -28,77 +29,80 @@ def export(weights, pictures):
     YOLO(weights).export(format="onnx", dynamic=True, simplify=False, imgsz=64)
     network = YOLO(weights).model.fuse().eval().requires_grad_(False)
     vars(network.model[-1]).update(export=True, dynamic=True, format="openvino")
-    inputs = [as_input(picture) for picture in pictures]
+    inputs = [as_input([picture]) for picture in pictures]
     int8 = {"quantize": 8, "calibration_dataset": nncf.Dataset(inputs), "int8_detect": True}
     for name, options in (("bf16", {}), ("int8", int8)):
         example, folder = torch.from_numpy(inputs[0]), weights.with_name(name)
         torch2openvino(copy.deepcopy(network), example, folder, dynamic=True, **options)
 
 
-def openvino(path, size, workers):
+def openvino(path, batch, size):
     """A stream on each core. It computes in bfloat16 where the processor has that."""
     import openvino as ov
 
-    core = ov.Core()
+    core, cores = ov.Core(), usable_threads()
     model = core.read_model(path)
-    model.reshape([1, 3, *size])
+    model.reshape([batch, 3, *size])
     steps = ov.preprocess.PrePostProcessor(model)
     steps.input().tensor().set_element_type(ov.Type.u8).set_layout(ov.Layout("NHWC"))
     steps.input().model().set_layout(ov.Layout("NCHW"))
     steps.input().preprocess().convert_element_type(ov.Type.f32).scale(255.0)
-    config = {"NUM_STREAMS": workers, "INFERENCE_NUM_THREADS": workers, "ENABLE_CPU_PINNING": False}
+    config = {"NUM_STREAMS": cores, "INFERENCE_NUM_THREADS": cores, "ENABLE_CPU_PINNING": False}
     compiled, own = core.compile_model(steps.build(), "CPU", config), threading.local()
 
-    def infer(picture):
+    def infer(pictures):
         own.request = getattr(own, "request", None) or compiled.create_infer_request()
-        rgb = cv2.cvtColor(picture, cv2.COLOR_BGR2RGB)
-        return own.request.infer(rgb[None], share_inputs=True, share_outputs=True)[0][0]
+        rgb = np.stack([cv2.cvtColor(picture, cv2.COLOR_BGR2RGB) for picture in pictures])
+        return own.request.infer(rgb, share_inputs=True, share_outputs=True)[0]
 
     return infer
 
 
-def onnx(path, size):
+def onnx(path, batch, size):
     import onnxruntime
 
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
-    for name, value in zip(("batch", "height", "width"), (1, *size), strict=True):
+    for name, value in zip(("batch", "height", "width"), (batch, *size), strict=True):
         options.add_free_dimension_override_by_name(name, value)
     session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
-    return lambda picture: session.run(None, {"images": as_input(picture)})[0][0]
+    return lambda pictures: session.run(None, {"images": as_input(pictures)})[0]
 
 
 class Network:
     """Any number of threads may use it at once."""
 
-    def __init__(self, folder, runtime, size):
+    def __init__(self, folder, runtime, size, batch=1):
         torch.set_num_threads(1)
-        self.peer, self.size = PEERS[folder.name], size
+        self.peer, self._size, self._batch = PEERS[folder.name], size, batch
         if runtime == "onnx":
-            self._infer = onnx(folder / "yolo11n.onnx", size)
+            self._infer = onnx(folder / "yolo11n.onnx", batch, size)
         else:
-            self._infer = openvino(folder / runtime / "model.xml", size, usable_threads())
+            self._infer = openvino(folder / runtime / "model.xml", batch, size)
 
     def zoom(self, height, width):
-        return min(self.size[0] / height, self.size[1] / width)
+        return min(self._size[0] / height, self._size[1] / width)
 
-    def candidates(self, picture, min_score=None):
-        """The output's columns that could become a box, in the pixels of the network's input."""
+    def fitted(self, picture):
         if (zoom := self.zoom(*picture.shape[:2])) != 1:
             picture = cv2.resize(picture, None, fx=zoom, fy=zoom)
         if picture.ndim == 2:
             picture = cv2.cvtColor(picture, cv2.COLOR_GRAY2BGR)
-        below, beside = np.subtract(self.size, picture.shape[:2])
-        output = self._infer(cv2.copyMakeBorder(picture, 0, below, 0, beside, 0, value=GREY))
-        scores = output[4 : 4 + len(self.peer.classes)].max(axis=0)
-        strong = scores > (min_score or self.peer.min_score)
-        strong[:7] = True  # Ultralytics would take six columns for another layout.
-        return output[:, strong]
+        below, beside = np.subtract(self._size, picture.shape[:2])
+        return cv2.copyMakeBorder(picture, 0, below, 0, beside, 0, value=self.peer.padding)
+
+    def rows(self, fitted, min_score=None):
+        """For each picture: a row for each box, with its score, class, and angle or keypoints."""
+        filled, peer = fitted + fitted[:1] * (self._batch - len(fitted)), self.peer
+        output = torch.from_numpy(self._infer(filled)[: len(fitted)])
+        limits = min_score or peer.min_score, peer.max_overlap
+        options = {"nc": len(peer.classes), "rotated": peer.task == "obb"}
+        return [rows.numpy() for rows in non_max_suppression(output, *limits, **options)]
 
     def detect(self, picture, min_score=None, **unused):
         """As our `Model.detect`."""
-        rows = suppress(self.peer, self.candidates(picture, min_score), min_score)
+        (rows,) = self.rows([self.fitted(picture)], min_score)
         zoom, points = self.zoom(*picture.shape[:2]), None
         if self.peer.task == "obb":
             xylwa = np.column_stack([rows[:, :4] / zoom, rows[:, 6]])
@@ -108,10 +112,3 @@ class Network:
         if self.peer.task == "pose":
             points = rows[:, 6:].reshape(-1, 4, 3) / (zoom, zoom, 1)
         return Boxes(xylwa, rows[:, 4], rows[:, 5].astype(int), points)
-
-
-def suppress(peer, candidates, min_score=None):
-    """Rows of a box, its score and class, and then its angle or keypoints."""
-    options = {"nc": len(peer.classes), "rotated": peer.task == "obb"}
-    batch, min_score = torch.from_numpy(candidates)[None], min_score or peer.min_score
-    return non_max_suppression(batch, min_score, peer.max_overlap, **options)[0].numpy()

@@ -40,7 +40,7 @@ def train(task, classes, draw_batch, steps, target):
         optimiser.step()
         optimiser.zero_grad()
         if step % 100 == 0:
-            print(f"{target.stem}: step {step} of {steps}, loss {loss.item():.2f}", flush=True)
+            print(f"Step {step} of {steps}, loss {loss.item():.2f}", flush=True)
     network.criterion = None
     network.to(memory_format=torch.contiguous_format).eval()
     stored = {"model": network, "train_args": {"task": task}}
