@@ -12,8 +12,8 @@ from dataclasses import replace
 import numpy as np
 
 from aqua_sensing.core.context import Placement
+from aqua_sensing.core.cores import usable_threads
 from aqua_sensing.core.stage import InParallel
-from aqua_sensing.detection.onnx_session import usable_threads
 from aqua_sensing.detection.stage import DetectionStage
 from aqua_sensing.imaging.preprocess import Preprocessor
 from aqua_sensing.settings import Settings

@@ -18,7 +18,7 @@ from inputs import apart, made
 from jobs import CASES, frames_in, header, interfaces, parser_of, row, timed
 from peers import PEERS, accuracy, trials
 
-from aqua_sensing.detection.onnx_session import usable_threads
+from aqua_sensing.core.cores import usable_threads
 
 TOLERANCE = 0.01
 """A peer may give up this much accuracy for speed."""

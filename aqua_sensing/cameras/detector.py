@@ -8,10 +8,10 @@ import numpy as np
 
 from aqua_sensing.cameras.types import CameraFrame
 from aqua_sensing.core.arrays import Pixels
+from aqua_sensing.core.cores import usable_threads
 from aqua_sensing.core.detections import Boxes
 from aqua_sensing.core.errors import AquaError
 from aqua_sensing.detection.model_card import Task
-from aqua_sensing.detection.onnx_session import usable_threads
 from aqua_sensing.detection.runtime import Model
 from aqua_sensing.detection.settings import DetectionSettings
 

@@ -3,21 +3,31 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cache
+from threading import RLock
 
 import cv2
 from threadpoolctl import ThreadpoolController
 
 _loaded_libraries = cache(ThreadpoolController)
+# Jobs may overlap in threads. The first sets the limits, and the last lifts them.
+_jobs, _counting, _limits = 0, RLock(), ExitStack()
 
 
 @contextmanager
 def without_library_threads() -> Iterator[None]:
-    before = cv2.getNumThreads()
-    cv2.setNumThreads(1)
+    global _jobs
+    with _counting:
+        _jobs += 1
+        if _jobs == 1:
+            _limits.callback(cv2.setNumThreads, cv2.getNumThreads())
+            cv2.setNumThreads(1)
+            _limits.enter_context(_loaded_libraries().limit(limits=1, user_api="blas"))
     try:
-        with _loaded_libraries().limit(limits=1, user_api="blas"):
-            yield
+        yield
     finally:
-        cv2.setNumThreads(before)
+        with _counting:
+            _jobs -= 1
+            if not _jobs:
+                _limits.close()

@@ -41,18 +41,6 @@ class Stage(ABC, Generic[In, Out]):
             yield from self.step(item)
         yield from self.flush()
 
-    def run_in_thread(self, items: Iterable[In], ahead: int = 4) -> Iterator[Out]:
-        """As `run`, overlapped with the stages around it. Pays where a step releases the GIL."""
-        with ThreadPoolExecutor(1) as worker:
-            waiting: deque[Future[list[Out]]] = deque()
-            for item in items:
-                waiting.append(worker.submit(self.step, item))
-                if len(waiting) > ahead:
-                    yield from waiting.popleft().result()
-            for outputs in waiting:
-                yield from outputs.result()
-        yield from self.flush()
-
 
 class PerSegment(Stage[In, Out]):
     """Flushes and resets a stage whenever a new segment begins."""

@@ -17,11 +17,12 @@ import weakref
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from queue import SimpleQueue
 from threading import Thread
 from typing import Any, BinaryIO
 
+from aqua_sensing.core.child_python import serve, start_child
 from aqua_sensing.core.library_threads import without_library_threads
 from aqua_sensing.core.stage import In, Out, Stage
 
@@ -30,9 +31,9 @@ BATCH = 8
 BATCHES_EACH = 4
 # The caller prepares and tracks every frame, and cannot keep more of them busy.
 MAX_WORKERS = 3
-_THREAD_COUNTS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM")
-# Unlike `multiprocessing`, this does not run the user's script again.
-_START = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import _serve; _serve()"
+
+Answer = tuple[list[Any] | None, list[logging.LogRecord]]
+"""A batch's results, unless the worker failed, and what it logged."""
 
 
 class SideBySide(Stage[In, tuple[In, Out]]):
@@ -43,7 +44,7 @@ class SideBySide(Stage[In, tuple[In, Out]]):
         self._function, self._batch_size = function, batch
         self._wanted = min(cores - 1, MAX_WORKERS)
         self._batch: list[In] = []
-        self._waiting: deque[tuple[list[In], Future[list[Out] | None]]] = deque()
+        self._waiting: deque[tuple[list[In], Future[Answer]]] = deque()
         self._workers: list[_Worker] = []
         self._hired = ExitStack()
         weakref.finalize(self, self._hired.close)
@@ -53,8 +54,10 @@ class SideBySide(Stage[In, tuple[In, Out]]):
         if len(self._batch) == self._batch_size:
             if self._wanted and not self._workers:
                 self._hired.enter_context(without_library_threads())
-                for _ in range(self._wanted):
-                    self._workers.append(self._hired.enter_context(_hire(self._function)))
+                with suppress(OSError):
+                    for _ in range(self._wanted):
+                        self._workers.append(self._hired.enter_context(_hire(self._function)))
+                self._wanted = len(self._workers)
             self._share_out()
         return self._finished(most_waiting=BATCHES_EACH * (self._wanted + 1))
 
@@ -71,14 +74,17 @@ class SideBySide(Stage[In, tuple[In, Out]]):
             work = free.send(batch)
         else:
             work = Future()
-            work.set_result(list(map(self._function, batch)))
+            work.set_result((list(map(self._function, batch)), []))
         self._waiting.append((batch, work))
 
     def _finished(self, most_waiting: int) -> list[tuple[In, Out]]:
         pairs: list[tuple[In, Out]] = []
         while self._waiting and (len(self._waiting) > most_waiting or self._waiting[0][1].done()):
             batch, work = self._waiting.popleft()
-            pairs += zip(batch, work.result() or map(self._function, batch), strict=True)
+            results, records = work.result()
+            for record in records:
+                logging.getLogger(record.name).log(record.levelno, record.getMessage())
+            pairs += zip(batch, results or map(self._function, batch), strict=True)
         return pairs
 
 
@@ -94,17 +100,10 @@ def _hire(function: Callable[[Any], Any]) -> Iterator[_Worker]:
 
 class _Worker:
     def __init__(self) -> None:
-        self._process = subprocess.Popen(
-            [sys.executable, "-c", _START, *map(str, sys.path)],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            pipesize=2**20,
-            env=os.environ | dict.fromkeys(_THREAD_COUNTS, "1"),
-        )
+        self._process = start_child(_serve, threads=1, stderr=subprocess.DEVNULL)
         self._questions: SimpleQueue[object] = SimpleQueue()
-        self._answers: SimpleQueue[Future[Any]] = SimpleQueue()
-        self._sent: deque[Future[Any]] = deque(maxlen=BATCHES_EACH)
+        self._answers: SimpleQueue[Future[Answer]] = SimpleQueue()
+        self._sent: deque[Future[Answer]] = deque(maxlen=BATCHES_EACH)
         self._function: object = None
         self.failed = False
         # Asking does not wait for answers, so the process always has its next batch at hand.
@@ -121,8 +120,8 @@ class _Worker:
     def has_room(self) -> bool:
         return self._sent[0].done() and not self.failed
 
-    def send(self, question: object) -> Future[Any]:
-        self._sent.append(answer := Future[Any]())
+    def send(self, question: object) -> Future[Answer]:
+        self._sent.append(answer := Future[Answer]())
         self._questions.put(question)
         self._answers.put(answer)
         return answer
@@ -138,13 +137,11 @@ class _Worker:
     def _listen(self, pipe: BinaryIO) -> None:
         while answer := self._answers.get():
             try:
-                results, records = pickle.load(pipe)
-                for record in records:
-                    logging.getLogger(record.name).handle(record)
+                answer.set_result(pickle.load(pipe))
             except Exception:  # The caller then does the work, and meets any real fault itself.
-                self.failed, results = True, None
+                self.failed = True
                 self._stop()
-            answer.set_result(results)
+                answer.set_result((None, []))
 
     def _stop(self) -> None:
         self._process.kill()
@@ -156,13 +153,16 @@ _idle: defaultdict[int, list[_Worker]] = defaultdict(list)
 
 
 def _serve() -> None:
-    """Takes up each function and answers each batch, until the caller closes the pipe."""
     log = logging.handlers.BufferingHandler(sys.maxsize)
     logging.getLogger().addHandler(log)
-    while True:
-        question = pickle.load(sys.stdin.buffer)
+    function: Any = None
+
+    def answer(question: Any) -> Answer:
+        """It is either the function for the batches to come, or a batch."""
+        nonlocal function
         if callable(question):
             function, question = question, []
-        sys.stdout.buffer.write(pickle.dumps((list(map(function, question)), log.buffer)))
-        sys.stdout.buffer.flush()
         log.flush()
+        return list(map(function, question)), log.buffer
+
+    serve(answer)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Protocol
 
+from aqua_sensing.core.cores import usable_threads
 from aqua_sensing.core.detections import Detections
 from aqua_sensing.core.frames import FanImage, SonarFrame
 from aqua_sensing.core.stage import PerSegment, Stage
@@ -12,7 +13,6 @@ from aqua_sensing.core.tracks import Tracks
 from aqua_sensing.core.workers import SideBySide
 from aqua_sensing.counting.clutter.stage import ClutterFilter
 from aqua_sensing.counting.probes import ProbingStage
-from aqua_sensing.detection.onnx_session import usable_threads
 from aqua_sensing.detection.stage import DetectionStage
 from aqua_sensing.imaging.preprocess import Preprocessor
 from aqua_sensing.settings import Settings

@@ -11,10 +11,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from aqua_sensing.core.cores import usable_threads
 from aqua_sensing.core.errors import AquaError, FileError
-
-# Networks of this size gain nothing from more.
-MAX_THREADS = 8
 
 
 def require_train_extra(purpose: str) -> None:
@@ -25,16 +23,14 @@ def require_train_extra(purpose: str) -> None:
         )
 
 
-def usable_threads() -> int:
-    """OMP_NUM_THREADS if it is set, else the cores that this process may run on."""
-    asked = os.environ.get("OMP_NUM_THREADS", "")
-    if asked.isdecimal() and int(asked):
-        return int(asked)
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    return min(cores, MAX_THREADS)
+def model_source(path: Path) -> str | bytes:
+    """What ONNX Runtime is given: the file's name, or a `.pt` file's converted content."""
+    if path.suffix.lower() == ".pt":
+        return _converted(path, path.stat().st_mtime_ns)
+    return str(path.absolute())
 
 
-def open_session(path: Path, threads: int | None = None) -> Any:
+def open_session(path: Path, threads: int | None = None, source: str | bytes | None = None) -> Any:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Read on import.
     import onnxruntime
 
@@ -50,9 +46,7 @@ def open_session(path: Path, threads: int | None = None) -> Any:
         for name in ("CUDAExecutionProvider", "CPUExecutionProvider")
         if name in onnxruntime.get_available_providers()
     ]
-    source = (
-        _converted(path, path.stat().st_mtime_ns) if path.suffix.lower() == ".pt" else str(path)
-    )
+    source = source or model_source(path)
     try:
         return onnxruntime.InferenceSession(source, options, providers)
     except Exception as error:  # Its errors share no narrower base class.

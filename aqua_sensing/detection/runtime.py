@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import hashlib
 import logging
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -16,7 +17,7 @@ from aqua_sensing.core.errors import AquaError, FileError
 from aqua_sensing.detection import decoding, slots
 from aqua_sensing.detection.letterbox import Letterbox
 from aqua_sensing.detection.model_card import TASK_OUTPUTS, Sensor, Task, find_model, read_card
-from aqua_sensing.detection.onnx_session import open_session
+from aqua_sensing.detection.onnx_session import model_source, open_session
 from aqua_sensing.imaging.contrast import clarify
 from aqua_sensing.imaging.illumination import level
 
@@ -37,7 +38,8 @@ class Model:
     def __init__(self, model: str | Path, *, threads: int | None = None) -> None:
         self.name = str(model)
         self.path = find_model(model)
-        self._session = open_session(self.path, threads)
+        self._source = model_source(self.path)
+        self._session = open_session(self.path, threads, self._source)
         self.card = read_card(self._session.get_modelmeta().custom_metadata_map, self.path)
         self.sha256 = hashlib.sha256(self.path.read_bytes()).hexdigest()
         first, *others = self._session.get_inputs()
@@ -50,9 +52,12 @@ class Model:
         self._fixed = (height, width) if height and width else None
         self._warned_full = False
 
-    def __reduce__(self) -> tuple[Callable[[Path], Model], tuple[Path]]:
-        """A worker process opens the file for itself."""
-        return Model, (self.path.absolute(),)
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_session": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A worker process opens a session of its own."""
+        vars(self).update(state, _session=open_session(state["path"], source=state["_source"]))
 
     def require(
         self,

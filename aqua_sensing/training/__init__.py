@@ -5,7 +5,7 @@ Importing this package first turns off their downloads, usage reports and instal
 
 import os
 
-from aqua_sensing.detection.onnx_session import usable_threads
+from aqua_sensing.core.cores import usable_threads
 
 os.environ.update(
     YOLO_OFFLINE="true",

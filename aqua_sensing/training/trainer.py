@@ -11,8 +11,8 @@ from torch import nn
 from ultralytics.models import yolo
 from ultralytics.utils.torch_utils import strip_optimizer
 
+from aqua_sensing.core.cores import usable_threads
 from aqua_sensing.detection.model_card import ModelCard
-from aqua_sensing.detection.onnx_session import usable_threads
 from aqua_sensing.training.datasets.dataset import Dataset
 from aqua_sensing.training.loader import SampleLoader
 from aqua_sensing.training.presets import Preset

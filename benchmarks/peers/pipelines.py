@@ -16,11 +16,11 @@ from ultralytics.engine import results
 from ultralytics.trackers import BOTSORT, BYTETracker
 from ultralytics.utils import ROOT, YAML, IterableSimpleNamespace
 
+from aqua_sensing.core.cores import usable_threads
 from aqua_sensing.core.detections import Boxes
 from aqua_sensing.core.stage import InParallel
 from aqua_sensing.detection.decoding import long_side_first
 from aqua_sensing.detection.detector import boxes_in_metres
-from aqua_sensing.detection.onnx_session import usable_threads
 from aqua_sensing.detection.runtime import Model
 from aqua_sensing.detection.temporal import temporal_picture
 from aqua_sensing.formats.recording import open_recording

@@ -10,9 +10,9 @@ import torchvision  # noqa: F401 - Ultralytics then takes its quicker NMS.
 from ultralytics import YOLO
 from ultralytics.utils.nms import non_max_suppression
 
+from aqua_sensing.core.cores import usable_threads
 from aqua_sensing.core.detections import Boxes
 from aqua_sensing.detection.decoding import long_side_first
-from aqua_sensing.detection.onnx_session import usable_threads
 from peers import PEERS
 
 

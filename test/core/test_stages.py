@@ -59,10 +59,9 @@ class Collect(Stage):
         self.times = []
 
 
-@pytest.mark.parametrize("run", [Stage.run, Stage.run_in_thread])
-def test_a_new_segment_flushes_and_resets(run):
+def test_a_new_segment_flushes_and_resets():
     frames = ContextStage().run(map(frame, [1, 2, 0, 1, 2, 3, 4, 0]))
-    assert list(run(PerSegment(Collect()), frames)) == [[1, 2], [0, 1, 2, 3, 4], [0]]
+    assert list(PerSegment(Collect()).run(frames)) == [[1, 2], [0, 1, 2, 3, 4], [0]]
 
 
 @pytest.mark.parametrize(

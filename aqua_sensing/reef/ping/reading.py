@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from functools import partial
 
+from aqua_sensing.core.cores import usable_threads
 from aqua_sensing.core.frames import SonarFrame
 from aqua_sensing.core.workers import SideBySide
-from aqua_sensing.detection.onnx_session import usable_threads
 from aqua_sensing.detection.runtime import Model
 from aqua_sensing.reef.ping.marking import ReefMarker
 from aqua_sensing.reef.ping.measuring import ReefMeasurer

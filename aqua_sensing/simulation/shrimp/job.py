@@ -15,9 +15,9 @@ import cv2
 import numpy as np
 import yaml
 
+from aqua_sensing.core.cores import usable_threads
 from aqua_sensing.core.detections import Boxes
 from aqua_sensing.core.progress import Progress, reported
-from aqua_sensing.detection.onnx_session import usable_threads
 from aqua_sensing.report.folder import ResultsFolder
 from aqua_sensing.report.video import VideoWriter
 from aqua_sensing.simulation.shrimp.scene import ShrimpScene

@@ -10,7 +10,7 @@ from typing import Annotated
 import cv2
 import typer
 
-from aqua_sensing.detection.onnx_session import usable_threads
+from aqua_sensing.core.cores import usable_threads
 from aqua_sensing.reef.types import CLASSES, KEYPOINTS
 from aqua_sensing.training.datasets.dataset import Dataset
 from aqua_sensing.training.datasets.writing import data_yaml_text

@@ -15,9 +15,9 @@ import numpy as np
 
 from aqua_sensing.core.arrays import Pixels
 from aqua_sensing.core.context import FrameInfo, Placement
+from aqua_sensing.core.cores import usable_threads
 from aqua_sensing.core.detections import Boxes
 from aqua_sensing.core.frames import SonarFrame
-from aqua_sensing.detection.onnx_session import usable_threads
 from aqua_sensing.detection.temporal import temporal_picture
 from aqua_sensing.imaging.fan import usual_scale
 from aqua_sensing.imaging.preprocess import Preprocessor

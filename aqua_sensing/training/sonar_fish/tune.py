@@ -15,9 +15,9 @@ import torch
 from torch import Tensor
 from torch.utils.data import DataLoader
 
+from aqua_sensing.core.cores import usable_threads
 from aqua_sensing.core.errors import FileError
 from aqua_sensing.detection.model_card import ModelCard
-from aqua_sensing.detection.onnx_session import usable_threads
 from aqua_sensing.training.sonar_fish.batches import CROP_PX, Batch, draw_batch
 from aqua_sensing.training.sonar_fish.examples import Example
 from aqua_sensing.training.sonar_fish.loss import slot_loss
