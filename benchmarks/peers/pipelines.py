@@ -8,6 +8,7 @@ from itertools import chain, count, islice, repeat
 from unittest.mock import patch
 
 import av
+import cv2
 import numpy as np
 import torch
 from av.video.reformatter import VideoReformatter
@@ -56,9 +57,16 @@ def stock(folder, runtime, size):
     network, peer = YOLO(folder / "yolo11n.pt"), PEERS["sonar"]
     network.predict(np.zeros((*size, 3), np.uint8), imgsz=size)
 
+    def pictures(log):
+        """Widened to the input's shape, since this peer takes Ultralytics' grey bars for fish."""
+        for fan in islice(fans(log), STOCK_PINGS):
+            picture = temporal_picture(fan)
+            beside = max(fan.grid.height * size[1] // size[0] - fan.grid.width, 0)
+            yield fan, cv2.copyMakeBorder(picture, 0, 0, 0, beside, 0, value=peer.padding)
+
     def default(log):
-        for number, fan in enumerate(islice(fans(log), STOCK_PINGS)):
-            (result,) = network.track(temporal_picture(fan), imgsz=size, persist=number > 0)
+        for number, (fan, picture) in enumerate(pictures(log)):
+            (result,) = network.track(picture, imgsz=size, persist=number > 0)
             rows = result.obb.data.numpy()
             yield in_metres(np.pad(rows, ((0, 0), (0, 9 - rows.shape[1]))), fan.grid)
 
@@ -66,8 +74,8 @@ def stock(folder, runtime, size):
         torch.set_num_threads(usable_threads())
         tracker = BOTSORT(tracker_settings("botsort", gmc_method=None))
         limits = {"conf": peer.min_score, "iou": peer.max_overlap}
-        for fan in islice(fans(log), STOCK_PINGS):
-            (result,) = network.predict(temporal_picture(fan), imgsz=size, **limits)
+        for fan, picture in pictures(log):
+            (result,) = network.predict(picture, imgsz=size, **limits)
             yield in_metres(tracker.update(result.obb.cpu().numpy()), fan.grid)
 
     return ours.each_log({"default": default, "botsort": botsort}[runtime])
