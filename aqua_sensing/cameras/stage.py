@@ -91,7 +91,9 @@ class FishStage(Stage[CameraFrame, FishView]):
         views = []
         for frame in frames:
             time_s = frame.info.time_s
-            unrelated = self._stills and self._stills.is_new_scene(frame.detections.xylwa)
+            unrelated = self._stills and self._stills.is_new_scene(
+                frame.detections.xylwa, frame.picture
+            )
             if self._waiting and (
                 unrelated or time_s - self._waiting[-1].info.time_s > LONGEST_STEP_S
             ):

@@ -46,7 +46,9 @@ class _Waiting:
 class ShrimpFollower:
     """Frames wait a moment, so that an animal shows from the first frame that it is in."""
 
-    def __init__(self, settings: Settings, mm_per_px: float | None) -> None:
+    def __init__(
+        self, settings: Settings, mm_per_px: float | None, *, may_be_stills: bool = False
+    ) -> None:
         self._settings, self._scale = settings.shrimp, ScaleCheck(mm_per_px)
         own = {"method": settings.shrimp.tracker, "max_gap_s": BRIDGED_GAP_S}
         self._tracking = settings.tracking.model_copy(update=own)
@@ -54,7 +56,7 @@ class ShrimpFollower:
         self._register, self._judge = VisitRegister(self._tracking), GutJudge(settings.shrimp)
         self._waiting: deque[_Waiting] = deque()
         self._left: list[Visit] = []
-        self._stills = Stills()
+        self._stills, self._may_be_stills = Stills(), may_be_stills
 
     def step(self, frame: CameraFrame, boxes: Boxes) -> list[ShrimpView]:
         info, picture = frame.info, frame.picture
@@ -62,7 +64,8 @@ class ShrimpFollower:
             boxes = self._appearance.describe(picture, boxes)
         whole = _is_whole(boxes.xylwa, picture)
         sure = boxes.xylwa[whole & (boxes.scores >= LEAST_SCORE_UNMOVED)]
-        views = self._end_visits() if self._stills.is_new_scene(sure) else []
+        unrelated = self._stills.is_new_scene(sure, picture if self._may_be_stills else None)
+        views = self._end_visits() if unrelated else []
         visits = self._register.update(
             info, boxes, self._tracker.update(info.time_s, boxes).ids, whole
         )

@@ -104,7 +104,9 @@ class ShrimpJob(CameraJob[ShrimpView]):
             self._frames[camera.name] = ShrimpFrames(files, every_s=every_s, **self._exports)
 
     def stage(self, camera: CameraInput) -> ShrimpStage:
-        return ShrimpStage(self.detector, self.settings, camera.mm_per_px)
+        return ShrimpStage(
+            self.detector, self.settings, camera.mm_per_px, may_be_stills=camera.may_be_stills
+        )
 
     def add(self, result: ShrimpView) -> None:
         self._frames[result.info.camera].add(result)

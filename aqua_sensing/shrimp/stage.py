@@ -15,12 +15,17 @@ class ShrimpStage(Stage[CameraFrame, ShrimpView]):
     """Gives a view for every frame, a few frames late."""
 
     def __init__(
-        self, detector: AnimalDetector, settings: Settings, mm_per_px: float | None
+        self,
+        detector: AnimalDetector,
+        settings: Settings,
+        mm_per_px: float | None,
+        *,
+        may_be_stills: bool = False,
     ) -> None:
         self._workers: InParallel[CameraFrame, tuple[CameraFrame, Boxes]] = InParallel(
             lambda frame: (frame, detector.detect(frame)), detector.workers
         )
-        self._follower = ShrimpFollower(settings, mm_per_px)
+        self._follower = ShrimpFollower(settings, mm_per_px, may_be_stills=may_be_stills)
 
     def step(self, item: CameraFrame) -> list[ShrimpView]:
         if item.info.health is not Health.OK:

@@ -15,8 +15,9 @@ SIZE = (240, 400)
 def follow():
     """Runs the follower over (picture, boxes) pairs, and gives its views."""
 
-    def run(frames, **settings):
-        follower, views = ShrimpFollower(Settings(shrimp=settings), 0.5), []
+    def run(frames, may_be_stills=False, **settings):
+        follower = ShrimpFollower(Settings(shrimp=settings), 0.5, may_be_stills=may_be_stills)
+        views = []
         for number, (picture, xylwa) in enumerate(frames):
             xylwa = np.array(xylwa, np.float32).reshape(-1, 5)
             picture = np.full(SIZE, 60, np.uint8) if picture is None else picture

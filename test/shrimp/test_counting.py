@@ -84,6 +84,15 @@ def test_separate_stills_are_each_counted(follow):
     assert len(animals(views)) == 8
 
 
+def test_photographs_of_animals_that_lie_alike_are_each_counted(follow):
+    blotches = np.random.default_rng(0).integers(40, 200, (7, 6, 10), np.uint8)
+    tables = blotches.repeat(40, axis=1).repeat(40, axis=2)
+    _, boxes = seen_at((100, 50), (280, 150))
+    assert len(animals(follow([(table, boxes) for table in tables], may_be_stills=True))) == 14
+    brightening = [(tables[0] // 5 * gain, boxes) for gain in range(1, 6)]
+    assert len(animals(follow(brightening, may_be_stills=True))) == 2
+
+
 def test_a_startle_does_not_turn_a_film_into_stills(follow):
     frames = [seen_at((100, 50), (280, 150))] * 10 + [seen_at((110, 90), (270, 190))] * 10
     assert len(animals(follow(frames))) == 2
