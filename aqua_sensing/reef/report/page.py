@@ -17,6 +17,8 @@ from aqua_sensing.report.summary import Summary
 MOST_ROWS, MOST_PICTURES = 1000, 120
 DEGREES, SQUARE_METRES = "\N{DEGREE SIGN}", "m\N{SUPERSCRIPT TWO}"
 _QUALIFIERS = {"ok": "", "lower_bound": "At least ", "upper_bound": "Up to ", "uncertain": "About "}
+# Where no pit is found, a greater deviation than this means that one may well be there.
+PLAINLY_LEVEL_M2 = 1.5
 
 
 def headline(summary: Summary) -> tuple[str, str]:
@@ -134,6 +136,13 @@ def _map(page: Page, found: Findings, units: list[ReefUnit]) -> None:
         draw_map(axes, found)
 
 
+def _pit_text(unit: ReefUnit) -> str:
+    """A pit that shows only under its unit cannot be told from a buried base."""
+    if unit.subsidence_m2 == 0 and unit.subsidence_sd_m2 > PLAINLY_LEVEL_M2:
+        return f"0 to {unit.subsidence_sd_m2:.1f}"
+    return _fixed(unit.subsidence_m2, 1)
+
+
 def _units(page: Page, units: list[ReefUnit]) -> None:
     page.heading("Units")
     header = ["Unit", f"Tilt ({DEGREES})", f"Pit ({SQUARE_METRES})", "Side (m)", "Height (m)"]
@@ -149,7 +158,8 @@ def _units(page: Page, units: list[ReefUnit]) -> None:
         (
             str(unit.id),
             tilt_text(unit),
-            *(_fixed(each, 1) for each in (unit.subsidence_m2, unit.size_m, unit.height_m)),
+            _pit_text(unit),
+            *(_fixed(each, 1) for each in (unit.size_m, unit.height_m)),
             _fixed(unit.tilt_bearing_deg, 0) if unit.leans else MISSING,
             _fixed(unit.heading_deg, 0),
             _fixed(unit.depth_m, 1),
