@@ -75,9 +75,9 @@ def compare(job, data, kept, least_s):
         row(
             *(NAMES[runtime], "{} x {}".format(*size) if size else "", f"{timing.frame_ms:.2f}"),
             *(f"{timing.frame_ms / ours.frame_ms:.1f}", f"{timing.f1 or score:.3f}"),
-            *(f"{timing.busy_cores:.1f}", f"{timing.memory_mb:.0f}"),
+            *(f"{timing.busy_cores:.2f}", f"{timing.memory_mb:.0f}"),
         )
-        return timing.frame_ms / ours.frame_ms, NAMES[runtime]
+        return timing.frame_ms / ours.frame_ms, NAMES[runtime], timing.f1 or score, our_score
 
     def peer(runtime, size, score=0):
         timing = apart(trials.time_pipeline, folder, runtime, size, source, least_s)
@@ -121,9 +121,9 @@ def main():
         else:
             ratios |= compare(part, given.data, given.kept, given.seconds)
     if ratios:
-        header("Job", "Times as fast", "The peer")
-        for label, (ratio, name) in ratios.items():
-            row(label, f"{ratio:.1f}", name)
+        header("Job", "Times as fast", "The peer", "Its accuracy", "Ours")
+        for label, (ratio, name, *scores) in ratios.items():
+            row(label, f"{ratio:.1f}", name, *(f"{score:.3f}" for score in scores))
 
 
 if __name__ == "__main__":

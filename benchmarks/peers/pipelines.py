@@ -12,6 +12,7 @@ import cv2
 import numpy as np
 import torch
 from av.video.reformatter import VideoReformatter
+from threadpoolctl import threadpool_limits
 from ultralytics import YOLO
 from ultralytics.engine import results
 from ultralytics.trackers import BOTSORT, BYTETracker
@@ -99,6 +100,7 @@ class Tuned:
 
     def __init__(self, folder, runtime, size):
         torch.set_num_threads(1)
+        threadpool_limits(1)
         self._follower = multiprocessing.get_context("fork").Pool(1)
         # The tracker cannot be shared out, so it must never wait for a core.
         os.nice(max(10 - os.nice(0), 0))

@@ -1,6 +1,7 @@
 """Preparing a peer and timing a pipeline. Each function is run in a process of its own."""
 
 import json
+import logging
 import statistics
 import sys
 import time
@@ -52,7 +53,8 @@ def score_sizes(folder, scored):
 
 
 def time_pipeline(folder, runtime, size, source, least_s):
-    """The median of at least three rounds that fill `least_s`, or else of one long round."""
+    """The median round. Three or more fill `least_s`, and fewer must fill twice that."""
+    logging.disable(logging.WARNING)
     if runtime == "ours":
         run = ours.JOBS[folder.name]()
     else:
