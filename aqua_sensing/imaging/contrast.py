@@ -29,10 +29,10 @@ def clarify(picture: Pixels) -> Pixels:
     spread = _around(sum(cv2.split(detail)) / detail.shape[2])
     # Whole numbers take a third of the time.
     gain = cv2.resize(cv2.convertScaleAbs(_GAIN_STEPS * CONTRAST / (spread + FAINT)), size)
-    water = cv2.resize(cv2.convertScaleAbs(water), size)
+    veil = cv2.resize(cv2.convertScaleAbs(water), size)
     gain = cv2.merge([gain] * detail.shape[2])
-    lighter = cv2.multiply(cv2.subtract(picture, water), gain, scale=1 / _GAIN_STEPS)
-    darker = cv2.multiply(cv2.subtract(water, picture), gain, scale=1 / _GAIN_STEPS)
+    lighter = cv2.multiply(cv2.subtract(picture, veil), gain, scale=1 / _GAIN_STEPS)
+    darker = cv2.multiply(cv2.subtract(veil, picture), gain, scale=1 / _GAIN_STEPS)
     clear[inside] = cv2.subtract(cv2.add(lighter, np.full_like(lighter, GREY)), darker)
     return clear
 

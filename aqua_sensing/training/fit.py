@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +31,7 @@ from aqua_sensing.training.trainer import Trainer
 from aqua_sensing.training.weights import card_of, read_checkpoint, read_start
 
 LARGEST_DEFAULT_SIZE = 640
+TUNING_RATE = 0.0002
 _OURS = {"model", "data", "task", "resume", "project", "name", "save_dir", "save", "val", "split"}
 
 
@@ -54,6 +56,9 @@ def fit(
     _check_task(name, task, dataset)
     weights |= _backbone_weights(name, plan)
     card = _card(dataset, plan, preset, task, start, name)
+    if card.clarified and preset.water:
+        # Its pictures no longer show the water, and the usual rate erases what camera-fish knows.
+        preset = replace(preset, water=False, arguments=preset.arguments | {"lr0": TUNING_RATE})
 
     def network() -> nn.Module:
         made = build(structure, task, len(card.classes), len(card.keypoints))

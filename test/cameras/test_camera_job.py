@@ -98,8 +98,9 @@ def test_the_bundled_model_is_small_and_finds_real_fish_in_unseen_clips(shared_d
     model, sets = Model("camera-fish"), public_sets(shared_data)
     assert model.path.stat().st_size < 10e6
     trained = {sample.recording for sample in sets["deepfish"]}
-    assert not trained & {sample.recording for sample in sets["unseen-clips"]}
-    assert not {name[:4] for name in trained} & {s.recording[:4] for s in sets["unseen-habitats"]}
+    late = {sample.recording for sample in sets["late-habitats"]}
+    assert not {name[:4] for name in late} & {name[:4] for name in trained}  # For held-out.onnx.
+    assert not (trained | late) & {sample.recording for sample in sets["unseen-clips"]}
     unseen = Dataset("clips", sets["unseen-clips"][::6], ["fish"], "detect")
     alone = score(model, unseen, "all", stills=True).figures()["map50"]
     assert score(model, unseen, "all").figures()["map50"] > alone > 0.7

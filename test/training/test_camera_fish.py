@@ -64,11 +64,11 @@ def test_labels_follow_moved_mixed_and_pasted_fish(scenes_with, size, mixed):
     assert sum(len(boxes) for _, boxes, _ in made) > 16
     for picture, boxes, inside in made:
         assert picture.shape == (*size[::-1], 4)
-        grey = picture[..., :3].mean(axis=2)
+        grey = cv2.blur(picture[..., :3].mean(axis=2), (3, 3))
         whole = (boxes[:, :2] > 0).all(1) & (boxes[:, 2:] < size).all(1)
         for left, top, right, bottom in boxes[whole].round().astype(int):
             assert grey[top:bottom, left:right].max() > 130
-        assert (grey[~inside] > 160).mean() < 0.005
+        assert (grey[~inside] > 130).mean() < 0.005
 
 
 def test_moving_fish_show_in_the_motion_channel_and_lone_pictures_have_none(scenes_with):
@@ -115,7 +115,7 @@ def test_the_command_trains_the_bundled_model_on(clip, tmp_path, monkeypatch):
     start = Model("camera-fish")
     command.main(tmp_path, start.path, tmp_path, steps=2, batch=2)
     trained, earlier = (Model(tmp_path / f"{name}.onnx") for name in ("camera-fish", "held-out"))
-    assert trained.card == command.CARD and trained.sha256 not in (start.sha256, earlier.sha256)
+    assert trained.card == start.card and trained.sha256 not in (start.sha256, earlier.sha256)
     assert trained.detect(clip.pictures[2], 0.05).xylwa[0, :2] == pytest.approx((180, 90), abs=8)
 
 

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from aqua_sensing.detection.runtime import Model
+from aqua_sensing.imaging.contrast import clarify
 from aqua_sensing.training.datasets.reading import read_dataset
 
 
@@ -36,7 +37,7 @@ def test_training_sees_the_stored_map_and_no_motion_in_the_padding(dataset):
     )
     shown = loader[0]["img"].numpy()
     assert shown.shape == (4, 96, 96)
-    picture = cv2.imread(loader.im_files[0])
+    picture = clarify(cv2.imread(loader.im_files[0]))
     np.testing.assert_array_equal(shown[:3, 16:80, 16:80], picture.transpose(2, 0, 1)[::-1])
     assert shown[3, 16:80, 16:46] == pytest.approx(200, abs=2)
     assert not shown[3, :, 50:].any() and not shown[3, :16].any()
@@ -50,7 +51,7 @@ def test_a_tuned_model_still_answers_to_motion(dataset, tmp_path):
     plan = TrainingPlan(model="camera-fish", size=64, epochs=1, batch=8)
     fit(dataset, plan, tmp_path, tmp_path / "tuned.onnx")
     start, tuned = Model("camera-fish"), Model(tmp_path / "tuned.onnx")
-    assert tuned.card.motion and tuned.card.recipe == "picture"
+    assert tuned.card.motion and tuned.card.clarified and tuned.card.recipe == "picture"
     before, after = (read_start(one.path)[1]["model.0.motion.weight"] for one in (start, tuned))
     assert np.corrcoef(before.ravel(), after.ravel())[0, 1] > 0.99
     picture = cv2.imread(str(dataset.samples[0].picture))

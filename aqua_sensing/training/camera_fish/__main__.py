@@ -20,7 +20,7 @@ from aqua_sensing.training.networks.names import PRUNED
 
 SHARES = {"deepfish": 0.8, "fish4knowledge": 0.2}
 # Four habitats join only for the last steps, so that the weights until then can be tested on them.
-LATE_SHARES, LATE_STEPS = {"deepfish": 0.6, "fish4knowledge": 0.15, "unseen-habitats": 0.25}, 0.4
+LATE_SHARES, LATE_STEPS = {"deepfish": 0.6, "fish4knowledge": 0.15, "late-habitats": 0.25}, 0.4
 CARD = ModelCard(
     task="detect",
     classes=["fish"],

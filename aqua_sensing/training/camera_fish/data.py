@@ -18,7 +18,7 @@ from aqua_sensing.training.datasets.reading import read_dataset
 from aqua_sensing.training.datasets.shapes import Shape
 from aqua_sensing.training.datasets.writing import write_dataset
 
-UNSEEN_HABITATS = ("7426", "7585", "9852", "9907")
+LATE_HABITATS = ("7426", "7585", "9852", "9907")
 UNSEEN_CLIPS = (
     *("7398_F2", "7398_F5", "7434_F2", "7463_F2", "7463_F6", "7463_NF3", "7490_F3", "7623_F1"),
     *("9866_acanthopagrus_and_caranx", "9894_gerres_2", "9894_no_fish_2", "9908_Epinephelus"),
@@ -32,20 +32,20 @@ FILLED_ROWS = slice(79, 281)
 
 
 def public_sets(data: Path) -> dict[str, list[Sample]]:
-    """Each set's training pictures, and three parts that are kept from them for testing."""
+    """Each set's training pictures, the habitats that join them late, and two parts for testing."""
     deepfish = _in_order(data / "deepfish-yolo")
     other = [
         replace(sample, recording=f"run{_number(sample) // RUN_FRAMES:02}")
         for sample in _in_order(data / "fish4knowledge-yolo")
     ]
-    habitats = [sample for sample in deepfish if sample.recording.startswith(UNSEEN_HABITATS)]
+    habitats = [sample for sample in deepfish if sample.recording.startswith(LATE_HABITATS)]
     clips = [sample for sample in deepfish if sample.recording in UNSEEN_CLIPS]
     unseen = {*habitats, *clips}
     return {
         "deepfish": list(_thinned([sample for sample in deepfish if sample not in unseen])),
         "fish4knowledge": [sample for sample in other if sample.recording not in UNSEEN_RUNS],
         "unseen-clips": clips,
-        "unseen-habitats": habitats,
+        "late-habitats": habitats,
         "unseen-fish4knowledge": [sample for sample in other if sample.recording in UNSEEN_RUNS],
     }
 
@@ -81,14 +81,14 @@ def without_bars(sample: Sample) -> tuple[Pixels, list[Shape]]:
 
 def main(
     data: Annotated[Path, typer.Argument(help="Holds deepfish-yolo and fish4knowledge-yolo.")],
-    out: Annotated[Path, typer.Argument(help="Gets a dataset for each unseen part.")],
+    out: Annotated[Path, typer.Argument(help="Gets a dataset for each test.")],
 ) -> None:
     def place(name: str) -> Path:
         (out / part / name).parent.mkdir(parents=True, exist_ok=True)
         return out / part / name
 
     for part, samples in public_sets(data).items():
-        if part.startswith("unseen"):
+        if part.startswith(("unseen", "late")):
             own = [replace(sample, split="test") for sample in samples]
             write_dataset(Dataset(part, own, ["fish"], "detect", sensor="camera"), place)
 

@@ -62,7 +62,8 @@ def paste(
     axes = turn * half * MARGIN * (random.choice((-1, 1)), 1)
     layers = _warped(cutout.layers, axes, centre - corner, end - corner)
     if distant := random.random() < DISTANT_CHANCE:
-        layers = cv2.GaussianBlur(layers, (0, 0), 0.3 + random.uniform(0.03, 0.14) * half.min())
+        blur_px = 0.3 + random.uniform(0.03, 0.14) * half.min()
+        layers = np.asarray(cv2.GaussianBlur(layers, (0, 0), blur_px))
     behind, opacity = scene.picture[place], layers[..., 3].clip(0, 1)
     if (weight := opacity.sum()) < 1:
         return
@@ -87,7 +88,7 @@ def paste(
 def _warped(layers: Floats, axes: Floats, centre: Floats, size: Floats) -> Floats:
     """The columns of `axes` lead from the centre to the middles of the right and lower edges."""
     while len(layers) > 3.5 * np.linalg.norm(axes[:, 1]):  # Against aliasing.
-        layers = cv2.resize(layers, None, fx=0.5, fy=0.5)
+        layers = np.asarray(cv2.resize(layers, None, fx=0.5, fy=0.5))
     half = np.divide(layers.shape[1::-1], 2)
     matrix = np.column_stack([axes / half, centre - 0.5 - axes / half @ (half - 0.5)])
     return np.asarray(cv2.warpAffine(layers, matrix, size.tolist()))
@@ -96,12 +97,13 @@ def _warped(layers: Floats, axes: Floats, centre: Floats, size: Floats) -> Float
 def _colour(own: Floats, seabed: Floats, random: np.random.Generator) -> Floats:
     """Paler, darker, greyer or patterned like the seabed."""
     grey, gain = random.uniform(0, 0.8), spread(random, 0.5, 2) * spread(random, 0.8, 1.25, 3)
-    colour = cv2.transform(own, 255 * gain[:, None] * (grey / 3 + (1 - grey) * np.eye(3)))
+    mix = 255 * gain[:, None] * (grey / 3 + (1 - grey) * np.eye(3))
+    colour: Floats = np.asarray(cv2.transform(own, mix))
     if random.random() < 0.3:
         colour += random.uniform(-30, 30)
     if random.random() < 0.2:
-        colour += random.uniform(0.3, 1) * (seabed - np.float32(cv2.mean(seabed)[:3]))
-    return np.asarray(colour)
+        colour += random.uniform(0.3, 1) * (seabed - np.array(cv2.mean(seabed)[:3], np.float32))
+    return colour
 
 
 def _grey(picture: Floats) -> Floats:

@@ -119,7 +119,9 @@ class Scenes:
         random, (picture, boxes) = self._random, self._frame(empty=True)
         centre = random.uniform(0.25, 0.75, 2) * picture.shape[1::-1]
         zoom = float(spread(random, *SEABED_ZOOMS)[0])
-        matrix = cv2.getRotationMatrix2D(centre.tolist(), random.uniform(0, 360), zoom)
+        matrix = np.array(
+            cv2.getRotationMatrix2D(centre.tolist(), random.uniform(0, 360), zoom), float
+        )
         matrix[:, 2] += np.divide(size, 2) - centre
         return _warped(picture, matrix, size, boxes)
 
@@ -132,9 +134,10 @@ class Scenes:
             mix = 1 / 3 + self._happens(0.92) * random.uniform(0.4, 1.5) * (mix - 1 / 3)
             mix *= spread(random, 0.8, 1.2, 3)[:, None] * spread(random, 0.45, 1.4)
             if self._happens(0.25):
-                picture = cv2.GaussianBlur(picture, (5, 5), random.uniform(0.4, 1.1))
+                picture = np.asarray(cv2.GaussianBlur(picture, (5, 5), random.uniform(0.4, 1.1)))
         # The mean turns mid-grey, so that no change of hue or contrast runs out of levels.
-        picture = cv2.transform(picture, np.column_stack([mix, 128 - mix @ cv2.mean(picture)[:3]]))
+        shift = 128 - mix @ cv2.mean(picture)[:3]
+        picture = np.asarray(cv2.transform(picture, np.column_stack([mix, shift])))
         if self._happens(0.25):
             noise = random.standard_normal(picture.shape[:2], np.float32) * random.uniform(0, 2.5)
             picture += cv2.merge([noise] * 3)
@@ -161,8 +164,7 @@ def _warped(picture: Pixels, matrix: Floats, size: tuple[int, ...], boxes: Float
 
 def _lay_over(scene: Scene, other: Scene, share: float) -> None:
     gain = 1 / np.hypot(share, 1 - share)  # A blend has less contrast than either picture.
-    scene.picture = cv2.addWeighted(
-        scene.picture, gain * (1 - share), other.picture, gain * share, 0
-    )
+    blend = cv2.addWeighted(scene.picture, gain * (1 - share), other.picture, gain * share, 0)
+    scene.picture = np.asarray(blend)
     scene.moved = np.maximum(scene.moved, other.moved)
     scene.boxes = np.vstack([scene.boxes, other.boxes])
