@@ -53,7 +53,7 @@ def score_sizes(folder, scored):
 
 
 def time_pipeline(folder, runtime, size, source, least_s):
-    """The median round. Three or more fill `least_s`, and fewer must fill twice that."""
+    """Three or more rounds fill `least_s`, and fewer must fill twice that."""
     logging.disable(logging.WARNING)
     if runtime == "ours":
         run = ours.JOBS[folder.name]()
@@ -68,9 +68,10 @@ def time_pipeline(folder, runtime, size, source, least_s):
         frames, ended_s, tracks = run(source)
         rounds_s.append(ended_s - start_s)
         busy.append((cpu_s() - used_s) / (time.perf_counter() - start_s))
+    warm = slice(len(rounds_s) // 2, None)  # A worker process may take seconds to start.
     return Timing(
-        1000 * statistics.median_low(rounds_s) / frames,
-        statistics.median(busy),
+        1000 * statistics.median_low(rounds_s[warm]) / frames,
+        statistics.median(busy[warm]),
         sum(process.memory_full_info().pss for process in processes()) / 1e6,
         tracks and accuracy.tracked_f1(tracks, source),
     )
