@@ -20,7 +20,7 @@ from aqua_sensing.training.datasets.metrics import Ranking
 RESAMPLES = 500
 HEADER = (
     "| Data | Network | Width | mAP50 | mAP50-95 | Parameters, M | CPU, ms "
-    "| Gain claimed | Gain found | Appeared |\n" + "|---" * 10 + "|"
+    "| Gain claimed | Gain found | Verdict |\n" + "|---" * 10 + "|"
 )
 
 
@@ -57,8 +57,8 @@ def rows(trial, dataset, baselines, others, least_variance):
     verdicts = [("", "", "")]
     for name, run in others.items():
         found, within = gain(run, baselines), noise(run, baselines, least_variance)
-        verdict = "not shown" if abs(found) <= within else "yes" if found > 0 else "no, it is worse"
-        verdicts.append((trial.claims[name], f"{found:+.3f} ± {within:.3f}", verdict))
+        verdict = "not shown" if abs(found) <= within else "better" if found > 0 else "worse"
+        verdicts.append((trial.claims[name], f"{round(found, 3) + 0:+.3f} ± {within:.3f}", verdict))
     if trial.baseline == OURS:
         networks[f"`{OURS}`, as bundled"] = [baselines[0] | bundled(dataset)]
         verdicts.append(verdicts[0])

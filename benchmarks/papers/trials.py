@@ -20,7 +20,8 @@ from aqua_sensing.training.sonar_fish.__main__ import CARD, RATE
 from aqua_sensing.training.sonar_fish.network import SonarFishNetwork, save_onnx
 from aqua_sensing.training.sonar_fish.tune import TrainingSchedule, train
 
-OURS, BATCH, TIMED_PICTURES = "sonar-fish", 16, 40
+OURS, BATCH = "sonar-fish", 16
+TIMED_PICTURES, ROUNDS = 60, 5
 
 
 @dataclass(frozen=True)
@@ -115,13 +116,15 @@ def _score(model, dataset):
 
 
 def milliseconds(paths, dataset):
-    """Each model's median CPU time for a picture. They take turns, so share any other load."""
+    """Each model's CPU time for a picture. They take turns, so they share any other load."""
     models, samples = [Model(path, threads=1) for path in paths], dataset.split("test")
-    spent = np.zeros((TIMED_PICTURES, len(models)))
-    for row, at in enumerate(np.linspace(0, len(samples) - 1, TIMED_PICTURES, dtype=int)):
-        picture = read_picture(samples[at].picture)
-        for column, model in enumerate(models):
-            start = time.process_time()
+    shown = [read_picture(one.picture) for one in samples[:: len(samples) // TIMED_PICTURES]]
+
+    def spent(model):
+        start = time.process_time()
+        for picture in shown:
             model.detect(picture)
-            spent[row, column] = time.process_time() - start
-    return 1000 * np.median(spent, axis=0)
+        return time.process_time() - start
+
+    rounds = [list(map(spent, models)) for _ in range(ROUNDS)]
+    return 1000 * np.median(rounds, axis=0) / len(shown)
