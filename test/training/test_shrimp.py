@@ -33,20 +33,16 @@ def shows(picture, box):
 
 
 def test_a_pasted_animal_lies_where_its_box_is(data):
-    from aqua_sensing.training.shrimp import cutouts, pasting, photographs, scenes
+    from aqua_sensing.training.shrimp import pasting, photographs, scenes
 
     (sample,) = photographs.shrimp_photographs(data).split("train")
-    (side,) = cutouts.cutouts(photographs.outlined(sample))
+    animals = list(photographs.cutouts(photographs.outlined(sample)))
     for seed in range(10):
         floor, outlines = np.full((*scenes.FRAME, 3), 90, np.uint8), []
-        random = np.random.default_rng(seed)
-        animal = cutouts.from_above(side, random) if seed % 2 else side
-        pasting.paste_animals(floor, outlines, [animal], 80, random)
+        pasting.paste_animals(floor, outlines, animals, 80, np.random.default_rng(seed))
         changed = (floor != 90).any(axis=2)
         assert changed.mean() < 0.05
-        assert changed[photographs.filled(outlines[0], changed.shape) > 0].mean() > 0.9
-        if animal is side:  # A bar fills its box.
-            assert shows(changed, scenes.visible_boxes(outlines)) > 0.85
+        assert shows(changed, scenes.visible_boxes(outlines)) > 0.85
 
 
 def test_boxes_follow_their_mirrored_and_upright_pictures(data):
@@ -62,7 +58,7 @@ def test_boxes_follow_their_mirrored_and_upright_pictures(data):
     assert shapes == {(192, 256), (256, 192)}
 
 
-def test_the_command_trains_a_model_that_still_finds_shrimp(data, tmp_path):
+def test_the_command_trains_and_goes_on_from_its_checkpoint(data, tmp_path):
     from aqua_sensing.training.shrimp.__main__ import main
 
     main(data, tmp_path, steps=2)
@@ -70,3 +66,5 @@ def test_the_command_trains_a_model_that_still_finds_shrimp(data, tmp_path):
     assert trained.card == Model("shrimp").card
     picture, seen = Tray(ShrimpScene(width_px=640, height_px=360), 0).view()
     assert len(trained.detect(picture)) == pytest.approx(len(seen), abs=1)
+    main(data, tmp_path, steps=2)
+    assert Model(tmp_path / "shrimp.onnx").sha256 == trained.sha256

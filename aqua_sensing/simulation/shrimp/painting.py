@@ -33,7 +33,7 @@ def paint(floor: Floats, animals: Sequence[Animal], look: TrayLook) -> tuple[Flo
     return picture, cover
 
 
-def draw_lines(picture: Pixels, lines: Points, level: float | list[float], width_px: float) -> None:
+def draw_lines(picture: Pixels, lines: Points, level: float, width_px: float) -> None:
     points = np.stack([lines.real - 0.5, lines.imag - 0.5], axis=-1) * (1 << SUBPIXEL_BITS)
     each = list(points.reshape(-1, *points.shape[-2:]).astype(np.int32))
     cv2.polylines(picture, each, False, level, max(int(width_px), 1), cv2.LINE_AA, SUBPIXEL_BITS)

@@ -119,7 +119,7 @@ def slender_loss(output: Any, batch: dict[str, Tensor]) -> tuple[Tensor, dict[st
     turn = (values[:, 4:6] - doubled).abs().sum(dim=1) * (1 - wanted[:, 3] / wanted[:, 2])
     length, width = (found[:, 2:4] / wanted[:, 2:4]).log().abs().T
     shift = (found[:, :2] - wanted[:, :2]).abs().sum(dim=1) / wanted[:, 2].clamp(min=2 * STRIDE)
-    box = ((1 - overlap + 3 * length + 1.5 * width + 2 * shift) * weight).sum()
+    box = ((1 - overlap + 3 * length + width + 2 * shift) * weight).sum()
 
     logits = raw[:, BOX_VALUES:].flatten(2)
     quality = torch.zeros_like(logits)

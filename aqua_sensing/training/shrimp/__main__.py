@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -24,15 +25,15 @@ TRAINED_ON = (
 
 def main(
     data: Annotated[Path, typer.Argument(help="Holds shrimp-photos-yolo and deepfish-yolo.")],
-    out: Annotated[Path, typer.Argument(help="Gets shrimp.onnx.")],
-    steps: Annotated[int, typer.Option(min=1)] = 8000,
+    out: Annotated[Path, typer.Argument(help="Gets shrimp.onnx, and a checkpoint to go on from.")],
+    steps: Annotated[int, typer.Option(min=1)] = 7500,
 ) -> None:
     structure, weights, card = read_start(find_model("shrimp-simulated"))
     network = build(structure, card.task, len(card.classes))
     network.load_state_dict(weights, strict=False)
     photographs = [outlined(sample) for sample in shrimp_photographs(data).split("train")]
     out.mkdir(parents=True, exist_ok=True)
-    run = train(network, Scenes(photographs, seabeds(data)), steps)
+    run = train(network, partial(Scenes, photographs, seabeds(data)), steps, out / "checkpoint.pt")
     with typer.progressbar(run, steps, label="Training") as shown:
         for _ in shown:
             pass

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -15,21 +16,31 @@ from ultralytics.optim import MuSGD
 from aqua_sensing.training.shrimp.scenes import Example, Scenes
 
 BATCH = 16
-# Making a picture costs half as much as learning from it, so each is used a few times, mirrored.
+# Making a picture costs as much as learning from it, so each is used a few times, mirrored.
 NEW_IN_A_STEP, KEPT = 6, 1500
 RATE, WARM_UP_STEPS, FALLING_SHARE = 0.007, 100, 0.3
+SAVED_EVERY = 250
 
 
-def train(network: nn.Module, scenes: Scenes, steps: int) -> Iterator[int]:
-    """Gives the number of each finished step."""
+def train(
+    network: nn.Module, scenes_from: Callable[[int], Scenes], steps: int, checkpoint: Path
+) -> Iterator[int]:
+    """Gives the number of each finished step, going on from `checkpoint` if that exists."""
     network.to(memory_format=torch.channels_last).train()
     groups = [
         {"params": [p for p in network.parameters() if (p.ndim > 1) == muon], "use_muon": muon}
         for muon in (True, False)
     ]
     optimiser = MuSGD(groups, momentum=0.9, nesterov=True, muon=1.0, sgd=0.0)
-    random, kept = np.random.default_rng(1), deque[Example](maxlen=KEPT)
-    for step in range(1, steps + 1):
+    done = 0
+    if checkpoint.exists():
+        done, weights, momenta = torch.load(checkpoint)
+        network.load_state_dict(weights)
+        optimiser.load_state_dict(momenta)
+    # Seeded by the step, so that a resumed run does not repeat its first pictures.
+    scenes, random = scenes_from(done), np.random.default_rng([done, 1])
+    kept = deque[Example](maxlen=KEPT)
+    for step in range(done + 1, steps + 1):
         share = min(step / WARM_UP_STEPS, 1, (1.005 - step / steps) / FALLING_SHARE)
         for group in optimiser.param_groups:
             group["lr"] = RATE * share
@@ -41,6 +52,10 @@ def train(network: nn.Module, scenes: Scenes, steps: int) -> Iterator[int]:
         nn.utils.clip_grad_norm_(network.parameters(), 10.0)
         optimiser.step()
         optimiser.zero_grad()
+        if step % SAVED_EVERY == 0 or step == steps:
+            partial = checkpoint.with_suffix(".partial")
+            torch.save((step, network.state_dict(), optimiser.state_dict()), partial)
+            partial.replace(checkpoint)
         yield step
 
 

@@ -1,4 +1,4 @@
-"""Lays real animals on any floor, alone and in heaps."""
+"""Lays real animals on any floor, alone and in heaps, and makes the water between them murky."""
 
 from __future__ import annotations
 
@@ -7,12 +7,11 @@ import numpy as np
 from numpy.random import Generator
 
 from aqua_sensing.core.arrays import Floats, Pixels
+from aqua_sensing.simulation.shrimp.floor import clouds
+from aqua_sensing.simulation.shrimp.painting import draw_lines
 from aqua_sensing.training.shrimp.photographs import Outlined, filled
-from aqua_sensing.training.shrimp.surroundings import draw_limbs
 
 MOST_HIDDEN = 0.3
-# In grey levels. A label on what cannot be seen would teach the network to imagine shrimp.
-FAINTEST = 20
 
 
 def placing(source: Pixels, scales: Floats, angle: float, centre: Floats) -> Floats:
@@ -36,18 +35,16 @@ def paste_animals(
     """Adds to `floor` and to `outlines` those that would not hide another."""
     between, size = random.uniform, np.array(floor.shape[1::-1])
     masks = [filled(outline / 4, size[::-1] // 4) for outline in outlines]
-    heaped, in_rows, limbs = random.random(3) < (0.3, 0.1, 0.8)
-    opacity, likeness = min(between(0.6, 1.4), 1), max(between(-0.5, 0.9), 0)
-    bare = np.median(floor[::16, ::16], axis=(0, 1)) + 1
-    tone = bare * random.choice([0.3, 0.45, 0.6, 0.7, 1.4, 1.7])
-    shadow, sun = max(between(-0.3, 0.6), 0), random.normal(0, 0.07 * length, 2)
-    slimming, angle = min(between(0.6, 1.8), 1), between(0, 7)
+    heaped, in_rows, limbs = random.random(3) < (0.4, 0.2, 0.7)
+    opacity, likeness = min(between(0.55, 1.4), 1), max(between(-0.5, 0.9), 0)
+    tone = np.multiply(cv2.mean(floor)[:3], random.choice([0.4, 0.6, 0.75, 1.3, 1.6]))
+    slimming, angle = min(between(0.45, 1.4), 1), between(0, 7)
     centre = between(0.25, 0.75, 2) * size
     for animal in animals:
         near = np.clip(centre + random.normal(0, 0.35 * length, 2), 0, size)
         centre = near if heaped or in_rows else between(-0.03, 1.03, 2) * size
         angle = angle + random.normal(0, 0.15) if in_rows else between(0, 7)
-        scales = random.choice([-1, 1], 2) * (1, slimming) * length * np.exp(between(-0.35, 0.25))
+        scales = random.choice([-1, 1], 2) * (1, slimming) * between(0.8, 1.2) * length
         move = placing(animal.picture, scales / animal.picture.shape[1], angle, centre)
         outline = cv2.transform(animal.outlines, move)[0]
         own = filled(outline / 4, size[::-1] // 4)
@@ -61,16 +58,9 @@ def paste_animals(
         outlines.append(outline)
         usual = np.array(cv2.mean(animal.picture, animal.picture[..., 3] // 128)[:3]) + 5
         gains = (tone / usual) ** likeness * between(0.85, 1.15)
-        if np.abs(usual * gains - bare).max() < FAINTEST:
-            gains *= 0.6 if bare.mean() > 80 else 1.8
-        if shadow:
-            shade = cv2.blur(animal.picture, (13, 13))
-            _blend(floor, shade, move + np.outer(sun, (0, 0, 1)), np.array([0, 0, 0, shadow]))
         if limbs:
-            middle = outline.mean(axis=0) @ (1, 1j)
-            head = middle + move[:, 0] @ (1, 1j) * animal.picture.shape[1] / 2
-            draw_limbs(floor, middle, head, usual * gains, random)
-        _blend(floor, animal.picture, move, np.append(gains, opacity))
+            _limbs(floor, outline, length, usual * gains, random)
+        _blend(floor, animal.picture, move, outline, np.append(gains, opacity))
 
 
 def paste_decoy(floor: Pixels, source: Pixels, length: float, random: Generator) -> None:
@@ -82,12 +72,11 @@ def paste_decoy(floor: Pixels, source: Pixels, length: float, random: Generator)
     piece = np.dstack([source[top:, left:][:64, :64], opacity])
     centre = random.random(2) * floor.shape[1::-1]
     move = placing(piece, random.uniform(0.4, 1.2, 2) * length / 64, random.uniform(0, 7), centre)
-    _blend(floor, piece, move, np.append(random.uniform(0.7, 1.3, 3), 1))
+    corners = cv2.transform(np.array([[(0.0, 0), (64, 0), (64, 64), (0, 64)]]), move)[0]
+    _blend(floor, piece, move, corners, np.append(random.uniform(0.7, 1.3, 3), 1))
 
 
-def _blend(floor: Pixels, layers: Pixels, move: Floats, gains: Floats) -> None:
-    corners = np.array([(0, 0), (0, 1), (1, 0), (1, 1)]) * layers.shape[1::-1]
-    outline = corners @ move[:, :2].T + move[:, 2]
+def _blend(floor: Pixels, layers: Pixels, move: Floats, outline: Floats, gains: Floats) -> None:
     left, top = np.maximum(outline.min(axis=0) - 2, 0).astype(int)
     right, bottom = np.maximum(outline.max(axis=0) + 3, 0).astype(int)
     window = floor[top:bottom, left:right]
@@ -99,3 +88,35 @@ def _blend(floor: Pixels, layers: Pixels, move: Floats, gains: Floats) -> None:
         window[:] = cv2.blendLinear(
             cv2.cvtColor(laid, cv2.COLOR_BGRA2BGR), window, share, 1 - share
         )
+
+
+def _limbs(floor: Pixels, outline: Floats, length: float, tone: Floats, random: Generator) -> None:
+    """Outlines leave out legs, antennae and claws, so they are drawn back on."""
+    points = outline @ (1, 1j)
+    end = points[np.abs(points - points.mean()).argmax()]
+    for roots, reach, width in (
+        (random.choice(points, 8), 0.15, 0.008),
+        (np.full(2, end), random.uniform(0.3, 1.2), random.uniform(0.004, 0.03)),
+    ):
+        bends = random.normal(0, 0.3, (len(roots), 5)).cumsum(axis=1)
+        angles = np.angle(roots - points.mean()) + random.normal(0, 0.6, len(roots))
+        steps = np.exp(1j * (angles[:, None] + bends)) * reach * length / 5
+        lines = roots[:, None] + np.insert(steps, 0, 0, axis=1).cumsum(axis=1)
+        behind = np.array(cv2.mean(floor[::16, ::16])[:3])
+        colour = behind + (tone - behind) * min(width * length, 1)
+        draw_lines(floor, lines, colour.tolist(), width * length)
+
+
+def under_water(picture: Pixels, random: Generator) -> Pixels:
+    """Tinted, hazy and blurred, with shadows, and at times the sun's net of light."""
+    between, size = random.uniform, picture.shape[:2]
+    light = 1 + between(0, 0.2) * clouds(size, between(30, 150), random)
+    if random.random() < 0.3:
+        ripples = np.abs(clouds(size, between(10, 50), random))
+        light += between(0, 0.4) * np.maximum(1 - between(2, 6) * ripples, 0)
+    if random.random() < 0.25:
+        light *= 1 - between(0, 0.4) * np.clip(8 * clouds(size, between(80, 250), random), 0, 1)
+    water, haze = between((0.4, 0.8, 0.5), 1.1), between(0, 0.6)
+    veil = np.column_stack([np.diag(water * (1 - haze)), water * haze * between(60, 160)])
+    seen = cv2.GaussianBlur(cv2.transform(picture, veil), (0, 0), between(0.3, 1.3))
+    return cv2.multiply(seen, cv2.merge([light] * 3), dtype=cv2.CV_8U)

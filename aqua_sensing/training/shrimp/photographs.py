@@ -1,8 +1,9 @@
-"""The real pictures: outlined shrimp and empty seabeds."""
+"""The real pictures: outlined shrimp, single animals cut out of them, and empty seabeds."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -16,8 +17,8 @@ from aqua_sensing.training.datasets.reading import read_dataset
 
 # Whole days and series, as the names tell them.
 HELD_OUT = re.compile(r"WIN_202302|2023-12-07|object_\d+_202310|16586|IMG_00|DSC")
-# Fewer would cut off the sharp tips, and the boxes would be short.
-OUTLINE_POINTS = 384
+OUTLINE_POINTS = 96
+CUTOUT_PX = 128
 EVERY_NTH_SEABED = 4
 
 
@@ -26,7 +27,7 @@ class Outlined:
     picture: Pixels
     """BGR. A cut-out has its opacity too, and lies along its width."""
     outlines: Floats
-    """Animals x points x 2."""
+    """Animals x OUTLINE_POINTS x 2."""
 
 
 def shrimp_photographs(data: Path) -> Dataset:
@@ -58,3 +59,25 @@ def _evenly_spaced(outline: Floats) -> Floats:
 def filled(outline: Floats, size: tuple[int, ...]) -> Pixels:
     corners = np.rint((outline - 0.5) * 16).astype(np.int32)
     return cv2.fillPoly(np.zeros(size[:2], np.uint8), [corners], 255, shift=4)
+
+
+def cutouts(photograph: Outlined) -> Iterator[Outlined]:
+    """Of the animals that are whole and hardly touch another."""
+    picture = photograph.picture
+    masks = [filled(outline, picture.shape) for outline in photograph.outlines]
+    for outline, own in zip(photograph.outlines, masks, strict=True):
+        centre, (length, width), degrees = cv2.minAreaRect(outline.astype(np.float32))
+        if width > length:
+            length, width, degrees = width, length, degrees + 90
+        rim = cv2.dilate(own, np.ones((5, 5), np.uint8)) - own
+        touched = sum(cv2.countNonZero(rim & other) for other in masks)
+        whole = outline.min() > 2 and (outline + 2 < picture.shape[1::-1]).all()
+        if not whole or length < CUTOUT_PX / 2 or touched > 0.15 * cv2.countNonZero(rim):
+            continue
+        zoom = 0.94 * CUTOUT_PX / length
+        size = (CUTOUT_PX, round(zoom * width) + 8)
+        move: Floats = np.asarray(cv2.getRotationMatrix2D(centre, degrees, zoom))
+        move[:, 2] += np.divide(size, 2) - centre
+        layers = cv2.GaussianBlur(np.dstack([picture, own]), (0, 0), 0.4 / zoom)
+        moved = np.asarray(cv2.transform(outline[None], move), float)
+        yield Outlined(cv2.warpAffine(layers, move, size), moved)

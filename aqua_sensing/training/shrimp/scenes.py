@@ -15,10 +15,14 @@ from aqua_sensing.simulation.shrimp.look import any_look
 from aqua_sensing.simulation.shrimp.scene import ShrimpScene
 from aqua_sensing.simulation.shrimp.stills import stills
 from aqua_sensing.simulation.shrimp.tray import LEAST_VISIBLE
-from aqua_sensing.training.shrimp.cutouts import cutouts, from_above
-from aqua_sensing.training.shrimp.pasting import paste_animals, paste_decoy, placing, warped
-from aqua_sensing.training.shrimp.photographs import Outlined
-from aqua_sensing.training.shrimp.surroundings import draw_fish, draw_gear, under_water
+from aqua_sensing.training.shrimp.pasting import (
+    paste_animals,
+    paste_decoy,
+    placing,
+    under_water,
+    warped,
+)
+from aqua_sensing.training.shrimp.photographs import Outlined, cutouts
 
 Example = tuple[Pixels, Floats]
 """A picture, and each box's centre, length, width and angle."""
@@ -29,21 +33,18 @@ PADDING = 4
 FLOORS, PICTURES_OF_A_TRAY = 200, 4
 # Apart from the seeds that shrimp-simulated was trained on, and those of the benchmark.
 TRAY_SEED = 3
-# The least, the commonest and the greatest.
-LENGTHS_PX = (17, 50, 180)
+LENGTHS_PX = (22, 170)
 GREY_SHARE = 0.3
 
 
 class Scenes:
-    def __init__(self, photographs: list[Outlined], seabeds: list[Pixels]) -> None:
-        self._random = random = np.random.default_rng(0)
+    def __init__(self, photographs: list[Outlined], seabeds: list[Pixels], seed: int) -> None:
+        self._random = random = np.random.default_rng(seed)
         self._photographs, self._seabeds = photographs, seabeds
         # Crowded photographs have more to teach.
         weights = np.sqrt([len(one.outlines) for one in photographs])
         self._chances = weights / weights.sum()
-        # A few of each, since a crowded photograph's animals all look alike.
-        self._cutouts = [own for one in photographs for own in islice(cutouts(one), 3)]
-        self._from_above = [from_above(one, random) for one in self._cutouts]
+        self._cutouts = [own for one in photographs if (own := list(cutouts(one)))]
         scene = ShrimpScene(width_px=FRAME[1], height_px=FRAME[0], varied=True)
         self._floors = [
             cv2.convertScaleAbs(
@@ -51,25 +52,35 @@ class Scenes:
             )
             for _ in range(min(FLOORS, len(photographs)))
         ]
-        self._trays = self._simulated()
+        self._trays = self._simulated(seed)
 
     def make(self) -> Example:
-        kinds = (self._photograph, self._pasted, self._trays.__next__)
-        picture, boxes = kinds[self._random.choice(3, p=(0.26, 0.44, 0.3))]()
+        kinds = (self._photograph, self._pasted, self._tray, self._pond)
+        picture, boxes = kinds[self._random.choice(4, p=(0.37, 0.22, 0.33, 0.08))]()
         picture, rows = level(picture, picture.shape[:2]), (FRAME[0] - len(picture)) // 2
         padded = cv2.copyMakeBorder(
             picture, rows, rows, 0, 0, cv2.BORDER_CONSTANT, value=[GREY] * 3
         )
         return padded, np.add(boxes, (0, rows, 0, 0, 0))
 
-    def _simulated(self) -> Iterator[Example]:
-        for number in count():
+    def _simulated(self, seed: int) -> Iterator[Example]:
+        for number in count(seed << 20):
             # Every third is a tray as the simulator makes it by default, only more crowded.
             chosen = {"varied": True} if number % 3 else {"in_view": 8 + number % 8}
             scene = ShrimpScene(width_px=FRAME[1], height_px=FRAME[0] - 2 * PADDING, **chosen)
             for content, _, boxes in islice(stills(scene, TRAY_SEED, number), PICTURES_OF_A_TRAY):
                 picture = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_COLOR)
                 yield np.asarray(picture), boxes
+
+    def _tray(self) -> Example:
+        return next(self._trays)
+
+    def _pond(self) -> Example:
+        """Simulated animals, which unlike the real ones are seen from above, on a real bottom."""
+        picture, boxes = next(self._trays)
+        bed, strength = self._seabed()[: len(picture)], self._random.uniform(0.15, 0.5)
+        mixed = cv2.addWeighted(picture, 1 - strength, bed, strength, 0)
+        return under_water(mixed, self._random), boxes
 
     def _photograph(self) -> Example:
         random, between = self._random, self._random.uniform
@@ -85,29 +96,24 @@ class Scenes:
         warped(source.picture, move, picture, cv2.BORDER_TRANSPARENT)
         outlines = list(cv2.transform(source.outlines, move))
         if random.random() < 0.35:
-            paste_animals(picture, outlines, self._animals(6), self._length(), random)
+            self._add_animals(picture, outlines, most=6)
         return self._filmed(picture, wet=random.random() < 0.15), visible_boxes(outlines)
 
     def _pasted(self) -> Example:
-        random, picture = self._random, self._floor()
-        length, wet = self._length(), random.random() < 0.6
-        for _ in range(random.integers(4)):
-            paste_decoy(picture, self._seabeds[random.integers(len(self._seabeds))], length, random)
-        if random.random() < 0.65:
-            draw_gear(picture, length, random)
-        if wet and random.random() < 0.25:
-            draw_fish(picture, length, random)
+        picture = self._floor()
         outlines: list[Floats] = []
-        paste_animals(picture, outlines, self._animals(2 + int(1200 / length)), length, random)
-        return self._filmed(picture, wet=wet), visible_boxes(outlines)
+        self._add_animals(picture, outlines, most=28)
+        return self._filmed(picture, wet=self._random.random() < 0.6), visible_boxes(outlines)
 
-    def _length(self) -> float:
-        return float(np.exp(self._random.triangular(*np.log(LENGTHS_PX))))
-
-    def _animals(self, most: int) -> list[Outlined]:
+    def _add_animals(self, picture: Pixels, outlines: list[Floats], most: int) -> None:
         random = self._random
-        kind = self._from_above if random.random() < 0.6 else self._cutouts
-        return [kind[at] for at in random.integers(len(kind), size=1 + random.integers(most))]
+        length = float(np.exp(random.uniform(*np.log(LENGTHS_PX))))
+        for _ in range(0 if outlines else random.integers(4)):
+            paste_decoy(picture, self._seabeds[random.integers(len(self._seabeds))], length, random)
+        wanted = random.integers(1, min(most, 3 + int(2000 / length)) + 1)
+        groups = (self._cutouts[at] for at in random.integers(len(self._cutouts), size=wanted))
+        animals = [group[random.integers(len(group))] for group in groups]
+        paste_animals(picture, outlines, animals, length, random)
 
     def _floor(self) -> Pixels:
         random = self._random
@@ -115,11 +121,7 @@ class Scenes:
         floor = cv2.cvtColor(cv2.flip(floor, int(random.integers(-1, 2))), cv2.COLOR_GRAY2BGR)
         share = np.clip(random.uniform(-0.6, 1.4), 0, 1)
         tinted = cv2.transform(floor, np.diag(random.uniform(0.75, 1.25, 3)))
-        floor = cv2.addWeighted(tinted, 1 - share, self._seabed(), share, 0)
-        if random.random() < 0.35:  # A pond's plastic liner, or a plain tray.
-            plain = np.full_like(floor, random.uniform(30, 190, 3))
-            floor = cv2.addWeighted(floor, 0.2, plain, 0.8, 0)
-        return floor
+        return cv2.addWeighted(tinted, 1 - share, self._seabed(), share, 0)
 
     def _seabed(self) -> Pixels:
         random = self._random
