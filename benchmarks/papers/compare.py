@@ -3,6 +3,7 @@
 OMP_NUM_THREADS=1 python benchmarks/papers/compare.py DATA OUT
 
 DATA holds deepfish-yolo and shrimp-photos-yolo. Run it again to go on after an interruption.
+Whatever OUT holds is reused, so give a new one after a change to the code or data.
 """
 
 import argparse
@@ -57,7 +58,7 @@ def rows(trial, dataset, baselines, others, least_variance):
     verdicts = [("", "", "")]
     for name, run in others.items():
         found, within = gain(run, baselines), noise(run, baselines, least_variance)
-        verdict = "not shown" if abs(found) <= within else "better" if found > 0 else "worse"
+        verdict = "not shown" if abs(found) <= within else "ahead" if found > 0 else "behind"
         verdicts.append((trial.claims[name], f"{round(found, 3) + 0:+.3f} ± {within:.3f}", verdict))
     if trial.baseline == OURS:
         networks[f"`{OURS}`, as bundled"] = [baselines[0] | bundled(dataset)]

@@ -43,8 +43,8 @@ class Trial:
 TRIALS = [
     Trial("Simulated sonar, upright", pictures.sonar, "yolov8s", {"yolov8s-school": "+0.024"},
           0.25, 550, 128, 256),
-    Trial("Real DeepFish", pictures.camera, "yolov8x", {"aquayolo": "better"},
-          0.125, 900, 128, 360),
+    Trial("Real DeepFish", pictures.camera, "yolov8x",
+          {"aquayolo": "better", "aquayolo3": "none"}, 0.125, 900, 128, 360),
     Trial("Simulated reefs, keypoints", pictures.reef, "yolov8n-pose",
           {"yolov8n-pose-rfsa": "+0.013", "yolov8n-pose-msa": "-0.006"}, 0.5, 250, 320, 320),
     Trial("Real shrimp, oriented", pictures.shrimp, "yolov8n-obb", {"ar-yolov5n": "none"},
