@@ -95,6 +95,21 @@ def test_smooth_labels_wrap_round_at_a_right_angle(window, at_three):
     assert not labels[0, 5:174].any()
 
 
+def test_a_false_shrimp_costs_the_same_in_a_picture_of_any_size():
+    import torch
+
+    from aqua_sensing.training.networks.angle_head import ANGLES, STRIDES, AngleLoss
+
+    def loss(size):
+        levels = [torch.full((1, 3, size // s, size // s, 6 + ANGLES), -30.0) for s in STRIDES]
+        levels[0][0, 0, 0, 0, 4] = 3.0
+        empty = {"batch_idx": torch.zeros(0), "bboxes": torch.zeros(0, 5)}
+        terms, _ = AngleLoss("gaussian")(levels, empty | {"img": torch.zeros(1, 3, size, size)})
+        return float(terms.sum())
+
+    assert 0 < loss(64) == pytest.approx(loss(256), rel=1e-4)
+
+
 def test_carafe_with_even_kernels_averages_each_neighbourhood():
     import torch
 
