@@ -17,7 +17,7 @@ from aqua_sensing.tracking.settings import TrackingSettings
 # sideways, and if it starts away from the edges.
 ARRIVAL_S, SIDEWAYS_ARRIVAL_S, MID_TRAY_START_S = 0.13, 0.3, 0.8
 # The mean score that a track needs. Litter and the tray's rim score weakly and never move.
-LEAST_SCORE, LEAST_SCORE_UNMOVED = 0.4, 0.52
+LEAST_SCORE, LEAST_SCORE_UNMOVED = 0.4, 0.48
 # Two whole boxes whose lengths differ by this factor are not of one animal.
 LENGTH_RATIO = 1.5
 # A box at an edge that is fewer widths long than this holds only a head or a tail.
@@ -32,7 +32,7 @@ HIDDEN_S = 8.0
 # while another animal covers it.
 SETTLED_S, COVERED_S = 1.0, 4.0
 # How far a lost animal is looked for, in body lengths: at first, more each second, and at most.
-REACH, REACH_PER_S, FARTHEST = 0.6, 1.5, 2.5
+REACH, REACH_PER_S, FARTHEST = 0.4, 1.5, 2.5
 
 
 class VisitRegister:
