@@ -16,7 +16,7 @@ from aqua_sensing.training.datasets.dataset import Dataset, Sample, read_picture
 from aqua_sensing.training.datasets.reading import read_dataset
 
 # Whole days and series, as the names tell them.
-HELD_OUT = re.compile(r"WIN_202302|2023-12-07|object_\d+_202310|16586|IMG_00|DSC")
+HELD_OUT = re.compile(r"WIN_202302|2023-12-07|object_\d+_202310|16586|IMG_00")
 OUTLINE_POINTS = 96
 CUTOUT_PX = 128
 EVERY_NTH_SEABED = 4
