@@ -18,7 +18,7 @@ def data(tmp_path_factory):
     photographs.mkdir()
     seabeds.mkdir()
     picture = cv2.fillPoly(np.full((256, 256, 3), 20, np.uint8), [np.int32(corners)], (255,) * 3)
-    for name in ("IMG20240124", "DSC00874"):
+    for name in ("IMG20240124", "IMG_0000874"):
         cv2.imwrite(str(photographs / f"{name}.png"), picture)
         (photographs / f"{name}.txt").write_text(" ".join(map(str, [0, *corners.ravel() / 256])))
     cv2.imwrite(str(seabeds / "bed.png"), np.full((100, 160, 3), 60, np.uint8))
@@ -48,7 +48,7 @@ def test_a_pasted_animal_lies_where_its_box_is(data):
 def test_boxes_follow_their_mirrored_and_upright_pictures(data):
     from aqua_sensing.training.shrimp.loop import make_batch
 
-    picture = cv2.imread(str(data / "shrimp-photos-yolo/DSC00874.png"))[:192]
+    picture = cv2.imread(str(data / "shrimp-photos-yolo/IMG_0000874.png"))[:192]
     random, shapes = np.random.default_rng(0), set()
     for _ in range(6):
         batch = make_batch([(picture, BAR)] * 4, random)
