@@ -103,7 +103,7 @@ def header(*names):
 
 def every_interface(names, data, kept, scratch):
     sources = {name: made(name, data, kept) for name in names}
-    times = ("Command, s", "Peak MB", "Python, s", "Graph, s", "The graph's CPU")
+    times = ("Command, s", "Its largest process, MB", "Python, s", "Graph, s", "The graph's CPU")
     header("Job", "Input", "Frames", *times, "Review's first frame, s")
     for name, source in sources.items():
         (job, label), out = CASES[name], scratch / name
@@ -119,7 +119,7 @@ def every_interface(names, data, kept, scratch):
 def other_commands(log, out):
     counted = ("--video", "--mot", "--out", out / "count")
     tracked = (out / "count/tracks.mot.txt", "--fps", "10", "--out", out / "track")
-    header("Command", "Seconds", "Peak MB")
+    header("Command", "Seconds", "Its largest process, MB")
     for label, words in {
         "`aqua --help`": ["--help"],
         "`aqua info`, the long pond": ["info", log],

@@ -12,6 +12,8 @@ from aqua_sensing.navigation.local_frame import LocalFrame
 from aqua_sensing.reef.changes import CHANGED, UNKNOWN, Change
 from aqua_sensing.reef.units import ReefUnit
 
+PLAINLY_LEVEL_SD_M2 = 1.5
+
 
 @dataclass(frozen=True)
 class Findings:
@@ -23,6 +25,11 @@ class Findings:
     changes: list[Change] | None
     """None without a comparison."""
     best_ping: bytes | None
+
+
+def may_hide_a_pit(unit: ReefUnit) -> bool:
+    """One that shows only under its unit cannot be told from a buried base."""
+    return bool(unit.subsidence_m2 == 0 and unit.subsidence_sd_m2 > PLAINLY_LEVEL_SD_M2)
 
 
 def unit_figures(units: list[ReefUnit]) -> dict[str, Any]:
@@ -39,6 +46,7 @@ def unit_figures(units: list[ReefUnit]) -> dict[str, Any]:
         "steepest_id": steepest and steepest.id,
         "max_tilt_is_lower_bound": steepest and steepest.tilt_is_lower_bound,
         "scoured": len(scoured),
+        "may_hide_a_pit": sum(map(may_hide_a_pit, units)),
         "most_scoured_id": worst_pit and worst_pit.id,
         "max_subsidence_m2": worst_pit and worst_pit.subsidence_m2,
         "subsidence_m2": None if units and np.isnan(pits).all() else np.nansum(pits),

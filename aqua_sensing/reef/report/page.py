@@ -6,7 +6,7 @@ import math
 from typing import Any
 
 from aqua_sensing.reef.changes import CHANGED, Change
-from aqua_sensing.reef.report.findings import Findings
+from aqua_sensing.reef.report.findings import Findings, may_hide_a_pit
 from aqua_sensing.reef.report.map import draw_map, tilt_text
 from aqua_sensing.reef.section.picture import decoded
 from aqua_sensing.reef.units import ReefUnit
@@ -17,8 +17,6 @@ from aqua_sensing.report.summary import Summary
 MOST_ROWS, MOST_PICTURES = 1000, 120
 DEGREES, SQUARE_METRES = "\N{DEGREE SIGN}", "m\N{SUPERSCRIPT TWO}"
 _QUALIFIERS = {"ok": "", "lower_bound": "At least ", "upper_bound": "Up to ", "uncertain": "About "}
-# Where no pit is found, a greater deviation than this means that one may well be there.
-PLAINLY_LEVEL_M2 = 1.5
 
 
 def headline(summary: Summary) -> tuple[str, str]:
@@ -39,6 +37,8 @@ def headline(summary: Summary) -> tuple[str, str]:
         if pit_m2 := found.get("max_subsidence_m2"):
             detail += f" Unit {found['most_scoured_id']} has the largest pit, of {pit_m2:.1f} "
             detail += f"{SQUARE_METRES}."
+        if unsure := found.get("may_hide_a_pit"):
+            detail += f" A pit may hide under {unsure:,} more."
         if found["located"] < count:
             detail += f" Without a position: {count - found['located']:,}."
     if summary["compared"] is False:
@@ -81,7 +81,9 @@ def reef_page(summary: Summary, found: Findings) -> Page:
         {
             "Units on the map": f"{figures['located']:,}",
             "With their full tilt": f"{figures['full_tilt']:,}",
-            "Subsidence in all": number(figures["subsidence_m2"], SQUARE_METRES),
+            f"Subsidence in all{', at least' * bool(figures.get('may_hide_a_pit'))}": number(
+                figures["subsidence_m2"], SQUARE_METRES
+            ),
             "Sailed": number(round(sailed_m), "m") if sailed_m else MISSING,
         }
     )
@@ -137,8 +139,7 @@ def _map(page: Page, found: Findings, units: list[ReefUnit]) -> None:
 
 
 def _pit_text(unit: ReefUnit) -> str:
-    """A pit that shows only under its unit cannot be told from a buried base."""
-    if unit.subsidence_m2 == 0 and unit.subsidence_sd_m2 > PLAINLY_LEVEL_M2:
+    if may_hide_a_pit(unit):
         return f"0 to {unit.subsidence_sd_m2:.1f}"
     return _fixed(unit.subsidence_m2, 1)
 
@@ -170,7 +171,8 @@ def _units(page: Page, units: list[ReefUnit]) -> None:
     ]
     caption = (
         "The steepest come first; tap a heading to sort by it. One line sees only the tilt along "
-        "it, and a crossing line gives the rest. reefs.csv has every unit, with its errors."
+        "it, and a crossing line gives the rest. A range means that a pit may hide under the unit. "
+        "reefs.csv has every unit, with its errors."
     )
     page.table(header, rows, caption, sortable=True, keys=[unit.id for unit in units[:MOST_ROWS]])
 

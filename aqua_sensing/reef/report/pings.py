@@ -54,7 +54,7 @@ def draw_reef_ping(frame: SonarFrame, ping: ReefPing) -> Pixels:
             draw_text(bgr, text, at, ink, LABEL_SIZE)
     shown_m = SIZE[1] * math.hypot(*view.steps[0])
     caption = f"{shown_m:.0f} m wide, {ping.seabed.distance_m:.1f} m down"
-    for text, u, ink in (caption, 8, WHITE), ("tilt, deg", 600, GREEN), ("pit, m2", 800, PINK):
+    for text, u, ink in (caption, 8, WHITE), ("tilt, deg", 600, WHITE), ("pit, m2", 800, PINK):
         draw_text(bgr, text, (u, 0), ink, LABEL_SIZE)
     return bgr
 

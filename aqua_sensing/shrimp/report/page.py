@@ -39,6 +39,8 @@ def headline(summary: Summary) -> tuple[str, str]:
         f"Lengths are of the {summary['whole']:,} seen whole, and guts of the {read:,} that could "
         "be read. "
     )
+    if read:
+        detail += "Gut readings are unproven on real animals. "
     if len(measured := [day for day in summary["days"] if day["whole"]]) > 1:
         detail += f"On {_date(measured[-1])} the mean length was {_mean(measured[-1], 'length')}. "
     if count:
