@@ -35,9 +35,10 @@ def random_scene(random: Random) -> ReefScene:
             "depth_m": depth_m,
             "slope_deg": uniform(0, 10 if section else 4.5),
             "relief_m": _log_uniform(random, 0.005, 0.16 if section else 0.1),
-            "ripple_m": _log_uniform(random, 0.003, 0.06),
+            "ripple_m": _log_uniform(random, 0.003, 0.1),
             "patches_db": uniform(0, 4.5),
-            "rocks": uniform(0, 8),
+            "rocks": uniform(0, 12),
+            "rock_m": (0.4, uniform(1.5, 3.5)),
             "schools": uniform(0, 6),
         },
         "reef": {
@@ -55,6 +56,7 @@ def random_scene(random: Random) -> ReefScene:
             "pit_depth_m": (0.15, uniform(0.4, 1.1)) if section else (0.3, 0.9),
             "pit_shift": random.choice([0, 0, 0, 0.5, 1.0]) if section else 0,
             "overgrown": np.clip(uniform(-0.3, 1.3), 0, 1),
+            "frames": np.clip(uniform(-0.6, 1.2), 0, 1),
         },
         "sailing": {"lines": 1, "crossing_lines": 0, "roll_deg": uniform(0, 4)},
         "sonar": {
