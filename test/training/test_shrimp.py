@@ -68,3 +68,10 @@ def test_the_command_trains_and_goes_on_from_its_checkpoint(data, tmp_path):
     assert len(trained.detect(picture)) == pytest.approx(len(seen), abs=1)
     main(data, tmp_path, steps=2)
     assert Model(tmp_path / "shrimp.onnx").sha256 == trained.sha256
+
+
+def test_the_simulated_model_is_made_from_nothing_with_the_bundled_card(tmp_path):
+    from aqua_sensing.training.shrimp.simulated import main
+
+    main(tmp_path, steps=2)
+    assert Model(tmp_path / "shrimp-simulated.onnx").card == Model("shrimp-simulated").card

@@ -1,4 +1,4 @@
-"""Trains the bundled model: `python -m aqua_sensing.training.shrimp DATA OUT`."""
+"""Trains `shrimp`: `python -m aqua_sensing.training.shrimp DATA OUT`."""
 
 from __future__ import annotations
 
@@ -9,7 +9,6 @@ from typing import Annotated
 import typer
 
 from aqua_sensing.detection.model_card import find_model
-from aqua_sensing.training.export import to_onnx, write_onnx
 from aqua_sensing.training.networks.build import build
 from aqua_sensing.training.shrimp.loop import train
 from aqua_sensing.training.shrimp.photographs import outlined, seabeds, shrimp_photographs
@@ -26,20 +25,14 @@ TRAINED_ON = (
 def main(
     data: Annotated[Path, typer.Argument(help="Holds shrimp-photos-yolo and deepfish-yolo.")],
     out: Annotated[Path, typer.Argument(help="Gets shrimp.onnx, and a checkpoint to go on from.")],
-    steps: Annotated[int, typer.Option(min=1)] = 7500,
+    steps: Annotated[int, typer.Option(min=1)] = 18000,
 ) -> None:
     structure, weights, card = read_start(find_model("shrimp-simulated"))
     network = build(structure, card.task, len(card.classes))
     network.load_state_dict(weights, strict=False)
     photographs = [outlined(sample) for sample in shrimp_photographs(data).split("train")]
-    out.mkdir(parents=True, exist_ok=True)
-    run = train(network, partial(Scenes, photographs, seabeds(data)), steps, out / "checkpoint.pt")
-    with typer.progressbar(run, steps, label="Training") as shown:
-        for _ in shown:
-            pass
-    for values in network.parameters():
-        values.data = values.data.half().float()  # The file then takes half the room.
-    write_onnx(to_onnx(network), card, out / "shrimp.onnx", trained_on=TRAINED_ON)
+    card = card.model_copy(update={"trained_on": TRAINED_ON})
+    train(network, card, partial(Scenes, photographs, seabeds(data)), steps, out / "shrimp.onnx")
 
 
 if __name__ == "__main__":

@@ -1,19 +1,26 @@
-"""The training steps of `shrimp`, made for one processor core."""
+"""The training steps of both shrimp models, made for one processor core."""
 
 from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Iterator
+from itertools import islice
 from pathlib import Path
 
 import cv2
 import numpy as np
 import torch
+import typer
 from numpy.random import Generator
 from torch import Tensor, nn
 from ultralytics.optim import MuSGD
 
-from aqua_sensing.training.shrimp.scenes import Example, Scenes
+from aqua_sensing.detection.model_card import ModelCard
+from aqua_sensing.training.export import to_onnx, write_onnx
+from aqua_sensing.training.shrimp.trays import Example, levelled_and_padded
+
+ExamplesFrom = Callable[[int], Iterator[Example]]
+"""Given the number of steps that are done, so that a resumed run repeats no picture."""
 
 BATCH = 16
 # Making a picture costs as much as learning from it, so each is used a few times, mirrored.
@@ -23,9 +30,22 @@ SAVED_EVERY = 250
 
 
 def train(
-    network: nn.Module, scenes_from: Callable[[int], Scenes], steps: int, checkpoint: Path
+    network: nn.Module, card: ModelCard, examples_from: ExamplesFrom, steps: int, target: Path
+) -> None:
+    """Writes the model to `target`, going on from the checkpoint beside it if there is one."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    run = _steps(network, examples_from, steps, target.with_suffix(".checkpoint"))
+    with typer.progressbar(run, steps, label="Training") as shown:
+        for _ in shown:
+            pass
+    for values in network.parameters():
+        values.data = values.data.half().float()  # The file then takes half the room.
+    write_onnx(to_onnx(network), card, target)
+
+
+def _steps(
+    network: nn.Module, examples_from: ExamplesFrom, steps: int, checkpoint: Path
 ) -> Iterator[int]:
-    """Gives the number of each finished step, going on from `checkpoint` if that exists."""
     network.to(memory_format=torch.channels_last).train()
     groups = [
         {"params": [p for p in network.parameters() if (p.ndim > 1) == muon], "use_muon": muon}
@@ -37,14 +57,14 @@ def train(
         done, weights, momenta = torch.load(checkpoint)
         network.load_state_dict(weights)
         optimiser.load_state_dict(momenta)
-    # Seeded by the step, so that a resumed run does not repeat its first pictures.
-    scenes, random = scenes_from(done), np.random.default_rng([done, 1])
+    examples = map(levelled_and_padded, examples_from(done))
+    random = np.random.default_rng([done, 1])
     kept = deque[Example](maxlen=KEPT)
     for step in range(done + 1, steps + 1):
         share = min(step / WARM_UP_STEPS, 1, (1.005 - step / steps) / FALLING_SHARE)
         for group in optimiser.param_groups:
             group["lr"] = RATE * share
-        kept.extend(scenes.make() for _ in range(NEW_IN_A_STEP if len(kept) > 200 else BATCH))
+        kept.extend(islice(examples, NEW_IN_A_STEP if len(kept) > 200 else BATCH))
         batch = make_batch([kept[at] for at in random.choice(len(kept), BATCH, False)], random)
         with torch.autocast("cpu", enabled=torch.cpu._is_avx512_bf16_supported()):
             raw = network(batch["img"])

@@ -1,19 +1,14 @@
-"""Training pictures without end, with their light evened out and a box on each animal."""
+"""Real and simulated training pictures without end, with a box on each animal."""
 
 from __future__ import annotations
-
-from collections.abc import Iterator
-from itertools import count, islice
 
 import cv2
 import numpy as np
 
 from aqua_sensing.core.arrays import Floats, Pixels
-from aqua_sensing.imaging.illumination import GREY, level
 from aqua_sensing.simulation.shrimp.floor import make_floor
 from aqua_sensing.simulation.shrimp.look import any_look
 from aqua_sensing.simulation.shrimp.scene import ShrimpScene
-from aqua_sensing.simulation.shrimp.stills import stills
 from aqua_sensing.simulation.shrimp.tray import LEAST_VISIBLE
 from aqua_sensing.training.shrimp.pasting import (
     paste_animals,
@@ -23,14 +18,9 @@ from aqua_sensing.training.shrimp.pasting import (
     warped,
 )
 from aqua_sensing.training.shrimp.photographs import Outlined, cutouts
+from aqua_sensing.training.shrimp.trays import FRAME, Example, trays
 
-Example = tuple[Pixels, Floats]
-"""A picture, and each box's centre, length, width and angle."""
-
-FRAME = (256, 384)
-# Video is padded above and below, so the simulated trays are too.
-PADDING = 4
-FLOORS, PICTURES_OF_A_TRAY = 200, 4
+FLOORS = 200
 # Apart from the seeds that shrimp-simulated was trained on, and those of the benchmark.
 TRAY_SEED = 3
 LENGTHS_PX = (22, 170)
@@ -52,25 +42,14 @@ class Scenes:
             )
             for _ in range(min(FLOORS, len(photographs)))
         ]
-        self._trays = self._simulated(seed)
+        self._trays = trays(TRAY_SEED, seed)
 
-    def make(self) -> Example:
+    def __iter__(self) -> Scenes:
+        return self
+
+    def __next__(self) -> Example:
         kinds = (self._photograph, self._pasted, self._tray, self._pond)
-        picture, boxes = kinds[self._random.choice(4, p=(0.37, 0.22, 0.33, 0.08))]()
-        picture, rows = level(picture, picture.shape[:2]), (FRAME[0] - len(picture)) // 2
-        padded = cv2.copyMakeBorder(
-            picture, rows, rows, 0, 0, cv2.BORDER_CONSTANT, value=[GREY] * 3
-        )
-        return padded, np.add(boxes, (0, rows, 0, 0, 0))
-
-    def _simulated(self, seed: int) -> Iterator[Example]:
-        for number in count(seed << 20):
-            # Every third is a tray as the simulator makes it by default, only more crowded.
-            chosen = {"varied": True} if number % 3 else {"in_view": 8 + number % 8}
-            scene = ShrimpScene(width_px=FRAME[1], height_px=FRAME[0] - 2 * PADDING, **chosen)
-            for content, _, boxes in islice(stills(scene, TRAY_SEED, number), PICTURES_OF_A_TRAY):
-                picture = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_COLOR)
-                yield np.asarray(picture), boxes
+        return kinds[self._random.choice(4, p=(0.37, 0.22, 0.33, 0.08))]()
 
     def _tray(self) -> Example:
         return next(self._trays)
