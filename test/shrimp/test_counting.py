@@ -62,6 +62,12 @@ def test_a_flicker_in_the_middle_is_no_animal(follow):
     assert follow([seen_at()] * 10 + [seen_at((200, 100))] * 4 + [seen_at()] * 10)[-1].counted == 0
 
 
+def test_one_that_comes_in_as_the_clip_ends_is_counted_but_a_flicker_is_not(follow):
+    empty = [seen_at()] * 10
+    assert len(animals(follow([*empty, seen_at((-20, 100)), seen_at((-12, 100))]))) == 1
+    assert not animals(follow([*empty, seen_at((200, 100)), seen_at((200, 100))]))
+
+
 def test_a_single_picture_is_counted_as_it_is(follow):
     (view,) = follow([seen_at((100, 50), (250, 150))])
     assert len(view.animals) == len(view.left) == 2
