@@ -10,10 +10,10 @@ from aqua_sensing.core.arrays import Floats, Pixels
 
 # From one frame to the next an animal shifts by less than this many lengths, or goes straight on.
 NEAR, AHEAD, TURN_RAD = 0.25, 1.0, 0.5
-# Once matching pairs lead by this many, it stays a film even if the animals are startled.
+# Once matching pairs lead by this many, startled animals no longer end a film.
 FILM_EVIDENCE = 5
-# Thumbnails of real films correlate by over 0.9, and nearly all of separate photographs by less
-# than this. Grey levels within the noise say nothing.
+# Thumbnails of a fixed camera's consecutive frames correlate by over 0.9, and nearly all of
+# separate photographs by less than this. Grey levels within the noise say nothing.
 THUMBNAIL_PX, ALIKE, NOISE_LEVELS = 32, 0.85, 2.0
 
 
@@ -29,11 +29,9 @@ class Stills:
         Large or crowded animals seem to follow on from any others, so boxes alone can mislead.
         """
         before, self._before = self._before, xylwa
-        if self._film_evidence >= FILM_EVIDENCE:
-            return False
         if picture is not None and self._shows_another_view(picture):
             self._film_evidence = min(self._film_evidence, 0) - 1
-        elif len(before) and len(xylwa):
+        elif self._film_evidence < FILM_EVIDENCE and len(before) and len(xylwa):
             if _follows(before, xylwa):
                 self._film_evidence = max(self._film_evidence, -FILM_EVIDENCE) + 1
                 return False

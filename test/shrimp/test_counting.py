@@ -95,6 +95,8 @@ def test_photographs_of_animals_that_lie_alike_are_each_counted(follow):
     tables = blotches.repeat(40, axis=1).repeat(40, axis=2)
     _, boxes = seen_at((100, 50), (280, 150))
     assert len(animals(follow([(table, boxes) for table in tables], may_be_stills=True))) == 14
+    after_a_burst = [(table, boxes) for table in [tables[0]] * 9 + list(tables[1:])]
+    assert len(animals(follow(after_a_burst, may_be_stills=True))) == 14
     brightening = [(tables[0] // 5 * gain, boxes) for gain in range(1, 6)]
     assert len(animals(follow(brightening, may_be_stills=True))) == 2
 

@@ -56,7 +56,8 @@ def _period(summary: Summary) -> str:
         seconds = max(own["seconds"]["ok"] for own in summary["health"].values())
         frames = summary["usable_frames"]
         brief = f"{frames:,} picture{'s' * (frames > 1)}"
-        return f" in {style.duration(seconds) if seconds >= 10 else brief}"
+        filmed = frames > (summary["count"] or 0)  # Separate photographs have no duration.
+        return f" in {style.duration(seconds) if filmed and seconds >= 10 else brief}"
     first, last = _date(days[0]), _date(days[-1])
     return f" on {first}" if first == last else f" from {first} to {last}"
 
