@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import os
 import pickle
-import signal
 import subprocess
 import sys
 from collections.abc import Callable
@@ -22,9 +21,13 @@ def start_child(
     main: Callable[[], None], threads: int, stderr: int | None = None
 ) -> subprocess.Popen[bytes]:
     """`main` is a module's function that calls `serve`."""
-    script = f"import sys; sys.path[:] = sys.argv[1:]; import {main.__module__} as module"
+    # Ctrl-C reaches the parent too, which then ends its children.
+    script = (
+        "import signal, sys; signal.signal(signal.SIGINT, signal.SIG_IGN); "
+        f"sys.path[:] = sys.argv[1:]; from {main.__module__} import {main.__name__} as main; main()"
+    )
     return subprocess.Popen(
-        [sys.executable, "-c", f"{script}; module.{main.__name__}()", *map(str, sys.path)],
+        [sys.executable, "-c", script, *map(str, sys.path)],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=stderr,
@@ -33,8 +36,6 @@ def start_child(
 
 
 def serve(answer: Callable[[Any], Any]) -> None:
-    # Ctrl-C reaches the parent too, which then ends its children.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
     # What a library prints must not get among the answers.
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
