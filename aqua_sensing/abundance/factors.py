@@ -17,17 +17,6 @@ from aqua_sensing.core.errors import AquaError
 CORE_SHARE = 0.8
 
 
-def enclosure_abundance(count: float, body: Ellipse, fan_area_m2: float, occupancy: float) -> float:
-    """The fish in an enclosure or layer, of which the beam holds the share `occupancy`."""
-    return float(fish_from_count(count, body.area_m2, fan_area_m2)) / occupancy
-
-
-def pond_abundance(
-    count: float, body: Ellipse, fan_area_m2: float, occupancy: float, extrapolation: float
-) -> float:
-    return enclosure_abundance(count, body, fan_area_m2, occupancy) * extrapolation
-
-
 def horizontal_coefficient(roaming_radius_m: float, pond_area_m2: float) -> float:
     """The share of the plan that the fish roam over."""
     return min(math.pi * roaming_radius_m**2 / pond_area_m2, 1.0)

@@ -22,14 +22,15 @@ FAN = occlusion.sector_area(2.0, 80)
     ],
 )
 def test_table_2(count, occupancy, published):
-    fish = factors.enclosure_abundance(count, BASS, FAN, occupancy)
+    fish = occlusion.fish_from_count(count, BASS.area_m2, FAN) / occupancy
     assert fish == pytest.approx(published, rel=0.002)
 
 
 def test_pond_a_trial_1():
-    assert factors.pond_abundance(13.39, BASS, FAN, 0.569, 210.14) == pytest.approx(5014, rel=0.002)
-    point = Ellipse(1e-4, 1e-4)
-    assert factors.pond_abundance(13.39, point, FAN, 1, 210.14) == pytest.approx(2813, rel=0.002)
+    point, extrapolation = Ellipse(1e-4, 1e-4), 210.14
+    for body, occupancy, published in ((BASS, 0.569, 5014), (point, 1, 2813)):
+        fish = occlusion.fish_from_count(13.39, body.area_m2, FAN) / occupancy * extrapolation
+        assert fish == pytest.approx(published, rel=0.002)
 
 
 def test_fish_that_cover_nine_tenths_of_the_fan():
