@@ -37,7 +37,7 @@ _REEF = {
     "reefs.status": "Count is",
     "reefs.located": "On the map",
     "reefs.median_tilt_deg": "Median tilt (degrees)",
-    "reefs.subsidence_m2": "Subsidence (m2)",
+    "reefs.subsidence_m2": "Subsidence (m2, at least)",
 }
 _SHRIMP = {
     "count": "Shrimp",

@@ -17,7 +17,7 @@ from aqua_sensing.batching.kinds import JOBS, job_function
 from aqua_sensing.core.errors import AquaError
 from aqua_sensing.core.failures import describe
 from aqua_sensing.report.folder import SUMMARY, remove_unfinished, written_files
-from aqua_sensing.report.summary import Summary, plain
+from aqua_sensing.report.summary import Summary, plain, read_summary
 
 STAMP = ".aqua-run.json"
 STAMP_VERSION = 1
@@ -52,8 +52,7 @@ class BatchRun:
         return sum(file.stat().st_size for part in parts for file in _files_in(part))
 
     def summary(self) -> Summary:
-        summary: Summary = json.loads((self.out / SUMMARY).read_bytes())
-        return summary
+        return read_summary(self.out / SUMMARY)
 
     def warnings(self) -> list[str]:
         return list(self._stamp().get("warnings", []))

@@ -38,7 +38,7 @@ def headline(summary: Summary) -> tuple[str, str]:
             detail += f" Unit {found['most_scoured_id']} has the largest pit, of {pit_m2:.1f} "
             detail += f"{SQUARE_METRES}."
         if unsure := found.get("may_hide_a_pit"):
-            detail += f" A pit may hide under {unsure:,} more."
+            detail += f" A pit may hide under {unsure:,}{' more' * bool(found['scoured'])}."
         if found["located"] < count:
             detail += f" Without a position: {count - found['located']:,}."
     if summary["compared"] is False:

@@ -17,12 +17,12 @@ from aqua_sensing.reef.report.findings import Findings, tally, unit_figures
 from aqua_sensing.reef.report.geojson import BEST_PING, picture_name
 from aqua_sensing.reef.report.page import reef_page
 from aqua_sensing.report.folder import SUMMARY, ResultsFolder
-from aqua_sensing.report.summary import Summary, write_summary
+from aqua_sensing.report.summary import Summary, read_summary, write_summary
 
 
 def write_without(results: Path, rejected: Collection[int], folder: ResultsFolder) -> Summary:
     """Fill `folder`, and return its summary. The other units keep their numbers."""
-    summary, listed = json.loads((results / SUMMARY).read_bytes()), stored_units(results)
+    summary, listed = read_summary(results / SUMMARY), stored_units(results)
     if unknown := set(rejected) - {unit.id for unit in listed}:
         raise FileError(results / REEFS, f"has no unit {min(unknown)}")
     units = [
