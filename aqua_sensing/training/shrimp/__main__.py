@@ -25,7 +25,7 @@ TRAINED_ON = (
 def main(
     data: Annotated[Path, typer.Argument(help="Holds shrimp-photos-yolo and deepfish-yolo.")],
     out: Annotated[Path, typer.Argument(help="Gets shrimp.onnx, and a checkpoint to go on from.")],
-    steps: Annotated[int, typer.Option(min=1)] = 18000,
+    steps: Annotated[int, typer.Option(min=1)] = 7500,
 ) -> None:
     structure, weights, card = read_start(find_model("shrimp-simulated"))
     network = build(structure, card.task, len(card.classes))
