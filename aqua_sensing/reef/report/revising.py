@@ -47,7 +47,8 @@ def write_without(results: Path, rejected: Collection[int], folder: ResultsFolde
         found |= unit_figures(units)
     found |= {"rejected": sorted(rejected), "count_before_review": summary["reefs"]["count"]}
     del summary["format_version"], summary["software_version"]
-    summary = write_summary(folder, **{"compared": None} | summary | {"reefs": found})
+    summary.setdefault("compared", None)
+    summary = write_summary(folder, **summary | {"reefs": found})
 
     origin = (zero := summary["navigation"]["origin"]) and LocalFrame(**zero)
     track, swaths = (
