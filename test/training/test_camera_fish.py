@@ -72,7 +72,7 @@ def test_labels_follow_moved_mixed_and_pasted_fish(scenes_with, size, mixed):
 
 
 def test_moving_fish_show_in_the_motion_channel_and_lone_pictures_have_none(scenes_with):
-    never = [f"{name}_CHANCE" for name in ("NO_MOTION", "WRONG_MOTION", "STILL", "GHOST")]
+    never = [f"{name}_CHANCE" for name in ("NO_MOTION", "WRONG_MOTION", "STILL_FISH", "GHOST")]
     never += ["MIX_CHANCE", "OVERLAY_CHANCE", "SEABED_CHANCE"]
     scenes = scenes_with(**dict.fromkeys(never, 0), PASTE_SHARES={"real": 1})
     pictures, _, inside = zip(*examples(scenes, 8), strict=True)
@@ -81,11 +81,27 @@ def test_moving_fish_show_in_the_motion_channel_and_lone_pictures_have_none(scen
     assert not scenes_with(NO_MOTION_CHANCE=1).example((384, 224))[0][..., 3].any()
 
 
+def test_most_pasted_fish_move_and_most_decoys_keep_still(clip):
+    from aqua_sensing.training.camera_fish.cutouts import fish_cutouts
+    from aqua_sensing.training.camera_fish.pasting import Scene, paste
+
+    random, water = np.random.default_rng(0), np.full((128, 192, 3), 30, np.float32)
+    cutout = next(fish_cutouts(clip, random))
+
+    def moves(is_fish):
+        scene = Scene(water.copy(), np.zeros((128, 192), np.float32), np.zeros((0, 4)))
+        paste(scene, cutout, water, random, is_fish=is_fish)
+        return scene.moved.any()
+
+    assert np.mean([moves(True) for _ in range(200)]) > 0.8
+    assert 0.1 < np.mean([moves(False) for _ in range(200)]) < 0.4
+
+
 def test_an_empty_motion_map_changes_nothing():
     import torch
 
     from aqua_sensing.detection.model_card import find_model
-    from aqua_sensing.training.camera_fish.loop import start_from
+    from aqua_sensing.training.camera_fish.model import start_from
     from aqua_sensing.training.networks.build import build
 
     network, picture = start_from(find_model("camera-fish")).eval(), torch.rand(1, 4, 64, 96)
@@ -121,7 +137,8 @@ def test_the_command_trains_the_bundled_model_on(clip, tmp_path, monkeypatch):
 
 def test_the_loss_gets_each_box_as_shares_of_its_picture(monkeypatch):
     from aqua_sensing.detection.model_card import find_model
-    from aqua_sensing.training.camera_fish.loop import start_from, train
+    from aqua_sensing.training.camera_fish.loop import train
+    from aqua_sensing.training.camera_fish.model import start_from
 
     labels = iter([np.zeros((0, 4)), np.array([[96.0, 56, 192, 168]])])
     picture = np.random.default_rng(0).integers(0, 255, (224, 384, 4), dtype=np.uint8)

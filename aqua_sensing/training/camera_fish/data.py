@@ -18,6 +18,7 @@ from aqua_sensing.training.datasets.reading import read_dataset
 from aqua_sensing.training.datasets.shapes import Shape
 from aqua_sensing.training.datasets.writing import write_dataset
 
+SHARES = {"deepfish": 0.8, "fish4knowledge": 0.2}
 LATE_HABITATS = ("7426", "7585", "9852", "9907")
 UNSEEN_CLIPS = (
     *("7398_F2", "7398_F5", "7434_F2", "7463_F2", "7463_F6", "7463_NF3", "7490_F3", "7623_F1"),
@@ -31,14 +32,14 @@ RUN_FRAMES, UNSEEN_RUNS = 100, ("run01", "run08", "run13")
 FILLED_ROWS = slice(79, 281)
 
 
-def public_sets(data: Path) -> dict[str, list[Sample]]:
+def public_sets(data: Path, late: tuple[str, ...] = LATE_HABITATS) -> dict[str, list[Sample]]:
     """Each set's training pictures, the habitats that join them late, and two parts for testing."""
     deepfish = _in_order(data / "deepfish-yolo")
     other = [
         replace(sample, recording=f"run{_number(sample) // RUN_FRAMES:02}")
         for sample in _in_order(data / "fish4knowledge-yolo")
     ]
-    habitats = [sample for sample in deepfish if sample.recording.startswith(LATE_HABITATS)]
+    habitats = [sample for sample in deepfish if sample.recording.startswith(late)]
     clips = [sample for sample in deepfish if sample.recording in UNSEEN_CLIPS]
     unseen = {*habitats, *clips}
     return {

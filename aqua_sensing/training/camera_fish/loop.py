@@ -6,7 +6,6 @@ import math
 from collections.abc import Iterator
 from functools import partial
 from itertools import groupby
-from pathlib import Path
 
 import numpy as np
 import torch
@@ -19,12 +18,9 @@ from aqua_sensing.training.camera_fish.cutouts import LabelledClip
 from aqua_sensing.training.camera_fish.data import without_bars
 from aqua_sensing.training.camera_fish.scenes import CROP, FRAME, Scenes
 from aqua_sensing.training.datasets.dataset import Sample
-from aqua_sensing.training.networks.build import build, structure_of
-from aqua_sensing.training.networks.names import PRUNED
-from aqua_sensing.training.networks.pretrained import STEM_LAYERS, backbone
-from aqua_sensing.training.weights import read_start
+from aqua_sensing.training.networks.pretrained import STEM_LAYERS
 
-WARM_UP, WEIGHT_DECAY = 0.03, 0.05
+BATCH, RATE, WARM_UP, WEIGHT_DECAY = 7, 1e-3, 0.03, 0.05
 AVERAGED_SHARE, AVERAGED_EVERY = 0.15, 5
 # Most of a frame is water, so crops teach more in the same time. Large fish need whole frames.
 SIZES = (FRAME, CROP, CROP)
@@ -47,25 +43,14 @@ def read_clips(samples: list[Sample]) -> list[LabelledClip]:
     return clips
 
 
-def start_from(path: Path) -> nn.Module:
-    """A pruned MobileNetV4 that sees motion, from an earlier one or from timm's weights."""
-    if path.suffix == ".safetensors":
-        structure = structure_of(PRUNED)
-        weights = dict(backbone(PRUNED, path).state_dict(prefix="model.0."))
-    else:
-        structure, weights, _ = read_start(path)
-    network = build(structure | {"channels": 4}, "detect", 1)
-    network.load_state_dict(weights, strict=False)
-    return network
-
-
 def train(network: nn.Module, scenes: list[Scenes], batch: int, rate: float) -> Iterator[nn.Module]:
     """Takes a step on each of `scenes`, and gives the averaged weights after it.
 
     `batch` counts whole frames' worth of pixels.
     """
     network.args = get_cfg()  # Ultralytics' loss reads its gains there.
-    network.to(memory_format=torch.channels_last).train()
+    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    network.to(device, memory_format=torch.channels_last).train()
     average = AveragedModel(network, avg_fn=_averaged, use_buffers=True)
     # The stem is slow to train, and has little left to learn.
     network.model[0].stages[0][:STEM_LAYERS].eval().requires_grad_(False)
@@ -78,7 +63,6 @@ def train(network: nn.Module, scenes: list[Scenes], batch: int, rate: float) -> 
         {"params": [p for p in network.parameters() if p.ndim == 1], "weight_decay": 0.0},
     ]
     optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)
-    device = next(network.parameters()).device
     for step, source in enumerate(scenes):
         done, size = step / len(scenes), SIZES[step % len(SIZES)]
         for group in optimiser.param_groups:

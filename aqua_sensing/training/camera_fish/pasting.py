@@ -15,8 +15,10 @@ from aqua_sensing.training.camera_fish.cutouts import MARGIN, Cutout
 LENGTHS_PX = (8, 170)
 DISTANT_CHANCE = 0.25
 """A distant fish is blurred, and hardly stands out from what is behind it."""
-# A paste may show in the picture but not as motion, or only as motion, like a fish that has left.
-STILL_CHANCE, GHOST_CHANCE = 0.3, 0.07
+# In new water most false fish are leaves and rocks, and their stillness is what gives them away.
+STILL_FISH_CHANCE, STILL_DECOY_CHANCE = 0.08, 0.7
+GHOST_CHANCE = 0.07
+"""A ghost shows only as motion, like a fish that has left."""
 # A paste never covers more of a fish's box, and a fish with less in view loses its label.
 MOST_COVERED, LEAST_SHOWN = 0.35, 0.2
 
@@ -77,7 +79,7 @@ def paste(
     if distant:
         strength = np.abs(_grey(added)).sum() / weight
         added *= min((spread(random, 3, 12)[0] + usual) / (strength + 1e-3), 1)
-    if random.random() > STILL_CHANCE:
+    if random.random() > (STILL_FISH_CHANCE if is_fish else STILL_DECOY_CHANCE):
         change = cv2.blur(np.abs(_grey(added)), (5, 5)) / (spread(random, 1.3, 6) + 0.15 * usual)
         scene.moved[place] = np.maximum(scene.moved[place], LEVELS * np.log2(change.clip(1)))
     if random.random() > GHOST_CHANCE:

@@ -25,7 +25,7 @@ MOST_PASTES, MADE_UP_COUNT = 5, 1500
 PASTE_SHARES = {"real": 0.5, "drawn": 0.3, "decoy": 0.2}
 SEABED_CHANCE, OVERLAY_CHANCE, MIX_CHANCE, CROP_ON_FISH_CHANCE = 0.15, 0.2, 0.2, 0.75
 # A lone picture has no map of motion, and that of a camera that is carried about means nothing.
-NO_MOTION_CHANCE, WRONG_MOTION_CHANCE = 0.3, 0.05
+NO_MOTION_CHANCE, WRONG_MOTION_CHANCE = 0.15, 0.05
 
 
 class Footage:
