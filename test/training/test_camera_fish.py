@@ -97,6 +97,17 @@ def test_most_pasted_fish_move_and_most_decoys_keep_still(clip):
     assert 0.1 < np.mean([moves(False) for _ in range(200)]) < 0.4
 
 
+def test_a_strand_thinner_than_a_pixel_is_pasted_as_nothing():
+    from aqua_sensing.training.camera_fish.cutouts import CUTOUT_SIZE, Cutout
+    from aqua_sensing.training.camera_fish.pasting import Scene, paste
+
+    water = np.full((128, 192, 3), 30, np.float32)
+    scene = Scene(water.copy(), np.zeros((128, 192), np.float32), np.zeros((0, 4)))
+    strand = Cutout(np.zeros((*CUTOUT_SIZE, 4), np.float32), np.array([60, 0.05]))
+    paste(scene, strand, water, np.random.default_rng(0), is_fish=False)
+    np.testing.assert_array_equal(scene.picture, water)
+
+
 def test_an_empty_motion_map_changes_nothing():
     import torch
 

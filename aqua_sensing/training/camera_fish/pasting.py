@@ -89,7 +89,7 @@ def paste(
 
 def _warped(layers: Floats, axes: Floats, centre: Floats, size: Floats) -> Floats:
     """The columns of `axes` lead from the centre to the middles of the right and lower edges."""
-    while len(layers) > 3.5 * np.linalg.norm(axes[:, 1]):  # Against aliasing.
+    while len(layers) > max(3.5 * np.linalg.norm(axes[:, 1]), 1):  # Against aliasing.
         layers = np.asarray(cv2.resize(layers, None, fx=0.5, fy=0.5))
     half = np.divide(layers.shape[1::-1], 2)
     matrix = np.column_stack([axes / half, centre - 0.5 - axes / half @ (half - 0.5)])
