@@ -8,7 +8,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass, replace
 from functools import partial
 from itertools import product
 
@@ -142,7 +142,24 @@ class _Match:
         costs = np.square(self._misses(starts)).sum(axis=1)
         rows = {costs[:SHALLOW_STARTS].argmin(), costs.argmin()}
         fits = [self._descend(starts[row], STEPS) for row in sorted(rows)]
-        return fits[-1 if fits[-1].cost < fits[0].cost - EVIDENCE else 0]
+        return self._or_flat(fits[-1 if fits[-1].cost < fits[0].cost - EVIDENCE else 0])
+
+    def _or_flat(self, pit: _Trial) -> _Trial:
+        """A fit may come to rest as a deeper bowl to one side, though a flat floor is closer."""
+        seen = Unknowns(*(self._usual + self._sds * pit.values))
+        if seen.depth < LEAST_DEPTH_M:
+            return pit
+        lost = seen.bowl / 3  # A parabola has two thirds of its rectangle's area.
+        flat = replace(
+            seen,
+            depth=seen.depth * (1 - lost),
+            floor=seen.floor + seen.wall * lost,
+            wall=seen.wall * (1 - lost),
+            bowl=0,
+            aside=Unknowns(*self._usual).aside,
+        )
+        other = self._descend((astuple(flat) - self._usual) / self._sds, STEPS)
+        return min(pit, other, key=lambda each: each.cost)
 
     def trial(self, values: Floats, *, level: bool = False) -> _Trial:
         actual = np.clip(self._usual + self._sds * values, *self._bounds)
