@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>aqua_sensing</name>
-  <version>0.7.0</version>
+  <version>0.7.1</version>
   <description>Fish stocks, reef units and shrimp, from imaging sonar and underwater cameras.</description>
   <maintainer email="aqua_sensing@example.org">The aqua_sensing project</maintainer>
   <license file="LICENSE">AGPL-3.0-only</license>
