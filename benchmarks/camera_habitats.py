@@ -14,6 +14,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from aqua_sensing.core.errors import AquaError
 from aqua_sensing.detection.runtime import Model
 from aqua_sensing.training.camera_fish.data import SHARES, public_sets
 from aqua_sensing.training.camera_fish.loop import BATCH, RATE, read_clips, train
@@ -58,6 +59,10 @@ def main() -> None:
     given = parser.parse_args()
     if given.imagenet.suffix != ".safetensors":
         parser.error(f"{given.imagenet} is not timm's file; a camera-fish has seen these habitats")
+    if not given.imagenet.is_file():
+        parser.error(f"{given.imagenet} does not exist")
+    if given.steps < 1:
+        parser.error("--steps must be 1 or more")
     print("Habitat  mAP50  Stills")
     rows = []
     for fold in FOLDS:
@@ -68,4 +73,7 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    try:
+        main()
+    except AquaError as error:
+        raise SystemExit(error) from None

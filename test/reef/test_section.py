@@ -33,9 +33,9 @@ def test_steep_hollow_frames_in_pits(small, tmp_path):
 def test_boulders_as_large_as_the_units_are_not_listed(small, tmp_path):
     rocky = ("seabed.rocks=10", "seabed.rock_m=[2,3]", "reef.spacing_m=[9,12]")
     # The network passes over every boulder of the first survey, and marks one of the second.
-    for seed in (2, 6):
-        summary, score = tried(tmp_path / str(seed), *small, *rocky, seed=seed)
-        assert (score.once, score.false) == (4, 0)
+    _, unmarked = tried(tmp_path / "unmarked", *small, *rocky, seed=2)
+    summary, marked = tried(tmp_path / "marked", *small, *rocky, seed=6)
+    assert (unmarked.once, unmarked.false) == (marked.once, marked.false) == (4, 0)
     assert summary["reefs"]["boulders"] > 0 and "boulders" in " ".join(summary["notes"])
 
 
